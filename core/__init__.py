@@ -1,0 +1,1 @@
+"""Specs, grids, the kernel and statistics. Knows nothing of the web, queues or databases."""

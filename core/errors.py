@@ -1,0 +1,47 @@
+"""The errors that banditgrid raises on purpose."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+Location = tuple[str | int, ...]
+
+
+class BanditgridError(Exception):
+    """An error whose message is written for the user."""
+
+
+class Problem(NamedTuple):
+    pointer: str
+    detail: str
+
+    @classmethod
+    def at(cls, location: Location, detail: str) -> "Problem":
+        """A problem at the JSON pointer (RFC 6901) of `location`."""
+        return cls("".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in location), detail)
+
+    def __str__(self) -> str:
+        return f"{self.pointer}: {self.detail}" if self.pointer else self.detail
+
+
+class SpecError(BanditgridError, ValueError):
+    """A spec that cannot run, with each fault and its place."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+    @classmethod
+    def at(cls, location: Location, detail: str) -> "SpecError":
+        return cls([Problem.at(location, detail)])
+
+
+class QueryError(BanditgridError, ValueError):
+    """A request for results that the experiment cannot answer."""
+
+
+class SimulationError(BanditgridError):
+    """A fault that the spec itself causes, such as a formula that gives NaN. Trying again cannot help."""
+
+
+class Stopped(BanditgridError):
+    """Work was abandoned because its `Control` was told to stop."""

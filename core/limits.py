@@ -1,0 +1,29 @@
+"""How large a request may be. Each field is set by BANDITGRID_MAX_<FIELD>."""
+
+from dataclasses import dataclass
+
+from banditgrid.core.errors import Location, SpecError
+
+
+@dataclass(frozen=True)
+class Limits:
+    body_bytes: int = 2**20
+    nesting: int = 32
+    aliased_nodes: int = 100_000
+    agents: int = 1_000
+    cells: int = 1_000_000
+    arms: int = 10_000
+    steps: int = 10**9
+    rows: int = 50_000_000
+    pulls: int = 10**15
+    game_bytes: int = 2**30
+    exact_steps: int = 400
+    replay_numbers: int = 2_000_000
+    unfinished: int = 1_000
+
+    def check(self, name: str, amount: float, what: str, location: Location = ()) -> None:
+        """Refuse an `amount` of `what` that is past the limit `name`."""
+        limit = getattr(self, name)
+        if amount > limit:
+            shown = f"{int(amount):,}" if amount < 10**24 else "more than 10^24"
+            raise SpecError.at(location, f"{shown} {what} pass the limit of {limit:,} (BANDITGRID_MAX_{name.upper()})")

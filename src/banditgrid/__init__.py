@@ -1,0 +1,1 @@
+"""Fast, reproducible simulation of multi-armed bandits."""
