@@ -1,0 +1,59 @@
+"""A finished plot, and the files that it can become."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, cast, get_args
+
+import vl_convert
+
+from banditgrid.core.errors import QueryError
+
+if TYPE_CHECKING:
+    import altair
+
+Format = Literal["png", "svg", "pdf", "json"]
+Chart = dict[str, Any]
+
+PIXEL_RATIO = 2
+
+
+class Figure:
+    """A Vega-Lite chart that holds its own data, so it draws without a network."""
+
+    def __init__(self, chart: Chart) -> None:
+        self._chart = chart
+
+    def to_dict(self) -> Chart:
+        """The Vega-Lite specification."""
+        return self._chart
+
+    def to_altair(self) -> "altair.TopLevelMixin":
+        """An Altair chart, to restyle or to combine with others."""
+        import altair  # most of a second, which no other use of a figure needs
+
+        return altair.Chart.from_dict(self._chart)
+
+    def render(self, format: Format) -> bytes:
+        match format:
+            case "png":
+                return vl_convert.vegalite_to_png(self._chart, scale=PIXEL_RATIO)
+            case "svg":
+                return vl_convert.vegalite_to_svg(self._chart).encode()
+            case "pdf":
+                return vl_convert.vegalite_to_pdf(self._chart)
+            case "json":
+                return json.dumps(self._chart, separators=(",", ":"), allow_nan=False).encode()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the figure in the format that the file's suffix names."""
+        file = Path(path)
+        format = file.suffix.lower().removeprefix(".")
+        if format not in get_args(Format):
+            raise QueryError(f"cannot save a plot as {file.name!r}: end the name in .png, .svg, .pdf or .json")
+        file.write_bytes(self.render(cast(Format, format)))
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        # A picture needs no script, so it also shows offline and wherever a saved notebook is viewed.
+        png = self.render("png")
+        return png, {"width": int.from_bytes(png[16:20]) // PIXEL_RATIO}
