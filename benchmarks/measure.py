@@ -1,0 +1,63 @@
+"""Timing and printing, shared by the benchmark's sections."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from banditgrid.core.plan import Plan
+from banditgrid.core.running import run_whole
+from banditgrid.core.spec.model import validate
+
+SpecData = dict[str, Any]
+
+
+class Timing(NamedTuple):
+    pulls: int
+    seconds: float
+
+    @property
+    def rate(self) -> float:
+        return self.pulls / self.seconds
+
+
+def seconds_of(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def time_kernel(spec: SpecData, threads: int = 1) -> Timing:
+    """A spec played in this process, from its plan to its tables, with no store."""
+    plan = Plan(validate(spec))
+    return Timing(plan.pulls, seconds_of(lambda: run_whole(plan, threads)))
+
+
+def grow(measure: Callable[[int], Timing], size: int, seconds: float) -> tuple[int, Timing]:
+    """Raise `size` by whole multiples until `measure(size)` takes about `seconds`."""
+    while (timing := measure(size)).seconds < 0.6 * seconds:
+        size *= max(2, min(100, round(seconds / timing.seconds)))
+    return size, timing
+
+
+def chosen(name: str, words: Iterable[str]) -> bool:
+    """Whether a case's name holds any of the words; no words choose every case."""
+    return any(word.lower() in name.lower() for word in words or [""])
+
+
+class Report:
+    """A Markdown table, printed a row at a time."""
+
+    def __init__(self, title: str, *headings: str) -> None:
+        self.widths = [36, *(max(7, len(heading)) for heading in headings[1:])]
+        print(f"\n## {title}\n")
+        self.row(*headings)
+        self.row("-" * self.widths[0], *("-" * (width - 1) + ":" for width in self.widths[1:]))
+
+    def row(self, name: str, *cells: str | float) -> None:
+        texts = [cell if isinstance(cell, str) else _three_digits(cell) for cell in cells]
+        padded = [text.rjust(width) for text, width in zip(texts, self.widths[1:], strict=True)]
+        print("|", " | ".join([name.ljust(self.widths[0]), *padded]), "|", flush=True)
+
+
+def _three_digits(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"

@@ -1,0 +1,150 @@
+"""Every policy, family and world at 2 to 1,000 arms, and the awkward shapes, each beside a plain scalar loop."""
+
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from banditgrid.core.plan import Plan
+from banditgrid.core.spec.family import FAMILIES
+from banditgrid.core.spec.model import validate
+from benchmarks import plain
+from benchmarks.measure import Report, SpecData, Timing, chosen, grow, seconds_of, time_kernel
+
+SECONDS = 0.35
+
+AGENTS: dict[str, SpecData] = {
+    "greedy": {},
+    "epsilon_greedy": {"epsilon": plain.EPSILON},
+    "ucb": {},
+    "softmax": {"temperature": plain.TEMPERATURE},
+    "gradient": {"step_size": plain.STEP_SIZE},
+    "thompson": {},
+    "gaussian_thompson": {"prior_mean": 0, "prior_std": 1, "noise_std": 1},
+    "kl_ucb": {},
+    "ucb_tuned": {},
+    "moss": {},
+    "exp3": {"gamma": plain.GAMMA},
+    "explore_then_commit": {"pulls": plain.PULLS},
+    "uniform": {},
+    "index": {"formula": "mean + sqrt(2 * log(t) / n)"},
+}
+
+# The arm that plain.REWARDS plays at a level.
+ARMS: dict[str, Callable[[float], SpecData]] = {
+    "bernoulli": lambda level: {"p": level},
+    "binomial": lambda level: {"n": 50, "p": level},
+    "gaussian": lambda level: {"mean": level, "std": 1},
+    "exponential": lambda level: {"rate": 1 / level},
+    "gamma": lambda level: {"shape": 2, "scale": level},
+    "lognormal": lambda level: {"mu": float(np.log(level)), "sigma": 0.5},
+    "poisson": lambda level: {"rate": 20 * level},
+    "beta": lambda level: {"a": 4 * level, "b": 4 - 4 * level},
+    "uniform": lambda level: {"low": 0, "high": 2 * level},
+    "discrete": lambda level: {"values": [0, level, 5 * level], "weights": [0.5, 0.3, 0.2]},
+    "constant": lambda level: {"value": level},
+}
+
+# The policy and the family that each world is timed with.
+WORLDS = {
+    "drift": ("epsilon_greedy", "testbed"),
+    "changes": ("epsilon_greedy", "bernoulli"),
+    "turnover": ("epsilon_greedy", "testbed"),
+    "batch": ("epsilon_greedy", "bernoulli"),
+    "delay": ("epsilon_greedy", "bernoulli"),
+    "step_size": ("epsilon_greedy", "testbed"),
+    "window": ("ucb", "bernoulli"),
+    "discount": ("ucb", "bernoulli"),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    arms: int = 2
+    policy: str = "epsilon_greedy"
+    family: str = "bernoulli"
+    world: str = ""
+    shape: SpecData = field(default_factory=dict)  # top-level keys of the spec; `runs` among them fixes the size
+
+    @property
+    def levels(self) -> np.ndarray:
+        return np.round(np.arange(1, self.arms + 1) / (self.arms + 1), 4)
+
+    def spec(self, runs: int) -> SpecData:
+        steps = max(1000, 3 * self.arms)  # long enough to get past trying each arm
+        if self.family == "testbed":
+            standard = {"family": "gaussian", "mean": 0, "std": 1}
+            arms = [standard | {"mean": standard, "count": self.arms}]
+        else:
+            arms = [{"family": self.family, **ARMS[self.family](level)} for level in self.levels.tolist()]
+
+        def of_world(**options: object) -> SpecData:
+            return {key: value for key, value in options.items() if key == self.world}
+
+        changes = [{"at": steps // 2, "arms": arms[::-1]}]
+        memory = of_world(step_size=plain.STEP_SIZE, window=plain.WINDOW, discount=plain.DISCOUNT)
+        return {
+            "seed": 1,
+            "runs": runs,
+            "steps": steps,
+            "bandit": {"arms": arms, **of_world(drift={"std": plain.DRIFT}, changes=changes, turnover=plain.TURNOVER)},
+            "feedback": of_world(batch=plain.BATCH, delay=plain.DELAY),
+            "agents": [{"policy": self.policy, **AGENTS[self.policy], **memory}],
+        } | self.shape
+
+
+def cases(every_step: bool) -> Iterator[Case]:
+    record = {"record": {"every": 1} if every_step else {"points": 10}}
+    kinds = [(f"policy {policy}", policy, "bernoulli", "") for policy in AGENTS]
+    kinds += [(f"family {family}", "epsilon_greedy", family, "") for family in [*FAMILIES, "testbed"]]
+    kinds += [(f"world {world}", policy, family, world) for world, (policy, family) in WORLDS.items()]
+    for name, *kind in kinds:
+        if name != "family bernoulli":  # which is "policy epsilon_greedy"
+            yield from (Case(f"{name}, {arms} arms", arms, *kind, record) for arms in (2, 10, 100, 1000))
+
+    def pairs(side: int) -> SpecData:
+        axis = {"min": 0.001, "max": 0.999, "count": side}
+        arms = [{"family": "bernoulli", "p": ["$left", "$right"]}]
+        return {"grid": {"left": axis, "right": axis}, "bandit": {"arms": arms}}
+
+    every = {"record": {"every": 1}}
+    yield Case("shape 10^6 cells of 32 runs", shape=pairs(1000) | {"runs": 32, "steps": 100})
+    yield Case("shape one cell of 10^8 runs", shape={"runs": 10**8, "steps": 20})
+    yield Case("shape 10 runs of 10^7 steps", shape={"runs": 10, "steps": 10**7})
+    yield Case("shape 1 run of 10^7 steps", shape={"runs": 1, "steps": 10**7})
+    yield Case("shape every step, 900 cells", shape=pairs(30) | every | {"runs": 1000, "steps": 1000})
+    yield Case("shape every step, 32 long runs", shape=every | {"runs": 32, "steps": 10**6})
+
+
+def time_plain(case: Case, plan: Plan, runs: int) -> Timing:
+    play = partial(plain.loop(case.policy, case.family, case.world), case.levels)
+    steps, rng = plan.spec.steps, np.random.default_rng(0)
+    play(0, steps, plan.steps, rng)  # compiles
+    return Timing(runs * steps, seconds_of(lambda: play(runs, steps, plan.steps, rng)))
+
+
+def main(options: Namespace) -> None:
+    report = Report(
+        "Width, in million pulls a second on one core",
+        *("case", "kernel", "plain", "ratio", "target", "estimate / truth", "compile s"),
+    )
+    missed = []
+    for case in cases(options.every_step):
+        if not chosen(case.name, options.only):
+            continue
+        first = time_kernel(case.spec(32))
+        runs, timing = 32, time_kernel(case.spec(32))
+        compiling = max(0.0, first.seconds - timing.seconds)
+        if "runs" not in case.shape and timing.seconds < SECONDS:
+            runs, timing = grow(lambda runs, case=case: time_kernel(case.spec(runs)), 64, SECONDS)
+        plan = Plan(validate(case.spec(runs)))
+        _, yardstick = grow(partial(time_plain, case, plan), 1, SECONDS)
+        ratio, target = timing.rate / yardstick.rate, 4 if plan.spec.runs >= 32 else 1
+        rates = timing.rate / 1e6, yardstick.rate / 1e6
+        report.row(case.name, *rates, ratio, target, plan.work / timing.seconds, f"{compiling:.1f}")
+        if ratio < target:
+            missed.append((ratio, case.name))
+    print("\nBelow target:", "; ".join(f"{name} ({ratio:.2g})" for ratio, name in sorted(missed)) or "none")
