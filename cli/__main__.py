@@ -1,0 +1,3 @@
+from banditgrid.cli.main import main
+
+main()
