@@ -1,0 +1,25 @@
+"""What the store refuses, one error for each kind of answer."""
+
+from banditgrid.core.errors import BanditgridError
+
+
+class NotFound(BanditgridError, LookupError):
+    @classmethod
+    def experiment(cls, id: str) -> "NotFound":
+        return cls(f"there is no experiment {id[:80]!r}")
+
+
+class KeyReused(BanditgridError):
+    """An idempotency key came again with another spec."""
+
+
+class TooManyUnfinished(BanditgridError):
+    """The service holds as many unfinished experiments as it may."""
+
+
+class Unavailable(BanditgridError):
+    """The database cannot be used at the moment. Nothing was lost, and the call can be repeated."""
+
+
+class Incompatible(BanditgridError):
+    """Stored data was written by a later version of banditgrid."""

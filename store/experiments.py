@@ -1,0 +1,167 @@
+"""Experiments: accepting, reading, ending and removing them."""
+
+import hashlib
+import json
+import re
+import secrets
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from banditgrid.core.errors import QueryError
+from banditgrid.core.plan import Plan
+from banditgrid.core.spec.model import Spec, validate
+from banditgrid.core.version import ENGINE_VERSION
+from banditgrid.store.database import Database, Now
+from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
+from banditgrid.store.models import UNFINISHED, Status
+from banditgrid.store.schema import FORMAT, chunks, experiments, summary
+
+unfinished = experiments.c.status.in_(UNFINISHED)
+_own_chunks = chunks.c.experiment == experiments.c.id
+
+# Finished chunks leave no row, and no counter that every worker would queue for: progress is what was cut, less
+# what is still to do.
+_pulls_left = select(func.coalesce(func.sum(chunks.c.pulls - chunks.c.pulls_done), 0)).where(_own_chunks)
+_STATE = select(
+    *experiments.c["id", "status", "error", "pulls_total", "engine_version", "needs"],
+    (experiments.c.pulls_cut - _pulls_left.scalar_subquery()).label("pulls_done"),
+    exists().where(_own_chunks, chunks.c.state == "running", chunks.c.deadline > Now()).label("in_hand"),
+)
+_WHOLE = _STATE.add_columns(
+    *experiments.c["number", "name", "cells", "spec", "created_at", "started_at", "finished_at"]
+)
+
+
+def _well_formed(id: str) -> bool:
+    """Other text names no experiment, and some of it (NUL) cannot even be sent to Postgres."""
+    return re.fullmatch("[0-9a-z]{1,32}", id) is not None
+
+
+def _named(id: str) -> ColumnElement[bool]:
+    if not _well_formed(id):
+        raise NotFound.experiment(id)
+    return experiments.c.id == id
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+class Experiments:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, request: Spec, plan: Plan, cutting: dict[str, float], key: str | None, most_unfinished: int) -> str:
+        """Store `plan`, made from `request`, and return its id; or that of the experiment that has this `key`."""
+        id = "e" + secrets.token_hex(6)  # the letter keeps spreadsheets and YAML from reading it as a number
+        request_hash = _hash(request.to_data())
+        statement = insert(experiments).values(
+            id=id,
+            name=plan.spec.name,
+            status="queued",
+            format=FORMAT,
+            spec=plan.spec.to_data(),
+            engine_version=ENGINE_VERSION,
+            needs=plan.needs,
+            idempotency_hash=None if key is None else _hash(key),
+            request_hash=request_hash,
+            cells=plan.cells,
+            pulls_total=plan.pulls,
+            created_at=Now(),
+            **cutting,
+        )
+        try:
+            with self._database.writing() as connection:
+                connection.execute(statement)  # first, so that a retry is recognised even when there is no room
+                _check_room(connection, most_unfinished)
+        except IntegrityError:
+            with self._database.reading() as connection:
+                query = select(*experiments.c["id", "request_hash"]).where(experiments.c.idempotency_hash == _hash(key))
+                id, earlier_hash = connection.execute(query).one()
+            if earlier_hash != request_hash:
+                raise KeyReused(f"this Idempotency-Key belongs to experiment {id}, which has another spec") from None
+        return id
+
+    def get(self, id: str) -> Row[Any]:
+        with self._database.reading() as connection:
+            row = connection.execute(_WHOLE.where(_named(id))).first()
+        if row is None:
+            raise NotFound.experiment(id)
+        return row
+
+    def states(self, ids: Collection[str]) -> Sequence[Row[Any]]:
+        with self._database.reading() as connection:
+            return connection.execute(_STATE.where(experiments.c.id.in_([*filter(_well_formed, ids)]))).all()
+
+    def newest(self, limit: int, cursor: str | None, status: Status | None) -> tuple[Sequence[Row[Any]], str | None]:
+        """A page of experiments, and the cursor of the next."""
+        query = _WHOLE.order_by(experiments.c.number.desc()).limit(limit + 1)
+        if cursor is not None:
+            if not re.fullmatch("[0-9]{1,18}", cursor):
+                raise QueryError(f"the cursor {cursor[:80]!r} is not the `next` of an earlier page")
+            query = query.where(experiments.c.number < int(cursor))
+        if status is not None:
+            query = query.where(experiments.c.status == status)
+        with self._database.reading() as connection:
+            rows = connection.execute(query).all()
+        return rows[:limit], str(rows[limit - 1].number) if len(rows) > limit else None
+
+    def counts(self) -> dict[str, int]:
+        query = select(experiments.c.status, func.count()).group_by(experiments.c.status)
+        with self._database.reading() as connection:
+            return {status: count for status, count in connection.execute(query)}
+
+    def spec(self, id: str) -> tuple[Spec, float, int]:
+        """The spec, and the seconds and threads that its chunks are cut for."""
+        query = select(*experiments.c["format", "spec", "chunk_seconds", "chunk_threads"]).where(_named(id))
+        with self._database.reading() as connection:
+            row = connection.execute(query).first()
+        if row is None:
+            raise NotFound.experiment(id)
+        if row.format != FORMAT:
+            raise Incompatible(f"experiment {id} is stored in format {row.format}; upgrade banditgrid to read it")
+        return validate(row.spec), row.chunk_seconds, row.chunk_threads
+
+    def end(self, id: str, status: Status, error: str | None = None) -> None:
+        """Cancel or fail an experiment, unless it has ended. Its chunks stay, so that it can be resumed."""
+        self._end(_named(id), status=status, error=error)
+
+    def succeed(self, id: str) -> bool:
+        """End an experiment if nothing of it is left to do."""
+        return self._end(
+            _named(id),
+            experiments.c.chunks_cut == experiments.c.chunks_total,
+            ~exists().where(_own_chunks),
+            status="succeeded",
+        )
+
+    def _end(self, *conditions: ColumnElement[bool], **values: str | None) -> bool:
+        with self._database.writing() as connection:
+            statement = update(experiments).where(unfinished, *conditions).values(finished_at=Now(), **values)
+            return connection.execute(statement).rowcount == 1
+
+    def reopen(self, id: str, most_unfinished: int) -> None:
+        """Let a cancelled or failed experiment go on from where it stopped."""
+        stopped = experiments.c.status.in_(["cancelled", "failed"])
+        statement = update(experiments).where(_named(id), stopped).values(status="queued", error=None, finished_at=None)
+        with self._database.writing() as connection:
+            if connection.execute(statement).rowcount:
+                _check_room(connection, most_unfinished)
+                connection.execute(update(chunks).where(chunks.c.experiment == id).values(attempts=0, error=None))
+
+    def delete(self, id: str) -> None:
+        with self._database.writing(slow=True) as connection:
+            if not connection.execute(delete(experiments).where(_named(id))).rowcount:
+                raise NotFound.experiment(id)
+            connection.execute(delete(summary).where(summary.c.experiment == id))
+
+
+def _check_room(connection: Connection, most: int) -> None:
+    if connection.execute(select(func.count()).where(unfinished)).scalar_one() > most:
+        raise TooManyUnfinished(
+            f"there are already {most:,} unfinished experiments, which is the limit (BANDITGRID_MAX_UNFINISHED); "
+            "wait for one to end, or cancel one"
+        )

@@ -1,0 +1,72 @@
+"""The service's answers, as the API sends them and the client reads them."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED: tuple[Status, ...] = ("queued", "running")
+
+
+class Progress(BaseModel):
+    pulls_done: int
+    pulls_total: int = Field(description="An upper bound under `precision`.")
+
+
+class State(BaseModel):
+    """The part of an experiment that changes."""
+
+    id: str
+    status: Status
+    progress: Progress
+    waiting: str | None = Field(description="Why no worker is taking this experiment up, if none is.")
+    error: str | None = Field(description="Why it failed.")
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in UNFINISHED
+
+
+class Experiment(State):
+    name: str | None
+    cells: int
+    engine_version: int
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    spec: dict[str, Any] = Field(description="With its defaults and its seed filled in.")
+
+
+class ExperimentList(BaseModel):
+    items: list[Experiment]
+    next: str | None = Field(description="The `cursor` of the next page.")
+
+
+class Estimate(BaseModel):
+    cells: int
+    pulls: int
+    result_bytes: int
+    seconds: float = Field(description="With the live workers to itself, or on one core if there are none.")
+    exact_possible: bool = Field(description="Whether `method: exact` can solve this spec.")
+    exact_obstacle: str | None = Field(description="Why it cannot.")
+
+
+class Worker(BaseModel):
+    name: str
+    threads: int
+    pulls_per_second: float | None = Field(description="Over its latest chunks.")
+    speed: float = Field(description="Of each of its threads, as a multiple of the core that estimates assume.")
+    chunks_done: int
+    engine_version: int
+    policies: dict[str, str] = Field(description="Each policy that it has, with a hash of that policy's source.")
+    started_at: datetime
+    seen_at: datetime
+
+
+class Figures(BaseModel):
+    """Counts for monitoring."""
+
+    experiments: dict[str, int] = Field(description="By status.")
+    chunks: dict[str, int] = Field(description="Those of unfinished experiments that are cut and not done, by state.")
+    workers: list[Worker]

@@ -1,0 +1,150 @@
+"""The tables. Times are seconds since 1970 on the database's clock."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"  # the latest migration
+FORMAT = 1  # of stored specs and pages
+
+metadata = MetaData()
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _owner(primary_key: bool = False) -> Column[str]:
+    return Column(
+        "experiment", Text, ForeignKey("experiments.id", ondelete="CASCADE"), nullable=False, primary_key=primary_key
+    )
+
+
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text),
+    Column("status", Text, nullable=False),
+    Column("error", Text),
+    Column("format", Integer, nullable=False),
+    Column("spec", JSON, nullable=False),  # not jsonb, which would reorder the axes
+    Column("engine_version", Integer, nullable=False),
+    Column("needs", JSON, nullable=False),
+    Column("idempotency_hash", Text, unique=True),
+    Column("request_hash", Text, nullable=False),
+    Column("cells", BigInteger, nullable=False),
+    Column("pulls_total", BigInteger, nullable=False),
+    # How it is cut into chunks, and how far the cutting has got.
+    Column("chunk_seconds", Double, nullable=False),
+    Column("chunk_threads", Integer, nullable=False),
+    Column("chunks_total", BigInteger, nullable=False),
+    Column("chunks_cut", BigInteger, nullable=False, default=0),
+    Column("pulls_cut", BigInteger, nullable=False, default=0),
+    Column("created_at", Double, nullable=False),
+    Column("served_at", Double),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Index("experiments_by_status", "status", "number"),
+    sqlite_autoincrement=True,
+)
+
+# Only chunks that are cut and not yet done have a row, so this table stays about twice as long as `workers`.
+chunks = Table(
+    "chunks",
+    metadata,
+    Column("id", _Serial, primary_key=True),
+    _owner(),
+    Column("first", BigInteger, nullable=False),
+    Column("stop", BigInteger, nullable=False),
+    Column("first_run", BigInteger, nullable=False),
+    Column("stop_run", BigInteger, nullable=False),
+    Column("goal", BigInteger, nullable=False),
+    Column("active", LargeBinary, nullable=False),
+    Column("pulls", BigInteger, nullable=False),
+    Column("pulls_done", BigInteger, nullable=False, default=0),
+    Column("state", Text, nullable=False),
+    Column("holder", Text),  # the queue of a queued chunk, the worker of a running one
+    Column("deadline", Double),
+    Column("attempts", Integer, nullable=False, default=0),
+    Column("error", Text),
+    Index("chunks_by_experiment", "experiment", "state"),
+    sqlite_autoincrement=True,  # a late message must never meet a reused id
+)
+
+# A range of cells whose runs are spread over several chunks, and what those have found so far.
+ranges = Table(
+    "ranges",
+    metadata,
+    _owner(primary_key=True),
+    Column("first", BigInteger, primary_key=True),
+    Column("runs_done", BigInteger, nullable=False),
+)
+
+partials = Table(
+    "partials",
+    metadata,
+    _owner(primary_key=True),
+    Column("first", BigInteger, primary_key=True),
+    Column("first_run", BigInteger, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+pages = Table(
+    "pages",
+    metadata,
+    _owner(primary_key=True),
+    Column("result", Text, primary_key=True),
+    Column("first_row", BigInteger, primary_key=True),
+    Column("stop_row", BigInteger, nullable=False),
+    Column("rows", Integer, nullable=False),
+    Column("format", Integer, nullable=False),
+    Column("columns", JSON, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+SUMMARY_MEASURES = (
+    *(name + end for name in ("optimal", "reward", "average_reward", "regret", "identified") for end in ("", "_se")),
+    *(f"regret_p{percent}" for percent in (5, 50, 95, 99)),
+)
+
+# For people's own SQL. It has no foreign key, because checking one costs more than writing the row.
+summary = Table(
+    "summary",
+    metadata,
+    Column("experiment", Text, nullable=False),
+    Column("cell", BigInteger, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("axes", JSON, nullable=False),
+    Column("step", BigInteger, nullable=False),
+    Column("runs", BigInteger),
+    *(Column(name, Double) for name in SUMMARY_MEASURES),
+    Index("summary_by_experiment", "experiment"),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("queue", Text, nullable=False),
+    Column("shared", Boolean, nullable=False),  # false if it plays only what its own process asks for
+    Column("threads", Integer, nullable=False),
+    Column("engine_version", Integer, nullable=False),
+    Column("policies", JSON, nullable=False),
+    Column("speed", Double, nullable=False),
+    Column("pulls_per_second", Double),
+    Column("chunks_done", BigInteger, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    Column("live_until", Double, nullable=False),
+)
