@@ -25,13 +25,14 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
-def export(format: Format, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
-    """If `batches` raises, the stream stops short of Parquet's footer or JSON's closing brace."""
-    return {"json": json_document, "csv": _csv, "parquet": _parquet}[format](schema, batches)
+def export(format: Format, batches: pa.RecordBatchReader, cursor: str | None = None) -> Iterator[bytes]:
+    """`cursor` is JSON's `next`. If `batches` raises, Parquet is left without its footer and JSON unclosed."""
+    if format == "json":
+        return _json(batches.schema, batches, cursor)
+    return {"csv": _csv, "parquet": _parquet}[format](batches.schema, batches)
 
 
-def json_document(schema: pa.Schema, batches: Iterable[pa.RecordBatch], cursor: str | None = None) -> Iterator[bytes]:
-    """The rows as `items`, with `cursor` as the way to the next page."""
+def _json(schema: pa.Schema, batches: Iterable[pa.RecordBatch], cursor: str | None) -> Iterator[bytes]:
     yield b'{"items":['
     separator = b""
     for batch in batches:

@@ -1,0 +1,78 @@
+"""What routes ask for: the service, a spec from the body, an experiment's results and the choice of their rows."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Annotated, Any, TypeVar, cast
+
+import anyio.to_thread
+from fastapi import Depends, Query, Request
+
+from banditgrid.api.problems import BodyTooLarge
+from banditgrid.core.errors import SpecError
+from banditgrid.core.spec.model import Spec, validate
+from banditgrid.core.spec.parse import Syntax, parse
+from banditgrid.store.results import Results
+from banditgrid.worker.service import Service
+
+T = TypeVar("T")
+
+# Routes read the body themselves, to apply the limits while parsing, so OpenAPI has to be told of it.
+SPEC_BODY: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            media_type: {"schema": {"$ref": "#/components/schemas/Spec"}}
+            for media_type in ("application/json", "application/yaml")
+        },
+    }
+}
+
+
+async def heavy(request: Request, work: Callable[[], T]) -> T:
+    """Do slow work on a few threads of its own, so that a crowd of such calls holds up no quick one."""
+    return await anyio.to_thread.run_sync(work, limiter=request.app.state.heavy_threads)
+
+
+async def heavy_stream(request: Request, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """A thread is held only while a piece is made, not while a slow reader takes it."""
+    while (piece := await heavy(request, lambda: next(pieces, None))) is not None:
+        yield piece
+
+
+async def _service(request: Request) -> Service:
+    return cast(Service, request.app.state.service)
+
+
+ServiceOf = Annotated[Service, Depends(_service)]
+
+
+async def _spec(request: Request, service: ServiceOf) -> Spec:
+    limits = service.settings.limits
+    body = bytearray()
+    try:
+        limits.check("body_bytes", int(request.headers.get("content-length", 0)), "bytes of spec")
+        async for piece in request.stream():
+            body += piece
+            limits.check("body_bytes", len(body), "bytes of spec")
+    except SpecError as error:
+        raise BodyTooLarge(error.problems) from None
+    # Whatever is not declared as JSON is YAML, which includes JSON: curl's --data-binary needs no header.
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    syntax: Syntax = "json" if media_type.endswith(("/json", "+json")) else "yaml"
+    return await heavy(request, lambda: validate(parse(bytes(body), limits, syntax=syntax)))
+
+
+def _results(id: str, service: ServiceOf) -> Results:
+    return service.results(id)
+
+
+SpecOf = Annotated[Spec, Depends(_spec)]
+ResultsOf = Annotated[Results, Depends(_results)]
+Agent = Annotated[str | None, Query(description="Only this agent.")]
+Filters = Annotated[
+    list[str],
+    Query(
+        alias="filter",
+        default_factory=list,
+        description="A comparison such as `left==0.4`, with one of `< <= > >= == !=`. All of them must hold.",
+    ),
+]

@@ -1,0 +1,102 @@
+"""Routes that submit, follow, stop and remove experiments."""
+
+import asyncio
+from collections.abc import AsyncIterable
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.sse import EventSourceResponse
+
+from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, heavy
+from banditgrid.store.errors import NotFound
+from banditgrid.store.models import Experiment, ExperimentList, State, Status
+
+MAX_WAIT_SECONDS = 600
+
+router = APIRouter(prefix="/v1/experiments", tags=["experiments"])
+
+
+@router.post("", status_code=202, openapi_extra=SPEC_BODY)
+async def submit(
+    request: Request,
+    response: Response,
+    service: ServiceOf,
+    spec: SpecOf,
+    idempotency_key: Annotated[
+        str | None,
+        Header(min_length=1, max_length=255, description="A repeat with this key gets the first one's experiment."),
+    ] = None,
+) -> Experiment:
+    """Check a spec and queue it."""
+    experiment = await heavy(request, lambda: service.submit(spec, idempotency_key))
+    response.headers["Location"] = f"{router.prefix}/{experiment.id}"
+    return experiment
+
+
+@router.get("")
+def list_experiments(
+    service: ServiceOf,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+    status: Status | None = None,
+) -> ExperimentList:
+    """Newest first."""
+    return service.list(limit, cursor, status)
+
+
+@router.get("/{id}")
+async def get_experiment(
+    request: Request,
+    service: ServiceOf,
+    id: str,
+    wait: Annotated[
+        float,
+        Query(
+            ge=0,
+            allow_inf_nan=False,
+            description=f"Answer as soon as it has ended, or after this many seconds ({MAX_WAIT_SECONDS} at most).",
+        ),
+    ] = 0,
+) -> Experiment:
+    experiment = await run_in_threadpool(service.get, id)
+    if experiment.ended or not wait:
+        return experiment
+    with suppress(TimeoutError):
+        async with asyncio.timeout(min(wait, MAX_WAIT_SECONDS)):
+            async for _ in request.app.state.watcher.follow(experiment):
+                pass
+    return await run_in_threadpool(service.get, id)
+
+
+def _state(service: ServiceOf, id: str) -> State:
+    """A dependency, since a stream that has begun can no longer answer 404."""
+    if (state := service.states([id]).get(id)) is None:
+        raise NotFound.experiment(id)
+    return state
+
+
+@router.get("/{id}/events", response_class=EventSourceResponse)
+async def follow_experiment(request: Request, first: Annotated[State, Depends(_state)]) -> AsyncIterable[State]:
+    """Server-sent events: the present state, then each change until the experiment ends."""
+    async for state in request.app.state.watcher.follow(first):
+        yield state
+
+
+@router.post("/{id}/cancel")
+def cancel(service: ServiceOf, id: str) -> Experiment:
+    """Stop an experiment and keep its finished cells. One that has ended stays as it is."""
+    return service.cancel(id)
+
+
+@router.post("/{id}/resume")
+def resume(service: ServiceOf, id: str) -> Experiment:
+    """Go on with a cancelled or failed experiment from where it stopped."""
+    return service.resume(id)
+
+
+@router.delete("/{id}", status_code=204)
+def delete(service: ServiceOf, id: str) -> None:
+    """Stop an experiment, and remove it with its results."""
+    service.delete(id)

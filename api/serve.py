@@ -1,0 +1,36 @@
+"""Running the API as a process."""
+
+import socket
+import sys
+
+import uvicorn
+
+from banditgrid.api.app import create_app
+from banditgrid.api.guards import is_loopback
+from banditgrid.core.errors import BanditgridError
+from banditgrid.worker.service import Service
+from banditgrid.worker.settings import Settings
+
+_SHUTDOWN_SECONDS = 5  # for downloads to finish
+
+
+class Server(uvicorn.Server):
+    def __init__(self, service: Service, host: str, port: int) -> None:
+        self._app = create_app(service)
+        super().__init__(uvicorn.Config(self._app, host, port, ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS))
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._app.state.watcher.release()  # or waiting clients would hold the shutdown up
+        await super().shutdown(sockets)
+
+
+def serve(host: str, port: int) -> None:
+    """Serve until interrupted, with the settings of the environment."""
+    settings = Settings.from_environment()
+    if not settings.token and not is_loopback(host):
+        raise BanditgridError(f"{host!r} is not a loopback address; set BANDITGRID_TOKEN to serve other machines")
+    # A request takes the interpreter's lock dozens of times, and by default waits 5 ms for it each time during an export.
+    sys.setswitchinterval(0.0005)
+    with Service(settings) as service:
+        service.serve()
+        Server(service, host, port).run()

@@ -1,0 +1,193 @@
+"""An experiment's results: stored pages as filtered, ordered Arrow batches, and replays of single games."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from banditgrid.core.errors import QueryError
+from banditgrid.core.limits import Limits
+from banditgrid.core.plan import Plan
+from banditgrid.core.replay import Replay, replay
+from banditgrid.core.tables import Coded, Rows, Table
+from banditgrid.core.version import ENGINE_VERSION
+from banditgrid.store.errors import NotFound
+from banditgrid.store.models import Experiment
+from banditgrid.store.pages import PAGE_ROWS, Pages, Span
+from banditgrid.store.selection import Cells, Column, keep_rows, parse_filters, pick_cell, select_cells, take_rows
+
+_VERSION = version("banditgrid")
+_TYPES = {"string": pa.string(), "int64": pa.int64(), "float64": pa.float64()}
+
+# A cursor is the next row's number. It is marked once a page was read early, since that page may have passed over
+# cells that have finished since.
+_CURSOR = re.compile(r"([0-9]{1,18})(-partial)?")
+
+
+class NoSuchTable(QueryError):
+    """The spec does not give this table."""
+
+
+class Results:
+    """What has been stored so far. `experiment` was read before any page, so `complete` never claims too much."""
+
+    def __init__(self, experiment: Experiment, plan: Plan, pages: Pages, limits: Limits) -> None:
+        self.experiment = experiment
+        self.plan = plan
+        self.limits = limits
+        self.complete = experiment.status == "succeeded"
+        self._pages = pages
+
+    def read(
+        self, table: str, agent: str | None = None, filters: Collection[str] = (), cells: Cells | None = None
+    ) -> pa.RecordBatchReader:
+        """The rows that pass `agent` and `filters`, among the given `cells` if any. A bad query raises at once."""
+        selected = self._select(table, agent, filters, cells)
+        schema = self._schema(table, self.complete)
+        return pa.RecordBatchReader.from_batches(schema, (_batch(schema, columns) for columns in selected))
+
+    def page(
+        self, table: str, agent: str | None, filters: Collection[str], limit: int, cursor: str | None
+    ) -> tuple[pa.Table, str | None]:
+        """At most `limit` of those rows from `cursor` on, and the cursor of the next page if there is one."""
+        place = _CURSOR.fullmatch(cursor or "0")
+        if place is None:
+            raise QueryError(f"the cursor {str(cursor)[:80]!r} is not the `next` of an earlier page")
+        complete = self.complete and not place[2]
+        selected = self._select(table, agent, filters, first_row=int(place[1]))
+        schema = self._schema(table, complete)
+        batches, next_cursor = [], None
+        for columns in selected:
+            batches.append(_batch(schema, take_rows(columns, slice(limit))))
+            if len(rows := np.asarray(columns["row"])) > limit:
+                next_cursor = f"{rows[limit]}{'' if complete else '-partial'}"
+                break
+            limit -= len(rows)
+        return pa.Table.from_batches(batches, schema), next_cursor
+
+    def replay(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> Replay:
+        """One game of the cell that `agent` and `filters` pick, played again; or its first `steps`."""
+        if (stored := self.experiment.engine_version) != ENGINE_VERSION:
+            raise QueryError(f"engine version {stored} played this experiment, and version {ENGINE_VERSION} cannot")
+        return replay(self.plan, pick_cell(self.plan, agent, filters), run, self.limits, steps)
+
+    def game(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> dict[str, Any]:
+        """A replay's arrays, with the agent and the axis values of its cell."""
+        grid = self.plan.grid
+        cell = np.array([pick_cell(self.plan, agent, filters)])
+        index = int(grid.agent_of(cell)[0])
+        axes = {axis: float(grid.column(axis, cell)[0]) for axis in grid.axes_of(index)}
+        arrays = self.replay(run, agent, filters, steps)._asdict()
+        return {"agent": grid.agents[index], "axes": axes, "run": run, **arrays}
+
+    def _table(self, name: str) -> Table:
+        if name not in self.plan.tables:
+            hint = "; a spec asks for it with `compare`" if name == "comparison" else ""
+            raise NoSuchTable(f"this experiment has {', '.join(self.plan.tables)}, but no table {name[:40]!r}{hint}")
+        return self.plan.tables[name]
+
+    def _schema(self, name: str, complete: bool) -> pa.Schema:
+        table = self._table(name)
+        fields = [
+            pa.field(column, _TYPES[kind], metadata={"banditgrid.measured": "true"} if column in table.values else None)
+            for column, kind in table.columns.items()
+        ]
+        metadata = {
+            "experiment": self.experiment.id,
+            "spec": json.dumps(self.experiment.spec),
+            "seed": str(self.plan.spec.seed),
+            "version": _VERSION,
+            "engine_version": str(self.experiment.engine_version),
+            "complete": json.dumps(complete),
+        }
+        return pa.schema(fields, {f"banditgrid.{key}": value for key, value in metadata.items()})
+
+    def _select(
+        self, name: str, agent: str | None, texts: Collection[str], among: Cells | None = None, first_row: int = 0
+    ) -> Iterator[Mapping[str, Column]]:
+        """Checks the query and looks up the pages now, and reads them only as the answer is consumed."""
+        table = self._table(name)
+        row_filters = [one for one in parse_filters(texts, table.columns) if one.name not in self.plan.grid.axes]
+        cells = select_cells(self.plan, agent, texts)
+        if among is not None:
+            cells = np.intersect1d(cells, among)
+        wanted = np.zeros(self.plan.cells, bool)
+        wanted[cells] = True
+
+        def in_cells(rows: Rows) -> Rows:
+            keep = wanted[rows["row"] // table.rows_per_cell] & (rows["row"] >= first_row)
+            return rows if keep.all() else _take(rows, keep)
+
+        def labelled(rows: Rows) -> Mapping[str, Column]:
+            return keep_rows({**rows, **table.labels(rows["row"])}, row_filters)
+
+        labelled({"row": np.zeros(0, np.int64), **dict.fromkeys(table.values, np.zeros(0))})  # tries each filter
+        spans = self._spans(name, cells * table.rows_per_cell, table.rows_per_cell, first_row)
+        pages = (in_cells(self._pages.read(name, span)) for span in spans)
+        return map(labelled, _in_order(pages, spans))
+
+    def _spans(self, name: str, starts: Cells, length: int, first_row: int) -> list[Span]:
+        """The pages that reach into the `length` rows after any of `starts`."""
+        if len(starts) == 0:
+            return []
+        spans = self._pages.spans(name, max(int(starts[0]), first_row), int(starts[-1]) + length)
+        if not spans and self.complete and not self._pages.spans("summary", 0, 1):
+            raise NotFound.experiment(self.experiment.id)  # deleted since its status was read
+        return [
+            span
+            for span in spans
+            if starts.searchsorted(span.first_row - length + 1) < starts.searchsorted(span.stop_row)
+        ]
+
+
+def _take(rows: Rows, index: Any) -> Rows:
+    return {name: column[index] for name, column in rows.items()}
+
+
+def _in_order(pages: Iterable[Rows], spans: Sequence[Span]) -> Iterator[Rows]:
+    """Join small pages, and interleave those whose spans overlap. A row is due once no later page can precede it."""
+    due: list[Rows] = []
+    held: list[Rows] = []
+    count = 0
+    for page, following in zip(pages, [*(span.first_row for span in spans), None][1:], strict=True):
+        pieces, held = [*held, page], []
+        for piece in pieces:
+            cut = len(piece["row"]) if following is None else int(piece["row"].searchsorted(following))
+            if cut:
+                due.append(_take(piece, slice(cut)))
+                count += cut
+            if cut < len(piece["row"]):
+                held.append(_take(piece, slice(cut, None)) if cut else piece)
+        if due and (count >= PAGE_ROWS or following is None):
+            yield _joined(due)
+            due, count = [], 0
+
+
+def _joined(pieces: list[Rows]) -> Rows:
+    if len(pieces) == 1:
+        return pieces[0]
+    rows = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    return rows if (np.diff(rows["row"]) > 0).all() else _take(rows, rows["row"].argsort(kind="stable"))
+
+
+def _batch(schema: pa.Schema, columns: Mapping[str, Column]) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays([_array(columns[field.name], field.type) for field in schema], schema=schema)
+
+
+def _array(column: Column, kind: pa.DataType) -> pa.Array:
+    """Built from buffers, because `pa.array` imports pandas, which would cost every command a second."""
+    if isinstance(column, Coded):
+        names = [name.encode() for name in column.names]
+        offsets = np.cumsum([0, *map(len, names)], dtype=np.int32)
+        texts = pa.Array.from_buffers(kind, len(names), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(names))])
+        return texts.take(_array(column.codes, pa.int64()))
+    null = np.isnan(column)
+    validity = None
+    if null.any():
+        column, validity = np.where(null, 0, column), pa.py_buffer(np.packbits(~null, bitorder="little"))
+    values = np.ascontiguousarray(column, np.int64 if kind == pa.int64() else np.float64)
+    return pa.Array.from_buffers(kind, len(values), [validity, pa.py_buffer(values)])

@@ -1,0 +1,122 @@
+"""Which cells and rows an `agent` and some filters, such as `left==0.4`, pick."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from banditgrid.core.errors import QueryError
+from banditgrid.core.plan import Plan
+from banditgrid.core.tables import Coded
+
+Cells = NDArray[np.int64]
+Column = NDArray[Any] | Coded
+
+MAX_FILTERS = 100
+
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_COMPARISON = re.compile(f"({'|'.join(_COMPARISONS)})")
+
+
+class Filter(NamedTuple):
+    name: str
+    op: str
+    value: str
+
+    def holds(self, column: Column) -> NDArray[np.bool_]:
+        """Where `column` passes. As in SQL, a null passes no comparison."""
+        compare = _COMPARISONS[self.op]
+        if isinstance(column, Coded):
+            if self.op not in ("==", "!="):
+                raise QueryError(f"{self.name} is text, so its filter takes == or !=, not {self.op}")
+            _check_known(self.name, self.value, column.names)
+            return np.array([compare(name, self.value) for name in column.names])[column.codes]
+        return np.asarray(compare(column, self._number()) & ~np.isnan(column))
+
+    def _number(self) -> float:
+        try:
+            if math.isfinite(number := float(self.value)):
+                return number
+        except ValueError:
+            pass
+        raise QueryError(f"the filter on {self.name} needs a finite number such as 0.4, not {self.value[:40]!r}")
+
+
+def parse_filter(text: str) -> Filter:
+    parts = _COMPARISON.split(text, maxsplit=1)
+    if len(parts) != 3:
+        raise QueryError(f"the filter {text[:40]!r} is not like left==0.4; compare with {' '.join(_COMPARISONS)}")
+    return Filter(*map(str.strip, parts))
+
+
+def parse_filters(texts: Collection[str], columns: Collection[str]) -> list[Filter]:
+    """Filters that may name only `columns`."""
+    if len(texts) > MAX_FILTERS:
+        raise QueryError(f"{len(texts):,} filters pass the limit of {MAX_FILTERS}")
+    filters = [parse_filter(text) for text in texts]
+    for one in filters:
+        _check_known("column", one.name, columns)
+    return filters
+
+
+def select_cells(plan: Plan, agent: str | None, filters: Iterable[str]) -> Cells:
+    """The cells, in order, that pass `agent` and the filters on axes. Filters on other columns are left to the rows."""
+    grid = plan.grid
+    first, stop = 0, plan.cells
+    if agent is not None:
+        _check_known("agent", agent, grid.agents)
+        first, stop = grid.starts[grid.agents.index(agent) :][:2]
+    cells = np.arange(first, stop, dtype=np.int64)
+    for one in map(parse_filter, filters):
+        if one.name in grid.axes:
+            cells = cells[one.holds(grid.column(one.name, cells))]
+    return cells
+
+
+def pick_cell(plan: Plan, agent: str | None, filters: Collection[str]) -> int:
+    """The one cell that `agent` and filters on axes leave."""
+    parse_filters(filters, plan.grid.axes)
+    cells = select_cells(plan, agent, filters)
+    if len(cells) == 0:
+        raise QueryError("no cell passes these filters")
+    if len(cells) > 1:
+        remedy = "name an agent" if np.ptp(plan.grid.agent_of(cells)) else _filters_to_add(plan, cells)
+        raise QueryError(f"{len(cells):,} cells match, but one is needed: {remedy}")
+    return int(cells[0])
+
+
+def keep_rows(columns: Mapping[str, Column], filters: Iterable[Filter]) -> Mapping[str, Column]:
+    for one in filters:
+        columns = take_rows(columns, one.holds(columns[one.name]))
+    return columns
+
+
+def take_rows(columns: Mapping[str, Column], index: Any) -> dict[str, Column]:
+    return {
+        name: Coded(column.codes[index], column.names) if isinstance(column, Coded) else column[index]
+        for name, column in columns.items()
+    }
+
+
+def _filters_to_add(plan: Plan, cells: Cells) -> str:
+    columns = {axis: plan.grid.column(axis, cells) for axis in plan.grid.axes}
+    return "add filters such as " + ", ".join(f"{axis}=={at[0]}" for axis, at in columns.items() if np.ptp(at) > 0)
+
+
+def _check_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        choices = known if len(known) <= 30 else get_close_matches(name[:200], known, n=5, cutoff=0)
+        remedy = f"choose from {', '.join(map(repr, choices))}" if known else "there is none to choose from"
+        raise QueryError(f"unknown {kind} {name[:40]!r}; {remedy}")
