@@ -29,7 +29,7 @@ def serve(host: str, port: int) -> None:
     settings = Settings.from_environment()
     if not settings.token and not is_loopback(host):
         raise BanditgridError(f"{host!r} is not a loopback address; set BANDITGRID_TOKEN to serve other machines")
-    # A request takes the interpreter's lock dozens of times, and by default waits 5 ms for it each time during an export.
+    # A request takes the interpreter's lock dozens of times, and during an export would wait 5 ms for it each time.
     sys.setswitchinterval(0.0005)
     with Service(settings) as service:
         service.serve()

@@ -29,11 +29,26 @@ _TAGGED_TYPES = {"int": (int,), "float": (int, float), "bool": (bool,), "null": 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _CHARACTERS_PER_NODE = 32  # so that the limit on aliases also bounds the repeats of one long text
 
+# What pasting and editing leave behind. A parser's own words for these do not help to find them.
+_CAUSES = {
+    r"^[ \t]*```": "remove the Markdown code fence",
+    "\xa0": "replace the no-break space (U+00A0) with a plain one",
+    "[\u2018\u2019\u201c\u201d]": "replace the curly quotes with straight ones",
+}
+_YAML_CAUSES = {**_CAUSES, r"^ *\t": "indent with spaces, not tabs"}
+_JSON_CAUSES = {
+    **_CAUSES,
+    r"(^|\s)(//|/\*|#)": "JSON has no comments; YAML has",
+    r",\s*[]}]": "JSON allows no comma before a closing bracket",
+}
+
 
 def parse(content: bytes, limits: Limits, *, syntax: Syntax) -> object:
     """Read one document. A `SpecError` gives the pointer or the line of the first fault."""
     limits.check("body_bytes", len(content), "bytes of spec")
     data = _read_json(content, limits) if syntax == "json" else _YamlReader(content, limits).read()
+    if data is None:
+        raise SpecError.at((), "the spec is empty")
     return _checked(data, (), limits)
 
 
@@ -104,12 +119,22 @@ def _read_json(content: bytes, limits: Limits) -> object:
             parse_constant=_not_finite,
         )
     except json.JSONDecodeError as error:
-        raise SpecError.at((), f"invalid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+        if not error.doc.strip():
+            return None
+        cause = _likely_cause(error.doc, error.lineno, _JSON_CAUSES)
+        place = f"line {error.lineno}, column {error.colno}"
+        raise SpecError.at((), f"invalid JSON at {place}: {error.msg}{cause}") from None
     except UnicodeDecodeError as error:
         raise _unreadable(content, error.start, error.reason) from None
     except RecursionError:
         _check_depth(limits.nesting + 1, limits)
         raise
+
+
+def _likely_cause(text: str, line: int, causes: dict[str, str]) -> str:
+    """A parser often stumbles only on the line after the fault."""
+    nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
+    return next((f"; {remedy}" for pattern, remedy in causes.items() if re.search(pattern, nearby, re.MULTILINE)), "")
 
 
 def _unreadable(content: bytes, position: int, reason: str) -> SpecError:
@@ -145,9 +170,13 @@ class _YamlReader:
         try:
             return self._only_document()
         except yaml.MarkedYAMLError as error:
+            if "nesting depth" in str(error.problem):  # libyaml reads ahead, and so meets its own limit before ours
+                _check_depth(self._limits.nesting + 1, self._limits)
+            mark: Any = error.problem_mark
+            cause = _likely_cause(self._content.decode(errors="replace"), mark.line + 1, _YAML_CAUSES)
             start = error.context_mark
             context = f" ({error.context} that starts at line {start.line + 1})" if start else ""
-            raise _invalid_yaml(error.problem_mark, f"{error.problem}{context}") from None
+            raise _invalid_yaml(mark, f"{error.problem}{cause or context}") from None
         except yaml.reader.ReaderError as error:
             raise _unreadable(self._content, error.position, error.reason) from None
 
@@ -158,8 +187,6 @@ class _YamlReader:
                 if document is not None:
                     raise _invalid_yaml(event.start_mark, "a second document starts here, but a file holds one spec")
                 document = value
-        if document is None:
-            raise SpecError.at((), "the spec is empty")
         return document
 
     def _node(self, event: Any, depth: int) -> object:
