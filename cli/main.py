@@ -1,30 +1,61 @@
-"""The `banditgrid` command."""
+"""The `banditgrid` command. Each command imports what it needs only when it runs, so that help comes at once."""
 
+import signal
+import sys
 from typing import Annotated
 
 import typer
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+import banditgrid
+from banditgrid.cli import managing, reading, running, serving
+from banditgrid.cli.output import Refused, note, show
+from banditgrid.client.errors import ExperimentCancelled
+from banditgrid.core.errors import BanditgridError, QueryError, SpecError
+from banditgrid.store.errors import NotFound, TooManyUnfinished, Unavailable
+
+_EXIT_CODES: dict[type[BaseException], int] = {
+    BanditgridError: 1,
+    Refused: 2,
+    QueryError: 2,
+    SpecError: 2,
+    NotFound: 3,
+    ExperimentCancelled: 4,
+    TooManyUnfinished: 5,
+    Unavailable: 5,
+}
+
+# Help drawn by rich would take twice as long to appear.
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 done, 1 failed, 2 bad spec or option, 3 no such experiment, 4 cancelled, "
+    "5 server or database unavailable, 130 interrupted.",
+)
+for _commands in (running, reading, managing, serving):
+    app.add_typer(_commands.app)
 
 
-@app.command()
-def serve(
-    host: Annotated[str, typer.Option(help="Any address but loopback needs BANDITGRID_TOKEN.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+def _show_version(asked: bool) -> None:
+    if asked:
+        show(f"banditgrid {banditgrid.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Run the HTTP API and the web page."""
-    from banditgrid.api.serve import serve
-
-    serve(host, port)
-
-
-@app.command()
-def worker() -> None:
-    """Run a Celery worker."""
-    from banditgrid.worker.celery_app import main
-
-    main()
+    """Simulate multi-armed bandits. To begin: banditgrid run testbed"""
 
 
 def main() -> None:
-    app(prog_name="banditgrid")
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # unwind, so work is handed back
+    try:
+        app(prog_name="banditgrid")
+    except BanditgridError as error:
+        for line in str(error).split("\n"):
+            note(f"error: {line}")
+        sys.exit(next(_EXIT_CODES[kind] for kind in type(error).mro() if kind in _EXIT_CODES))

@@ -1,0 +1,145 @@
+"""A result table for people to read: whole if it is short, and otherwise its ends and its averages."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from banditgrid.cli.layout import Column, lay_out
+from banditgrid.client.terminal import printable
+from banditgrid.core.tables import METRICS
+
+_END_ROWS = 5
+_MOST_GROUPS = 30
+_COUNTS = ("step", "runs", "arm")
+
+
+def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary: bool) -> str:
+    spec = json.loads(rows.schema.metadata.get(b"banditgrid.spec", b"{}"))
+    axes = list(spec.get("grid") or ())
+    summary = rows.read_all() if is_summary else None  # only this table is sure to fit in memory
+    shown, count = _ends(rows if summary is None else summary.to_reader(), most_rows)
+    if count == 0:
+        return "No rows.\n"
+
+    columns = {name: values for name, values in shown.to_pydict().items() if any(one is not None for one in values)}
+    labels = [name for name in ("agent", *axes, "metric", *_COUNTS) if name in columns]
+    whole = len(shown) == count
+    # Of a table that is cut, only the ends were seen, and those may agree where the rest does not.
+    same = [name for name in labels if (whole or summary is not None) and _is_constant(summary or shown, name)]
+    same = [name for name in same if name != "agent" or len(same) < len(labels)]
+    heading = [spec.get("name"), "; ".join(filter(None, [_settings(columns, same), _reading(spec, columns)]))]
+
+    label_columns = [_labels(name, columns[name]) for name in labels if name not in same]
+    value_columns = [
+        _measured(name, values, columns.get(_error_of(name)))
+        for name, values in columns.items()
+        if name not in labels and name not in map(_error_of, columns)
+    ]
+    parts = ["\n".join(printable(line) for line in heading if line)]
+    if whole:
+        parts.append(lay_out(label_columns, value_columns, width))
+    else:
+        parts.append(lay_out([*map(_with_gap, label_columns)], [*map(_with_gap, value_columns)], width))
+        if summary is not None:
+            parts.append(_averages(summary, axes, width))
+        parts.append(f"{count:,} rows. For all of them use --format csv or --output FILE; for fewer, --filter.")
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _ends(rows: pa.RecordBatchReader, most_rows: int) -> tuple[pa.Table, int]:
+    """All rows if there are few, else the first and the last ones; and how many there are."""
+    most_rows = max(most_rows, 2 * _END_ROWS)
+    kept, count = pa.Table.from_batches([], rows.schema), 0
+    for batch in rows:
+        kept, count = pa.concat_tables([kept, pa.Table.from_batches([batch])]), count + len(batch)
+        if count > most_rows:
+            kept = pa.concat_tables([kept[:_END_ROWS], kept[-_END_ROWS:]])
+    return kept, count
+
+
+def _is_constant(table: pa.Table, name: str) -> bool:
+    return len(table[name].unique()) == 1
+
+
+def _settings(columns: dict[str, list[Any]], names: Sequence[str]) -> str:
+    return ", ".join(f"{name} {_labels(name, columns[name]).texts[0]}" for name in names)
+
+
+def _reading(spec: dict[str, Any], columns: dict[str, list[Any]]) -> str:
+    """What the numbers are."""
+    exact = spec.get("method") == "exact"
+    if "difference" in columns:
+        spread = "exact" if exact else "± standard error, with a 95% interval"
+        return f"each agent less {spec['compare']['baseline']}, {spread}"
+    return "exact" if exact else "mean ± standard error" if "regret_se" in columns else ""
+
+
+def _error_of(name: str) -> str:
+    return "se" if name == "difference" else f"{name}_se"
+
+
+def _labels(name: str, values: Sequence[Any]) -> Column:
+    if name in ("agent", "metric"):
+        return Column(name, values, left=True)
+    return Column(name, ["" if one is None else f"{one:,}" if name in _COUNTS else _typed(one) for one in values])
+
+
+def _typed(number: float) -> str:
+    """As a filter needs it."""
+    return repr(number).removesuffix(".0")
+
+
+def _measured(name: str, values: Sequence[float | None], errors: Sequence[float | None] | None = None) -> Column:
+    """Values go to the second digit of the least standard error, or else to four digits of the largest."""
+    if errors and (least := min(filter(None, errors), default=0)) > 0:
+        decimals = _decimals(max(least, max(filter(None, errors)) / 100), 2)
+        spreads = [_fixed(error, decimals) for error in errors]
+        width = max(map(len, spreads))
+        pairs = zip(values, spreads, strict=True)
+        return Column(name, [f"{_fixed(value, decimals)} ± {spread:>{width}}" for value, spread in pairs])
+    if all(value is None or value.is_integer() for value in values):
+        return Column(name, [_fixed(value, 0) for value in values])
+    largest = max(abs(value) for value in values if value is not None)
+    return Column(name, [_fixed(value, _decimals(largest, 6 if errors else 4)) for value in values])
+
+
+def _decimals(size: float, digits: int) -> int:
+    return max(0, digits - 1 - math.floor(math.log10(size))) if math.isfinite(size) else 0
+
+
+def _fixed(value: float | None, decimals: int) -> str:
+    if value is None:
+        return ""
+    return f"{value:z,.{decimals}f}" if decimals <= 10 and abs(value) < 1e15 else f"{value:.6g}"
+
+
+def _with_gap(column: Column) -> Column:
+    return column._replace(texts=[*column.texts[:_END_ROWS], "...", *column.texts[_END_ROWS:]])
+
+
+def _averages(summary: pa.Table, axes: Sequence[str], width: int) -> str:
+    """Each metric's mean over cells, by agent and by those axes that have few enough values."""
+    values = {
+        name: summary[name].combine_chunks().dictionary_encode(null_encoding="encode") for name in ("agent", *axes)
+    }
+    keys: list[str] = []
+    groups = np.zeros(len(summary), np.int64)
+    firsts = groups[:1]
+    for name in sorted(values, key=lambda name: (name != "agent", len(values[name].dictionary))):
+        finer = groups * len(values[name].dictionary) + np.from_dlpack(values[name].indices)
+        _, starts, finer = np.unique(finer, return_index=True, return_inverse=True)
+        if len(firsts) < len(starts) <= _MOST_GROUPS:
+            keys.append(name)
+            groups, firsts = finer, starts
+    counts = np.bincount(groups)
+    labels = [_labels(name, [summary[name][int(row)].as_py() for row in firsts]) for name in keys]
+    means = [
+        _measured(name, (np.bincount(groups, np.from_dlpack(summary[name].combine_chunks())) / counts).tolist())
+        for name in METRICS
+    ]
+    cells = Column("cells", [f"{count:,}" for count in counts])
+    return f"Means over cells\n{lay_out([*labels, cells], means, width)}"

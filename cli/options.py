@@ -1,0 +1,34 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from banditgrid.cli.output import Format
+from banditgrid.client.tables import TableName
+
+DEFAULT_ROWS = 60
+
+Spec = Annotated[str, Argument(metavar="SPEC", help="A YAML or JSON file, an example's name, or - for standard input.")]
+Id = Annotated[str, Argument(metavar="ID", help="An experiment's id, or `last` for the newest.")]
+Ids = Annotated[list[str], Argument(metavar="ID...", help="Experiments' ids.")]
+Server = Annotated[
+    str | None,
+    Option(envvar="BANDITGRID_SERVER", metavar="URL", help="Use this server, and not this machine's data folder."),
+]
+Table = Annotated[TableName, Option(help="Which results.")]
+Agent = Annotated[str | None, Option(metavar="NAME", help="Only this agent.")]
+Filters = Annotated[
+    list[str] | None,
+    Option("--filter", metavar="TEST", help="Only where a comparison such as 'left==0.4' holds. Can be repeated."),
+]
+As = Annotated[Format | None, Option("--format", help="By default `table`, or what the name of --output ends in.")]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", readable=False, help="Write here, and not to standard output."),
+]
+Rows = Annotated[int, Option(min=1, metavar="N", help="A table with more rows than this prints as a digest.")]
+Run = Annotated[int, Option(min=0, metavar="N", help="Which game, counted from 0.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]

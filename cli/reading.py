@@ -1,0 +1,149 @@
+"""Commands that show what an experiment found."""
+
+from pathlib import Path
+from typing import Annotated, cast, get_args
+
+import typer
+from typer import Option
+
+from banditgrid.cli import options
+from banditgrid.cli.output import Refused, check_writable, chosen_format, note, write
+from banditgrid.cli.session import deliver, found, waiting
+from banditgrid.plots.view import Kind, View
+
+app = typer.Typer()
+
+
+@app.command()
+def results(
+    id: options.Id,
+    server: options.Server = None,
+    table: options.Table = "summary",
+    agent: options.Agent = None,
+    filters: options.Filters = None,
+    format: options.As = None,
+    output: options.Output = None,
+    rows: options.Rows = options.DEFAULT_ROWS,
+    partial: Annotated[bool, Option("--partial", help="Do not wait: give the cells that have finished.")] = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Wait for an experiment and print its results."""
+    format = chosen_format(format, output)
+    with found(id, server, quiet) as experiment:
+        with waiting(experiment, server):
+            selected = experiment.to_arrow(table, agent, filters or (), partial=partial)
+        if selected.schema.metadata[b"banditgrid.complete"] != b"true":
+            note("Incomplete: these are only the cells that have finished")
+        deliver(selected, table, format, output, rows)
+
+
+@app.command()
+def resume(
+    id: options.Id,
+    server: options.Server = None,
+    table: options.Table = "summary",
+    agent: options.Agent = None,
+    filters: options.Filters = None,
+    format: options.As = None,
+    output: options.Output = None,
+    rows: options.Rows = options.DEFAULT_ROWS,
+    quiet: options.Quiet = False,
+) -> None:
+    """Go on with a stopped experiment and print its results."""
+    format = chosen_format(format, output)
+    with found(id, server, quiet) as experiment:
+        with waiting(experiment, server):
+            selected = experiment.resume().to_arrow(table, agent, filters or ())
+        deliver(selected, table, format, output, rows)
+
+
+@app.command()
+def compare(
+    id: options.Id,
+    server: options.Server = None,
+    baseline: Annotated[
+        str | None,
+        Option(metavar="NAME", help="An agent. If it is not the spec's baseline, the games are played again."),
+    ] = None,
+    agent: options.Agent = None,
+    filters: options.Filters = None,
+    format: options.As = None,
+    output: options.Output = None,
+    rows: options.Rows = options.DEFAULT_ROWS,
+    quiet: options.Quiet = False,
+) -> None:
+    """Print paired differences from a baseline agent."""
+    format = chosen_format(format, output)
+    with found(id, server, quiet) as experiment:
+        paired = experiment.against(baseline)
+        with waiting(paired, server):
+            selected = paired.to_arrow("comparison", agent, filters or ())
+        deliver(selected, "comparison", format, output, rows)
+
+
+@app.command()
+def plot(
+    id: options.Id,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", readable=False, help="A .png, .svg, .pdf or .json (Vega-Lite).")
+    ],
+    server: options.Server = None,
+    kind: Annotated[Kind | None, Option(help="By default, whichever fits the experiment.")] = None,
+    metric: Annotated[str | None, Option(metavar="NAME", help="What is measured, such as optimal or regret.")] = None,
+    agent: options.Agent = None,
+    filters: options.Filters = None,
+    x: Annotated[str | None, Option(metavar="AXIS", help="The axis that runs across.")] = None,
+    y: Annotated[str | None, Option(metavar="AXIS", help="The axis that runs up a heat map.")] = None,
+    facet: Annotated[str | None, Option(metavar="AXIS", help="A panel for each value of this axis.")] = None,
+    run: options.Run = 0,
+    log: Annotated[bool | None, Option("--log/--linear", help="The scale that runs across.")] = None,
+    width: Annotated[int, Option(metavar="PIXELS", help="Of the whole figure.")] = View.width,
+    quiet: options.Quiet = False,
+) -> None:
+    """Draw an experiment's results into a file."""
+    from banditgrid.plots.figure import Format
+
+    check_writable(output)
+    if (format := output.suffix.lower().removeprefix(".")) not in get_args(Format):
+        raise Refused(f"cannot write {output}: end the name in one of .{', .'.join(get_args(Format))}")
+    with found(id, server, quiet) as experiment, waiting(experiment, server):
+        figure = experiment.plot(
+            kind,
+            metric=metric,
+            agent=agent,
+            filters=filters or (),
+            x=x,
+            y=y,
+            facet=facet,
+            run=run,
+            log=log,
+            width=width,
+        )
+    write([figure.render(cast(Format, format))], output)
+    for text in (*figure.notes, f"Wrote {output}"):
+        note(text)
+
+
+@app.command()
+def replay(
+    id: options.Id,
+    server: options.Server = None,
+    run: options.Run = 0,
+    agent: options.Agent = None,
+    filters: options.Filters = None,
+    steps: Annotated[int | None, Option(min=1, metavar="N", help="Only the first steps.")] = None,
+    format: options.As = None,
+    output: options.Output = None,
+    rows: options.Rows = options.DEFAULT_ROWS,
+) -> None:
+    """Print one game, step by step.
+
+    --agent and --filter must leave one cell.
+    """
+    import pyarrow as pa
+
+    format = chosen_format(format, output)
+    with found(id, server) as experiment:
+        game = pa.Table.from_pandas(experiment.replay(run, agent, filters or (), steps=steps))
+    metadata = {"banditgrid.experiment": experiment.id, "banditgrid.run": str(run), "banditgrid.complete": "true"}
+    deliver(game.replace_schema_metadata(metadata).to_reader(), "game", format, output, rows)

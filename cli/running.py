@@ -1,0 +1,111 @@
+"""Commands that start from a spec."""
+
+import time
+from typing import Annotated
+
+import typer
+
+import banditgrid
+from banditgrid.cli import options
+from banditgrid.cli.output import chosen_format, note, show
+from banditgrid.cli.session import command, deliver, delivering, waiting
+from banditgrid.core.errors import QueryError
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    spec: options.Spec,
+    server: options.Server = None,
+    table: options.Table = "summary",
+    agent: options.Agent = None,
+    filters: options.Filters = None,
+    format: options.As = None,
+    output: options.Output = None,
+    rows: options.Rows = options.DEFAULT_ROWS,
+    quiet: options.Quiet = False,
+) -> None:
+    """Run a spec and print its results."""
+    from banditgrid.client.progress import duration
+
+    format = chosen_format(format, output)
+    with banditgrid.Client(server) as client:
+        started = time.monotonic()
+        experiment = client.submit(spec, progress=not quiet)
+        with waiting(experiment, server):
+            if not quiet:
+                note(f"Experiment {experiment.id}, seed {experiment.spec['seed']}")
+            try:
+                results = experiment.to_arrow(table, agent, filters or ())
+            except QueryError:  # raised before waiting, so this throws no work away
+                experiment.delete()
+                raise
+        if not quiet:
+            note(f"Finished in {duration(time.monotonic() - started)}")
+        with delivering(experiment, server):
+            deliver(results, table, format, output, rows)
+
+
+@app.command()
+def estimate(spec: options.Spec, server: options.Server = None, json: options.Json = False) -> None:
+    """Check a spec and say what it would cost."""
+    from rich.filesize import decimal
+
+    from banditgrid.cli.layout import facts
+    from banditgrid.client.progress import duration
+
+    with banditgrid.Client(server) as client:
+        cost = client.estimate(spec)
+    lines = {
+        "cells": f"{cost.cells:,}",
+        "pulls": f"{cost.pulls:,}",
+        "results": decimal(cost.result_bytes),
+        "time": f"about {duration(cost.seconds)}",
+        "exact": "`method: exact` can solve it" if cost.exact_possible else f"not possible: {cost.exact_obstacle}",
+    }
+    show(cost.model_dump_json() if json else facts(lines))
+
+
+@app.command()
+def submit(
+    spec: options.Spec,
+    server: options.Server = None,
+    key: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Submitting again with this key gives the first experiment.")
+    ] = None,
+) -> None:
+    """Queue a spec, print its id and do not wait."""
+    with banditgrid.Client(server) as client:
+        experiment = client.submit(spec, idempotency_key=key)
+        show(experiment.id)
+    if server:
+        note(f"For its results: {command('results', experiment, server)}")
+    else:
+        note(f"Stored. It runs under `banditgrid serve`, or with: {command('results', experiment, server)}")
+
+
+@app.command()
+def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Print this one.")] = None) -> None:
+    """List the example specs, or print one."""
+    from banditgrid import examples
+    from banditgrid.cli.layout import facts
+    from banditgrid.cli.output import Refused
+    from banditgrid.core.limits import Limits
+    from banditgrid.core.spec.parse import parse
+
+    if name is None:
+        specs = {name: parse(examples.text(name).encode(), Limits(), syntax="yaml") for name in examples.names()}
+        show(facts({name: spec["name"] for name, spec in specs.items() if isinstance(spec, dict)}))
+    elif name in examples.names():
+        show(examples.text(name).rstrip())
+    else:
+        raise Refused(f"there is no example {name!r}; choose from {', '.join(examples.names())}")
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a spec, for editors."""
+    import json
+
+    show(json.dumps(banditgrid.Spec.model_json_schema(), indent=2))

@@ -1,0 +1,43 @@
+"""What a client needs of the place where experiments run."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from banditgrid.plots.view import View
+from banditgrid.store import models
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from banditgrid.plots.figure import Figure
+
+
+class Backend(Protocol):
+    def submit(self, spec: object, idempotency_key: str | None) -> models.Experiment: ...
+
+    def estimate(self, spec: object) -> models.Estimate: ...
+
+    def get(self, id: str) -> models.Experiment: ...
+
+    def wait(self, id: str, seconds: float) -> models.Experiment:
+        """The experiment, as soon as it has ended or `seconds` have passed."""
+
+    def list(self, limit: int, cursor: str | None, status: models.Status | None) -> models.ExperimentList: ...
+
+    def cancel(self, id: str) -> models.Experiment: ...
+
+    def resume(self, id: str) -> models.Experiment: ...
+
+    def delete(self, id: str) -> None: ...
+
+    def read(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> "pa.RecordBatchReader":
+        """The rows of the cells that have finished."""
+
+    def game(
+        self, id: str, run: int, agent: str | None, filters: Sequence[str], steps: int | None
+    ) -> Mapping[str, Any]:
+        """One run's `pulls` and `rewards` by step, and its `true_means`, `payouts`, `q` and `n` by step and arm."""
+
+    def plot(self, id: str, view: View) -> "Figure": ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,96 @@
+"""Where experiments are submitted and found."""
+
+import os
+from functools import cache
+from typing import Self, get_args
+
+from banditgrid.client.backend import Backend
+from banditgrid.client.experiment import Experiment
+from banditgrid.client.specs import SpecLike, opened
+from banditgrid.core.errors import QueryError
+from banditgrid.store import models
+from banditgrid.worker.settings import Settings
+
+_PAGE = 1000
+
+
+class Client:
+    """The experiments of the server at `url` or, without one, of this machine's data folder.
+
+    `token` defaults to BANDITGRID_TOKEN. A server that stops answering is tried again for `patience` seconds.
+    """
+
+    def __init__(self, url: str | None = None, token: str | None = None, *, patience: float = 120) -> None:
+        settings = Settings.from_environment()
+        self._limits = settings.limits
+        self._backend: Backend
+        # Each kind has imports of some tenths of a second that the other does not need.
+        if url is None:
+            from banditgrid.client.local import Local
+
+            self._backend = Local(settings)
+        else:
+            from banditgrid.client.remote import Remote
+
+            self._backend = Remote(url, token or settings.token, patience)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Work that this process was doing stops, and can be resumed. A server carries on."""
+        self._backend.close()
+
+    def submit(self, spec: SpecLike, *, idempotency_key: str | None = None, progress: bool = True) -> Experiment:
+        """Check a spec, start it and return at once.
+
+        A spec is a dict, a `Spec`, a file's path, an example's name, or several lines of YAML. Submitting again with
+        the same `idempotency_key` gives the first experiment. `progress` shows a bar whenever the handle waits.
+        """
+        with opened(spec, self._limits) as data:
+            return Experiment(self._backend, self._backend.submit(data, idempotency_key), progress)
+
+    def estimate(self, spec: SpecLike) -> models.Estimate:
+        """Check a spec and say what it would cost, without running it."""
+        with opened(spec, self._limits) as data:
+            return self._backend.estimate(data)
+
+    def get(self, id: str, *, progress: bool = True) -> Experiment:
+        """The handle of an experiment that was submitted earlier."""
+        return Experiment(self._backend, self._backend.get(id), progress)
+
+    def delete(self, id: str) -> None:
+        """Stop an experiment, and remove it with its results."""
+        self._backend.delete(id)
+
+    def list(self, limit: int = 50, status: models.Status | None = None) -> list[models.Experiment]:
+        """The records of the newest experiments, newest first."""
+        if status not in (None, *get_args(models.Status)):
+            raise QueryError(f"unknown status {status!r}; choose from {', '.join(get_args(models.Status))}")
+        records: list[models.Experiment] = []
+        cursor = None
+        while len(records) < limit:
+            page = self._backend.list(min(limit - len(records), _PAGE), cursor, status)
+            records += page.items
+            if (cursor := page.next) is None:
+                break
+        return records
+
+
+def run(spec: SpecLike, *, progress: bool = True) -> Experiment:
+    """Start a spec on this machine's cores and return at once. The handle's results wait for the end."""
+    return _embedded(Settings.from_environment(), os.getpid()).submit(spec, progress=progress)
+
+
+def estimate(spec: SpecLike) -> models.Estimate:
+    """Check a spec and say what it would cost on this machine."""
+    return _embedded(Settings.from_environment(), os.getpid()).estimate(spec)
+
+
+@cache
+def _embedded(settings: Settings, process: int) -> Client:
+    """One client shares the cores among all runs. Other settings need another, as does a fork, which has no threads."""
+    return Client()

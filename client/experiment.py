@@ -1,0 +1,191 @@
+"""The handle on one experiment."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, Self, get_args
+
+from banditgrid.client.backend import Backend
+from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
+from banditgrid.client.progress import share_done, showing_progress
+from banditgrid.client.tables import NO_ROW, TableName
+from banditgrid.core.errors import QueryError
+from banditgrid.plots.view import Kind, View
+from banditgrid.store import models
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+    import xarray as xr
+
+    from banditgrid.plots.figure import Figure
+
+Filters = str | Sequence[str]
+
+_REFRESH_SECONDS = 0.4
+
+
+class Experiment:
+    """An experiment that runs on this machine or on a server. Whatever reads results waits for the end.
+
+    `agent` keeps one agent's rows. `filters` are comparisons such as "left==0.4" or "step<=100", all of which must
+    hold. `partial=True` does not wait, and gives the cells that have finished.
+    """
+
+    def __init__(self, backend: Backend, record: models.Experiment, progress: bool) -> None:
+        self.id = record.id
+        self.name = record.name
+        self.spec = record.spec
+        """With its defaults and its seed filled in, so that submitting it again gives the same results."""
+        self._backend = backend
+        self._record = record
+        self._shows_progress = progress
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.id} {self.name or ''!r}: {self._record.status} when last seen>"
+
+    def info(self) -> models.Experiment:
+        """Its present status, progress, error and times."""
+        self._record = self._backend.get(self.id)
+        return self._record
+
+    @property
+    def status(self) -> models.Status:
+        return self.info().status
+
+    @property
+    def progress(self) -> float:
+        """The share of its pulls that are done, from 0 to 1."""
+        return share_done(self.info())
+
+    def wait(self, timeout: float | None = None) -> Self:
+        """Return once it has succeeded, or raise `ExperimentFailed`, `ExperimentCancelled` or `TimeoutError`."""
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        if self._record.status != "succeeded" and not self.info().ended:
+            with showing_progress(self._record) if self._shows_progress else nullcontext() as show:
+                while not self._record.ended:
+                    left = deadline - time.monotonic()
+                    self._record = self._backend.wait(self.id, max(0, min(left, _REFRESH_SECONDS)))
+                    if show:
+                        show(self._record)
+                    if left <= 0 and not self._record.ended:
+                        raise TimeoutError(f"experiment {self.id} is still {self._record.status} after {timeout:g} s")
+        if self._record.status == "failed":
+            raise ExperimentFailed(f"experiment {self.id} failed: {self._record.error}")
+        if self._record.status == "cancelled":
+            raise ExperimentCancelled(f"experiment {self.id} was cancelled; resume it, or read its partial results")
+        return self
+
+    def cancel(self) -> Self:
+        """Stop it and keep its finished cells. One that has ended stays as it is."""
+        self._record = self._backend.cancel(self.id)
+        return self
+
+    def resume(self) -> Self:
+        """Go on from where it was interrupted, cancelled or failed."""
+        self._record = self._backend.resume(self.id)
+        return self
+
+    def delete(self) -> None:
+        """Stop it, and remove it with its results."""
+        self._backend.delete(self.id)
+
+    def summary(self, agent: str | None = None, filters: Filters = (), *, partial: bool = False) -> "pd.DataFrame":
+        """A row for each cell, at the last step."""
+        return _frame(self.to_arrow("summary", agent, filters, partial=partial))
+
+    def curves(self, agent: str | None = None, filters: Filters = (), *, partial: bool = False) -> "pd.DataFrame":
+        """A row for each cell and recorded step."""
+        return _frame(self.to_arrow("curves", agent, filters, partial=partial))
+
+    def arms(self, agent: str | None = None, filters: Filters = (), *, partial: bool = False) -> "pd.DataFrame":
+        """Each arm's share of each cell's pulls."""
+        return _frame(self.to_arrow("arms", agent, filters, partial=partial))
+
+    def comparison(self, agent: str | None = None, filters: Filters = (), *, partial: bool = False) -> "pd.DataFrame":
+        """Paired differences from the baseline that the spec's `compare` names."""
+        return _frame(self.to_arrow("comparison", agent, filters, partial=partial))
+
+    def compare(
+        self, baseline: str | None = None, *, agent: str | None = None, filters: Filters = ()
+    ) -> "pd.DataFrame":
+        """Paired differences from the agent `baseline`, or from the spec's own. See `against` for the cost."""
+        return self.against(baseline).comparison(agent, filters)
+
+    def against(self, baseline: str | None) -> "Experiment":
+        """The experiment that compares with `baseline`: this one if its spec does, or else a second one.
+
+        Pairing needs every run's outcome, which is not stored. So the second one plays the same games again, once.
+        """
+        own = (self.spec.get("compare") or {}).get("baseline")
+        if own is not None and baseline in (None, own):
+            return self
+        if baseline is None:
+            agents = [agent["name"] for agent in self.spec["agents"]]
+            remedy = f"name a baseline among {', '.join(map(repr, agents))}" if agents[1:] else "it has only one agent"
+            raise QueryError(f"the spec has no `compare`: {remedy}")
+        spec = self.spec | {"compare": {"baseline": baseline}, "record": {"points": 1}}
+        key = f"{self.id}-against-{sha256(ascii(baseline).encode()).hexdigest()}"
+        return Experiment(self._backend, self._backend.submit(spec, key), self._shows_progress).resume()
+
+    def to_arrow(
+        self, table: TableName = "summary", agent: str | None = None, filters: Filters = (), *, partial: bool = False
+    ) -> "pa.RecordBatchReader":
+        """A table as a stream of Arrow batches, which need not fit in memory together."""
+        if table not in get_args(TableName):
+            raise QueryError(f"unknown table {table!r}; choose from {', '.join(get_args(TableName))}")
+        if not partial and self._record.status != "succeeded":
+            self._backend.read(self.id, table, agent, [*_listed(filters), NO_ROW[table]])  # fails now, not in hours
+            self.wait()
+        return self._backend.read(self.id, table, agent, _listed(filters))
+
+    def to_xarray(
+        self, table: TableName = "curves", agent: str | None = None, filters: Filters = (), *, partial: bool = False
+    ) -> "xr.Dataset":
+        """A table with a dimension for the agent, for each axis and for the step, arm or metric."""
+        from banditgrid.client.arrays import dataset
+
+        return dataset(_frame(self.to_arrow(table, agent, filters, partial=partial)), table, self.spec)
+
+    def replay(
+        self, run: int = 0, agent: str | None = None, filters: Filters = (), *, steps: int | None = None
+    ) -> "pd.DataFrame":
+        """One game of the one cell that `agent` and `filters` pick, a row for each step. It does not wait."""
+        from banditgrid.client.arrays import game_frame
+
+        return game_frame(self._backend.game(self.id, run, agent, _listed(filters), steps))
+
+    def plot(
+        self,
+        kind: Kind | None = None,
+        *,
+        metric: str | None = None,
+        agent: str | None = None,
+        filters: Filters = (),
+        x: str | None = None,
+        y: str | None = None,
+        facet: str | None = None,
+        run: int = 0,
+        log: bool | None = None,
+        width: int = View.width,
+    ) -> "Figure":
+        """A figure that shows in a notebook, and has `save`. What is left out is chosen to fit the experiment."""
+        view = View(kind, metric, agent, _listed(filters), x=x, y=y, facet=facet, run=run, log=log, width=width)
+        return self._backend.plot(self.wait().id, view)
+
+
+def _listed(filters: Filters) -> list[str]:
+    return [filters] if isinstance(filters, str) else list(filters)
+
+
+def _frame(rows: "pa.RecordBatchReader") -> "pd.DataFrame":
+    frame: pd.DataFrame = rows.read_pandas()
+    metadata: dict[bytes, Any] = rows.schema.metadata
+    frame.attrs = {
+        "experiment": metadata[b"banditgrid.experiment"].decode(),
+        "seed": int(metadata[b"banditgrid.seed"]),
+        "complete": metadata[b"banditgrid.complete"] == b"true",
+    }
+    return frame

@@ -1,0 +1,71 @@
+"""Experiments that this process runs itself, with the settings of its environment."""
+
+import atexit
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from banditgrid.core.spec.model import validate
+from banditgrid.plots.view import View
+from banditgrid.store import models
+from banditgrid.worker.service import Service
+from banditgrid.worker.settings import Settings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from banditgrid.plots.figure import Figure
+
+
+class Local:
+    def __init__(self, settings: Settings) -> None:
+        self._service = Service(settings)
+        self._taken_up: set[str] = set()
+        atexit.register(self.close)
+
+    def submit(self, spec: object, idempotency_key: str | None) -> models.Experiment:
+        experiment = self._service.submit(validate(spec), idempotency_key)
+        self._taken_up.add(experiment.id)
+        return experiment
+
+    def estimate(self, spec: object) -> models.Estimate:
+        return self._service.estimate(validate(spec))
+
+    def get(self, id: str) -> models.Experiment:
+        return self._service.get(id)
+
+    def wait(self, id: str, seconds: float) -> models.Experiment:
+        # The process that began it may be gone, and then waiting alone would never end.
+        if id not in self._taken_up and not self.get(id).ended:
+            self.resume(id)
+        return self._service.wait(id, seconds)
+
+    def list(self, limit: int, cursor: str | None, status: models.Status | None) -> models.ExperimentList:
+        return self._service.list(limit, cursor, status)
+
+    def cancel(self, id: str) -> models.Experiment:
+        return self._service.cancel(id)
+
+    def resume(self, id: str) -> models.Experiment:
+        experiment = self._service.resume(id)
+        self._taken_up.add(id)
+        return experiment
+
+    def delete(self, id: str) -> None:
+        self._service.delete(id)
+
+    def read(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> "pa.RecordBatchReader":
+        return self._service.results(id).read(table, agent, filters)
+
+    def game(
+        self, id: str, run: int, agent: str | None, filters: Sequence[str], steps: int | None
+    ) -> Mapping[str, Any]:
+        return self._service.results(id).game(run, agent, filters, steps)
+
+    def plot(self, id: str, view: View) -> "Figure":
+        from banditgrid.plots.draw import draw
+
+        return draw(self._service.results(id), view)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._service.close()

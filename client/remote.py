@@ -1,0 +1,108 @@
+"""Experiments on a server, through its HTTP API."""
+
+import json
+import tempfile
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import httpx2
+
+from banditgrid.client.connection import Connection
+from banditgrid.core.errors import QueryError
+from banditgrid.plots.view import View
+from banditgrid.store import models
+from banditgrid.store.errors import NotFound
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from banditgrid.plots.figure import Figure
+
+_EXPERIMENTS = "/v1/experiments"
+
+
+class Remote:
+    def __init__(self, url: str, token: str | None, patience: float) -> None:
+        self._connection = Connection(url, token, patience)
+
+    def submit(self, spec: object, idempotency_key: str | None) -> models.Experiment:
+        # Every repeat of the call carries the same key, so a lost answer makes no second experiment.
+        key = quote(idempotency_key, safe="/:") if idempotency_key else uuid.uuid4().hex
+        return models.Experiment(**self._json("POST", _EXPERIMENTS, json=spec, headers={"Idempotency-Key": key}))
+
+    def estimate(self, spec: object) -> models.Estimate:
+        return models.Estimate(**self._json("POST", "/v1/estimates", json=spec))
+
+    def get(self, id: str) -> models.Experiment:
+        return self.wait(id, 0)
+
+    def wait(self, id: str, seconds: float) -> models.Experiment:
+        return models.Experiment(**self._json("GET", _path(id), params=_query(wait=seconds)))
+
+    def list(self, limit: int, cursor: str | None, status: models.Status | None) -> models.ExperimentList:
+        query = _query(limit=limit, cursor=cursor, status=status)
+        return models.ExperimentList(**self._json("GET", _EXPERIMENTS, params=query))
+
+    def cancel(self, id: str) -> models.Experiment:
+        return models.Experiment(**self._json("POST", _path(id, "cancel")))
+
+    def resume(self, id: str) -> models.Experiment:
+        return models.Experiment(**self._json("POST", _path(id, "resume")))
+
+    def delete(self, id: str) -> None:
+        self.get(id)
+        with suppress(NotFound):  # it was there, so an earlier try whose answer got lost has removed it
+            self._connection.call("DELETE", _path(id), httpx2.Response.read)
+
+    def read(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> "pa.RecordBatchReader":
+        query = _query(format="parquet", partial=True, agent=agent, filter=filters)
+        try:
+            return self._connection.call("GET", _path(id, table), _downloaded, params=query)
+        except NotFound as error:
+            self.get(id)
+            raise QueryError(str(error)) from None  # the experiment is there, so it is the table that is not
+
+    def game(
+        self, id: str, run: int, agent: str | None, filters: Sequence[str], steps: int | None
+    ) -> Mapping[str, Any]:
+        return self._json("GET", _path(id, "runs", str(run)), params=_query(agent=agent, filter=filters, steps=steps))
+
+    def plot(self, id: str, view: View) -> "Figure":
+        from banditgrid.plots.figure import Figure
+
+        choices = asdict(view)
+        return Figure(self._json("GET", _path(id, "plot"), params=_query(filter=choices.pop("filters"), **choices)))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _json(self, method: str, path: str, **request: Any) -> dict[str, Any]:
+        return dict(json.loads(self._connection.call(method, path, httpx2.Response.read, **request)))
+
+
+def _path(id: str, *rest: str) -> str:
+    if not id.replace("-", "").isalnum():  # an empty id, or one such as `..`, would address another route
+        raise NotFound.experiment(id)
+    return "/".join([_EXPERIMENTS, *(quote(part, safe="") for part in (id, *rest))])
+
+
+def _query(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _downloaded(response: httpx2.Response) -> "pa.RecordBatchReader":
+    """Through a file: memory stays flat, and a download that breaks off starts again before any row is handed out."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the reader
+    file.writelines(response.iter_bytes())
+    parquet = ParquetFile(file)
+    groups = (parquet.read_row_group(index) for index in range(parquet.num_row_groups))
+    return pa.RecordBatchReader.from_batches(
+        parquet.schema_arrow, (batch for group in groups for batch in group.to_batches())
+    )
