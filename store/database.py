@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Double, Engine, exc, inspect, make_url, text
+from sqlalchemy import URL, Connection, Double, Engine, Text, column, exc, inspect, make_url, select, table
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -79,25 +79,26 @@ class Database:
 
     def _unavailable(self, cause: str) -> Unavailable:
         place = self._url.set(query={}).render_as_string(hide_password=True)
-        return Unavailable(f"the database at {place} is unavailable: {cause.strip().partition(chr(10))[0]}")
+        first_line = cause.strip().partition("\n")[0]
+        return Unavailable(f"the database at {place} is unavailable: {first_line}")
 
     def _migrate_once(self) -> None:
         if self._migrated:
             return
         with self._connect(isolation_level="AUTOCOMMIT") as connection:
-            behind = revision(connection) != schema.REVISION
-        if behind:
+            found = _revision(connection)
+        if found != schema.REVISION:
             from banditgrid.migrations.upgrade import upgrade  # Alembic takes half a second to import
 
             with self._migrating, self._connect(writing=True, slow=True) as connection, connection.begin():
-                upgrade(connection)
+                upgrade(connection, found)
         self._migrated = True
 
 
-def revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("banditgrid_version"):
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(schema.VERSION_TABLE):
         return None
-    return connection.scalar(text("SELECT version_num FROM banditgrid_version"))  # type: ignore[no-any-return]
+    return connection.scalar(select(column("version_num", Text)).select_from(table(schema.VERSION_TABLE)))
 
 
 def _parse(text: str) -> URL:

@@ -112,7 +112,7 @@ class Experiments:
     def counts(self) -> dict[str, int]:
         query = select(experiments.c.status, func.count()).group_by(experiments.c.status)
         with self._database.reading() as connection:
-            return {status: count for status, count in connection.execute(query)}
+            return dict(connection.execute(query).all())
 
     def spec(self, id: str) -> tuple[Spec, float, int]:
         """The spec, and the seconds and threads that its chunks are cut for."""

@@ -6,7 +6,7 @@ import psycopg
 from psycopg.abc import RV, PQGen
 from sqlalchemy import URL, Engine, create_engine, event
 
-_PATIENCE_SECONDS = 6.0
+_PATIENCE_SECONDS = 5.0
 
 # The server drops a client that froze or vanished inside a transaction, which frees its locks.
 _SESSION = """

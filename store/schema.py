@@ -16,6 +16,7 @@ from sqlalchemy import (
 )
 
 REVISION = "0001"  # the latest migration
+VERSION_TABLE = "banditgrid_version"
 FORMAT = 1  # of stored specs and pages
 
 metadata = MetaData()

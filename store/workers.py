@@ -52,9 +52,9 @@ class Workers:
         with self._database.reading() as connection:
             return connection.scalar(query) or 1.0
 
-    def leave(self, name: str) -> None:
+    def leave(self, member: Member) -> None:
         with self._database.writing() as connection:
-            connection.execute(update(workers).where(workers.c.name == name).values(live_until=0))
+            connection.execute(update(workers).where(workers.c.name == member.name).values(live_until=0))
 
 
 def report(connection: Connection, member: Member, lease_seconds: float) -> None:

@@ -18,7 +18,7 @@ class Plans:
 
     def __init__(self, experiments: Experiments) -> None:
         self._experiments = experiments
-        self.open = lru_cache(maxsize=8)(self._open)
+        self.open = lru_cache(maxsize=32)(self._open)
 
     def _open(self, id: str) -> Opened:
         spec, seconds, threads = self._experiments.spec(id)

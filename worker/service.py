@@ -3,14 +3,13 @@
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
-from typing import Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from sqlalchemy import Row
 
 from banditgrid.core.chunks import Cutting
-from banditgrid.core.errors import BanditgridError
 from banditgrid.core.plan import Plan
 from banditgrid.core.spec.model import Spec
 from banditgrid.store.chunks import Chunks
@@ -20,11 +19,15 @@ from banditgrid.store.models import UNFINISHED, Estimate, Experiment, Experiment
 from banditgrid.store.pages import Pages
 from banditgrid.store.workers import Member, Workers
 from banditgrid.worker import sizing
+from banditgrid.worker.embedded import Embedded
 from banditgrid.worker.plans import Plans
 from banditgrid.worker.runner import describe_self
 from banditgrid.worker.scheduler import Scheduler
 from banditgrid.worker.settings import Settings
 from banditgrid.worker.transport import Transport
+
+if TYPE_CHECKING:
+    from banditgrid.store.results import Results
 
 _LOOK_AGAIN_SECONDS = 0.25  # news of an ending comes at once, unless Redis is down or another process brought it about
 
@@ -58,7 +61,7 @@ class Service:
         self._closing.close()
 
     def serve(self) -> None:
-        """Work on every unfinished experiment, whoever submitted it. Returns at once, even with the servers down."""
+        """Work on every unfinished experiment, whoever submitted it. Call it first; the servers need not be up."""
         self._start(shared=True)
 
     def submit(self, spec: Spec, idempotency_key: str | None = None) -> Experiment:
@@ -91,7 +94,7 @@ class Service:
             cells=plan.cells,
             pulls=plan.pulls,
             result_bytes=plan.result_bytes,
-            seconds=sizing.seconds(plan, self._crew(), self.settings),
+            seconds=sizing.seconds(plan, self._crew()),
             exact_possible=plan.exact_obstacle is None,
             exact_obstacle=plan.exact_obstacle,
         )
@@ -137,8 +140,10 @@ class Service:
     def plan(self, id: str) -> Plan:
         return self._plans.open(id).plan
 
-    def pages(self, id: str) -> Pages:
-        return Pages(self._database, id)
+    def results(self, id: str) -> "Results":
+        from banditgrid.store.results import Results  # only those who read results wait for Arrow to load
+
+        return Results(self.get(id), self.plan(id), Pages(self._database, id), self.settings.limits)
 
     def check_ready(self) -> None:
         """Raises unless experiments can be accepted and read, which takes the database but not the broker."""
@@ -151,21 +156,20 @@ class Service:
     def _start(self, shared: bool) -> Scheduler:
         with self._starting:
             if self._scheduler is None:
-                transport = self._closing.enter_context(self._transport(shared))
-                scheduler = Scheduler(self._database, self._plans, transport, self.settings, shared, self._hear)
-                self._scheduler = self._closing.enter_context(scheduler)
-            elif shared and not self._scheduler.shared:
-                raise BanditgridError("`serve` must come before the first `submit` or `resume`")
+                transport = self._closing.enter_context(closing(self._transport(shared)))
+                self._scheduler = Scheduler(self._database, self._plans, transport, self.settings, shared)
+                self._scheduler.start()
+                self._closing.callback(self._scheduler.close)
             return self._scheduler
 
     def _transport(self, shared: bool) -> Transport:
-        if self.settings.broker_url:
-            from banditgrid.worker.broker import Broker  # embedded commands are spared importing Celery
+        if not self.settings.broker_url:
+            return Embedded(self._database, self._plans, self.settings, shared, self._hear)
+        from banditgrid.worker.broker import Broker  # embedded commands are spared importing Celery
 
-            return Broker(self.settings.broker_url, self._hear)
-        from banditgrid.worker.embedded import Embedded
-
-        return Embedded(self._database, self._plans, self.settings, shared, self._hear)
+        broker = Broker(self.settings.broker_url)
+        broker.listen(self._hear)
+        return broker
 
     def _hear(self, ended: str | None) -> None:
         """There may be room for another chunk, and perhaps an experiment has ended."""

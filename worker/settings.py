@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from banditgrid.core import machine
 from banditgrid.core.errors import BanditgridError
 from banditgrid.core.limits import Limits
+
+_REDIS_URL = re.compile(r"rediss?://([^@/?#\[\]]*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\d*)?(\?[^@]*)?")
 
 
 class SettingsError(BanditgridError):
@@ -27,8 +30,11 @@ class Settings:
     limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
-        if self.broker_url and not self.broker_url.startswith(("redis://", "rediss://")):
-            raise SettingsError("BANDITGRID_BROKER_URL must look like redis://:PASSWORD@HOST:6379/0")
+        if self.broker_url and not _REDIS_URL.fullmatch(self.broker_url):  # a library's complaint could quote it
+            raise SettingsError(
+                "BANDITGRID_BROKER_URL must look like redis://:PASSWORD@HOST:6379/0, "
+                "with any @ / ? # or bracket in the password percent-encoded"
+            )
 
     @classmethod
     def from_environment(cls) -> "Settings":

@@ -1,0 +1,49 @@
+"""Fixtures that start real servers. None starts unless a test asks for it."""
+
+import os
+
+import pytest
+
+from tests.support.cluster import Api, environment, running_cluster
+from tests.support.servers import Postgres
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_settings(tmp_path_factory):
+    """Keep the tests away from the data and the servers of whoever runs them."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in os.environ.keys() - environment().keys():
+            patch.delenv(name)
+        patch.setenv("BANDITGRID_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """Shared: `postgres.new_database()` gives a URL. A test that stops a server starts its own, `with Postgres()`."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/test.sqlite"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Postgres, Redis, the API and two one-thread workers. Shared, so leave no long experiment running."""
+    with running_cluster(workers=2, BANDITGRID_THREADS=1) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def embedded_api(tmp_path_factory):
+    """`banditgrid serve` on SQLite and threads. Shared likewise."""
+    home = tmp_path_factory.mktemp("served")
+    api = Api(home / "api.log", environment(BANDITGRID_HOME=home)).start()
+    yield api
+    api.kill()

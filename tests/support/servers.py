@@ -1,0 +1,105 @@
+"""Throwaway Postgres and Redis servers on free loopback ports."""
+
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from tests.support.processes import Process, free_port, is_running, until
+
+PASSWORD = "pw" + secrets.token_hex(8)
+
+
+def program(name):
+    debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    found = shutil.which(name) or (debian and debian[-1])
+    assert found, f"{name} is not installed: scripts/test installs it"
+    return found
+
+
+class Server(Process):
+    """Runs for the length of a `with` block."""
+
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="banditgrid-"))
+        self.port = free_port()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        if self.alive:
+            self.thaw()
+            self.end(signal.SIGINT)
+        shutil.rmtree(self.folder)
+
+
+class Postgres(Server):
+    def __init__(self, durable=False):
+        """Only if it is `durable` does it wait for the disk. Killing its processes loses nothing either way."""
+        super().__init__()
+        user = {"cwd": self.folder}
+        if os.geteuid() == 0:  # Postgres refuses to run as root
+            user["user"] = "nobody"
+            shutil.chown(self.folder, "nobody")
+        data, password = self.folder / "data", self.folder / "password"
+        password.write_text(PASSWORD)
+        password.chmod(0o644)
+        options = [
+            "--username=banditgrid",
+            f"--pwfile={password}",
+            "--auth=password",
+            "--no-sync",
+            "--no-locale",
+            "-Eutf8",
+        ]
+        subprocess.run([program("initdb"), *options, data], check=True, stdout=subprocess.DEVNULL, **user)
+        settings = [f"port={self.port}", "listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={durable}"]
+        command = [program("postgres"), "-D", data, *(f"--{setting}" for setting in settings)]
+        Process.__init__(self, command, self.folder / "log", **user)
+
+    def url(self, database="postgres"):
+        return f"postgresql://banditgrid:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def ready(self):
+        try:
+            psycopg.connect(self.url(), connect_timeout=2).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def kill(self):
+        backends = self.children() if self.alive else []
+        super().kill()
+        # A new server refuses to start while any of them still has the shared memory.
+        until(lambda: not any(map(is_running, backends)), what="Postgres's backends to end")
+
+    def new_database(self):
+        """The URL of an empty database."""
+        name = "test_" + secrets.token_hex(4)
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+
+class Redis(Server):
+    def __init__(self):
+        super().__init__()
+        settings = ["--port", self.port, "--bind", "127.0.0.1", "--save", "", "--requirepass", PASSWORD]
+        Process.__init__(self, [program("redis-server"), *settings], self.folder / "log", cwd=self.folder)
+        self.url = f"redis://:{PASSWORD}@127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url, retry=Retry(NoBackoff(), 1))
+
+    def ready(self):
+        try:
+            return self.client.ping()
+        except redis.ConnectionError:
+            return False

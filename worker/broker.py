@@ -1,0 +1,95 @@
+"""Chunks sent to Celery workers through Redis, which holds nothing that the database cannot replace."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from celery import Celery
+from kombu.exceptions import KombuError
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from banditgrid.store.workers import Member
+from banditgrid.worker.transport import Listener, TransportDown
+
+TASK = "banditgrid.play"
+_QUEUES = "banditgrid.chunks."
+_NEWS = "banditgrid.news"
+_TIMEOUT_SECONDS = 2.0
+
+
+def queue_for(member: Member) -> str:
+    """Workers share a queue only if they give the same bits for the same policies."""
+    kind = json.dumps([member.engine_version, member.policies], sort_keys=True)
+    return _QUEUES + hashlib.sha256(kind.encode()).hexdigest()[:12]
+
+
+def make_app(url: str) -> Celery:
+    app = Celery("banditgrid", set_as_current=False)
+    app.conf.update(
+        broker_read_url=url,  # unlike broker_url, these two are not overridden by another project's CELERY_BROKER_URL
+        broker_write_url=url,
+        broker_transport_options={
+            "socket_timeout": _TIMEOUT_SECONDS,
+            "socket_connect_timeout": _TIMEOUT_SECONDS,
+            "socket_keepalive": True,
+            "max_retries": 0,
+        },
+        task_publish_retry=False,
+        task_ignore_result=True,
+        accept_content=["json"],
+    )
+    return app
+
+
+class Broker:
+    def __init__(self, url: str) -> None:
+        self._app = make_app(url)
+        self._redis = Redis.from_url(
+            url, socket_timeout=_TIMEOUT_SECONDS, socket_connect_timeout=_TIMEOUT_SECONDS, retry=Retry(NoBackoff(), 1)
+        )
+        self._closed = threading.Event()
+
+    def listen(self, listener: Listener) -> None:
+        threading.Thread(target=self._listen, args=[listener], name="banditgrid-news", daemon=True).start()
+
+    def _listen(self, listener: Listener) -> None:
+        while not self._closed.is_set():
+            try:
+                with self._redis.pubsub(ignore_subscribe_messages=True) as news:  # type: ignore[no-untyped-call]
+                    news.subscribe(_NEWS)
+                    while not self._closed.is_set():
+                        if message := news.get_message(timeout=1.0):
+                            listener(message["data"].decode() or None)
+            except RedisError:
+                self._closed.wait(0.5)  # the scheduler, which meets the same fault, logs it
+
+    def reachable(self, live: Sequence[Member]) -> Sequence[Member]:
+        return [member for member in live if member.queue.startswith(_QUEUES)]
+
+    def send(self, queue: str, chunk: int) -> None:
+        with _faults():
+            self._app.send_task(TASK, [chunk], queue=queue)
+
+    def backlog(self, queue: str) -> int:
+        with _faults():
+            return int(self._redis.llen(queue))
+
+    def announce(self, ended: str | None) -> None:
+        with suppress(RedisError):  # listeners also poll
+            self._redis.publish(_NEWS, ended or "")
+
+    def close(self) -> None:
+        self._closed.set()
+        self._app.close()
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except (KombuError, RedisError, OSError) as error:
+        raise TransportDown(f"Redis is unavailable: {error}") from None

@@ -1,0 +1,13 @@
+"""A worker container's health check: `python -m banditgrid.worker.health` fails unless a worker here is live."""
+
+import socket
+import sys
+
+from banditgrid.store.database import Database
+from banditgrid.store.workers import Workers
+from banditgrid.worker.settings import Settings
+
+if __name__ == "__main__":
+    settings = Settings.from_environment()
+    live = Workers(Database(settings.database_url, settings.home)).live()
+    sys.exit(0 if any(member.host == socket.gethostname() for member in live) else "no live worker on this host")

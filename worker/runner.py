@@ -1,0 +1,209 @@
+"""Playing chunks: claim, play under a lease that a second thread renews, and store while the next one plays."""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from banditgrid.core.errors import SimulationError, Stopped
+from banditgrid.core.partial import Partial
+from banditgrid.core.running import Control, Finished, conclude, play
+from banditgrid.core.spec.policy import fingerprints
+from banditgrid.core.version import ENGINE_VERSION
+from banditgrid.store.chunks import Chunks, Claim
+from banditgrid.store.commits import Commits, is_conclusion, is_whole
+from banditgrid.store.database import Database
+from banditgrid.store.errors import NotFound, Unavailable
+from banditgrid.store.experiments import Experiments
+from banditgrid.store.workers import Member, Workers
+from banditgrid.worker.plans import Plans
+from banditgrid.worker.settings import Settings
+from banditgrid.worker.sizing import Speedometer
+from banditgrid.worker.transport import Listener
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+def describe_self(settings: Settings, shared: bool) -> Member:
+    host = socket.gethostname()
+    name = f"{host}-{os.getpid()}-{secrets.token_hex(2)}"
+    return Member(name, host, name, shared, settings.threads, ENGINE_VERSION, fingerprints())
+
+
+class Runner:
+    def __init__(
+        self, database: Database, plans: Plans, settings: Settings, member: Member, announce: Listener
+    ) -> None:
+        self._chunks = Chunks(database)
+        self._commits = Commits(database)
+        self._experiments = Experiments(database)
+        self._workers = Workers(database)
+        self._plans = plans
+        self._settings = settings
+        self._member = member
+        self._announce = announce
+        self._speedometer = Speedometer(member)
+        self._held: dict[Claim, Control] = {}
+        self._failures_in_a_row = 0
+        self._joined, self._stopped, self._closed = threading.Event(), threading.Event(), threading.Event()
+        self._storing: threading.Thread | None = None
+        self._reporting = threading.Thread(target=self._keep_reporting, name="banditgrid-leases", daemon=True)
+        self._reporting.start()
+
+    def run(self, id: int) -> None:
+        """Play the chunk that a message names. A message that cannot be acted on is dropped: it will be sent again."""
+        if not self._joined.wait(self._settings.beat_seconds) or self._stopped.is_set():
+            return
+        try:
+            claim = self._chunks.claim(id, self._member, self._settings.lease_seconds)
+        except Unavailable as error:
+            log.warning("chunk=%d not claimed: %s", id, error)
+            return
+        if claim is None:
+            return
+        control = self._hold(claim)
+        self._announce(None)
+        # A retry runs alone, so that if it crashes this process again, no other chunk loses an attempt with it.
+        alone = claim.attempt > 1
+        if alone:
+            self._finish_storing()
+        with self._answering_for(claim):
+            partial = None if is_conclusion(claim.chunk) else self._play(claim, control)
+            self._finish_storing()
+            self._storing = threading.Thread(target=self._store, args=[claim, partial], daemon=True)
+            self._storing.start()
+        if alone:
+            self._finish_storing()
+        if self._failures_in_a_row:  # a broken worker must not be quick enough to use up a chunk's attempts by itself
+            self._stopped.wait(min(0.02 * 2 ** min(self._failures_in_a_row, 10), self._settings.lease_seconds / 4))
+
+    def stop(self) -> None:
+        """Hand back the chunk that is being played, and take no more. Any thread may call this."""
+        self._stopped.set()
+        for control in self._held.copy().values():
+            control.stop()
+
+    def close(self) -> None:
+        """Store what has been played, and leave the list of workers."""
+        self.stop()
+        self._finish_storing()
+        self._closed.set()
+        self._reporting.join()
+        with suppress(Unavailable):
+            self._workers.leave(self._member)
+        self._announce(None)
+
+    def _hold(self, claim: Claim) -> Control:
+        control = self._held[claim] = Control()
+        if self._stopped.is_set():
+            control.stop()
+        return control
+
+    def _play(self, claim: Claim, control: Control) -> Partial:
+        plan = self._patiently(lambda: self._plans.open(claim.experiment).plan)
+        start = time.perf_counter()
+        partial = play(plan, claim.chunk, self._settings.threads, control)
+        seconds = time.perf_counter() - start
+        self._speedometer.record(plan, claim.chunk, seconds)
+        log.info(
+            "experiment=%s chunk=%d attempt=%d played in %.3f s", claim.experiment, claim.id, claim.attempt, seconds
+        )
+        return partial
+
+    def _finish_storing(self) -> None:
+        if self._storing:
+            self._storing.join()
+
+    def _store(self, claim: Claim, partial: Partial | None) -> None:
+        with self._answering_for(claim):
+            conclusion = self._patiently(lambda: self._commit(claim, partial))
+            self._failures_in_a_row = 0
+            self._held.pop(claim, None)
+            if conclusion:
+                self._hold(conclusion)
+                self._store(conclusion, None)
+            self._announce(None)
+
+    def _commit(self, claim: Claim, partial: Partial | None) -> Claim | None:
+        plan, cutting = self._plans.open(claim.experiment)
+        if partial is not None and not is_whole(claim.chunk):
+            return self._commits.part(claim, plan, partial, self._member.name, self._settings.lease_seconds)
+        outcome = conclude(plan, claim.chunk, self._commits.parts(claim) if partial is None else [partial])
+        if isinstance(outcome, Finished):
+            self._commits.results(claim, plan, outcome.tables)
+        else:
+            self._commits.next_round(claim, plan, outcome.partial, cutting.extend(outcome))
+        return None
+
+    def _patiently(self, action: Callable[[], T]) -> T:
+        """Wait out a database outage, which is no fault of the chunk's and no reason to throw its work away."""
+        while True:
+            try:
+                return action()
+            except Unavailable as error:
+                log.warning("%s", error)
+                if self._stopped.wait(self._settings.beat_seconds):
+                    raise Stopped from None
+
+    @contextmanager
+    def _answering_for(self, claim: Claim) -> Iterator[None]:
+        """Let go of a chunk if anything goes wrong with it."""
+        try:
+            yield
+        except Exception as error:
+            self._held.pop(claim, None)
+            with suppress(Unavailable):  # then its lease runs out
+                self._let_go(claim, error)
+
+    def _let_go(self, claim: Claim, error: Exception) -> None:
+        label = f"experiment={claim.experiment} chunk={claim.id} attempt={claim.attempt}"
+        if isinstance(error, Stopped | NotFound):
+            log.info("%s handed back", label)
+            self._chunks.hand_back(claim.id, self._member.name)
+        elif isinstance(error, SimulationError):
+            log.info("%s ends the experiment: %s", label, error)
+            self._experiments.end(claim.experiment, "failed", str(error))
+            self._chunks.hand_back(claim.id, self._member.name)
+        else:
+            log.warning("%s failed", label, exc_info=error)
+            self._failures_in_a_row += 1
+            self._chunks.fail(claim.id, self._member.name, describe_error(error))
+        self._announce(claim.experiment if isinstance(error, SimulationError) else None)
+
+    def _keep_reporting(self) -> None:
+        while True:
+            try:
+                self._report()
+            except Unavailable as error:
+                log.warning("%s", error)
+            except Exception:
+                log.exception("could not renew leases")
+            if self._closed.wait(self._settings.beat_seconds):
+                return
+
+    def _report(self) -> None:
+        if joining := not self._joined.is_set():
+            self._member.speed = self._workers.last_speed(self._member.host)
+            for id, experiment in self._chunks.recover_from_crash(self._member.name):
+                log.warning("experiment=%s chunk=%d was in hand when this worker's process died", experiment, id)
+            self._joined.set()
+        held = self._held.copy()
+        progress = {claim.id: control.pulls_done for claim, control in held.items()}
+        lost = self._chunks.renew(self._member, progress, self._settings.lease_seconds)
+        for claim, control in held.items():
+            if claim.id in lost:
+                control.stop()
+        if joining:
+            log.info("worker=%s joined with %d threads", self._member.name, self._member.threads)
+            self._announce(None)
+
+
+def describe_error(error: Exception) -> str:
+    """Short, and fit for a text column."""
+    return f"{type(error).__name__}: {error}"[:2000].replace("\0", "").encode(errors="replace").decode()
