@@ -25,7 +25,15 @@ class Games(NamedTuple):
 
 @numba.njit(nogil=True)
 def play(
-    means: Any, runs: int, steps: int, gaussian: bool, epsilon: float, c: float, thompson: bool, initial: float, rng: Any
+    means: Any,
+    runs: int,
+    steps: int,
+    gaussian: bool,
+    epsilon: float,
+    c: float,
+    thompson: bool,
+    initial: float,
+    rng: Any,
 ) -> Any:
     """Per step, the number of optimal pulls and the sum of the rewards."""
     hits, earned = np.zeros(steps), np.zeros(steps)

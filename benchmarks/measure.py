@@ -2,11 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+from banditgrid import examples
+from banditgrid.core.limits import Limits
 from banditgrid.core.plan import Plan
 from banditgrid.core.running import run_whole
 from banditgrid.core.spec.model import validate
+from banditgrid.core.spec.parse import parse
 
 SpecData = dict[str, Any]
 
@@ -18,6 +21,10 @@ class Timing(NamedTuple):
     @property
     def rate(self) -> float:
         return self.pulls / self.seconds
+
+
+def example(name: str) -> SpecData:
+    return cast(SpecData, parse(examples.text(name).encode(), Limits(), syntax="yaml"))
 
 
 def seconds_of(action: Callable[[], object]) -> float:
@@ -37,6 +44,12 @@ def grow(measure: Callable[[int], Timing], size: int, seconds: float) -> tuple[i
     while (timing := measure(size)).seconds < 0.6 * seconds:
         size *= max(2, min(100, round(seconds / timing.seconds)))
     return size, timing
+
+
+def sustained_rate(spec: SpecData, seconds: float) -> float:
+    """The kernel's pulls per second on one core, with enough runs to last about `seconds`."""
+    time_kernel(spec | {"runs": 32})  # compiles
+    return grow(lambda runs: time_kernel(spec | {"runs": runs}), 256, seconds)[1].rate
 
 
 def chosen(name: str, words: Iterable[str]) -> bool:

@@ -131,10 +131,9 @@ def main(options: Namespace) -> None:
         "Width, in million pulls a second on one core",
         *("case", "kernel", "plain", "ratio", "target", "estimate / truth", "compile s"),
     )
-    missed = []
-    for case in cases(options.every_step):
-        if not chosen(case.name, options.only):
-            continue
+    missed, estimates = [], []
+    selection = [case for case in cases(options.every_step) if chosen(case.name, options.only)]
+    for case in selection[:3] if options.quick else selection:
         first = time_kernel(case.spec(32))
         runs, timing = 32, time_kernel(case.spec(32))
         compiling = max(0.0, first.seconds - timing.seconds)
@@ -144,7 +143,9 @@ def main(options: Namespace) -> None:
         _, yardstick = grow(partial(time_plain, case, plan), 1, SECONDS)
         ratio, target = timing.rate / yardstick.rate, 4 if plan.spec.runs >= 32 else 1
         rates = timing.rate / 1e6, yardstick.rate / 1e6
-        report.row(case.name, *rates, ratio, target, plan.work / timing.seconds, f"{compiling:.1f}")
+        estimates.append(plan.work / timing.seconds)
+        report.row(case.name, *rates, ratio, target, estimates[-1], f"{compiling:.1f}")
         if ratio < target:
             missed.append((ratio, case.name))
     print("\nBelow target:", "; ".join(f"{name} ({ratio:.2g})" for ratio, name in sorted(missed)) or "none")
+    print(f"Estimates within a factor of two: {sum(0.5 <= each <= 2 for each in estimates)} of {len(estimates)}")

@@ -1,0 +1,52 @@
+"""Print the benchmark's tables as Markdown. Run it on a quiet machine."""
+
+import multiprocessing
+import os
+import platform
+import sys
+from argparse import ArgumentParser, Namespace
+from importlib import import_module
+from importlib.metadata import version
+
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+
+from banditgrid.core.machine import usable_cores
+
+SECTIONS = ["kernel", "headline", "width", "studies", "exact", "formula", "serving", "interfaces", "page", "scaling"]
+
+
+def run_section(name: str, options: Namespace) -> None:
+    import_module(f"benchmarks.{name}").main(options)
+
+
+def main() -> int:
+    parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; default: all")
+    parser.add_argument("--only", action="append", default=[], metavar="TEXT", help="cases whose name holds this text")
+    parser.add_argument("--quick", action="store_true", help="small inputs: shows that a section runs, not how fast")
+    parser.add_argument("--every-step", action="store_true", help="width: record every step instead of ten")
+    parser.add_argument(
+        "--seconds", type=float, default=30, help="headline: how long each workload lasts (default: 30)"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
+
+    vectors = "with" if get_host_cpu_features().get("avx512f") else "without"
+    print(
+        f"{usable_cores()} cores of a {os.environ.get('NUMBA_CPU_NAME') or get_host_cpu_name()} {vectors} AVX-512,",
+        f"Python {platform.python_version()}, numba {version('numba')}",
+        flush=True,
+    )
+    failed = False
+    for name in options.sections or SECTIONS:
+        # A fresh process, so that no section inherits another's memory, threads or loaded kernels.
+        process = multiprocessing.get_context("spawn").Process(target=run_section, args=(name, options))
+        process.start()
+        process.join()
+        failed |= process.exitcode != 0
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,19 @@
+"""The greedy pair study solved exactly through a cluster, with its answers checked."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from benchmarks.measure import Report, example
+from benchmarks.remote import cluster_on_every_core, serve, summary
+from tests.core.support import GREEDY_PAIR_MEANS
+
+
+def main(options: Namespace) -> None:
+    report = Report("The exact method through a cluster", "study", "cells", "seconds", "target", "estimate / truth")
+    spec = example("pairs-exact") | ({"record": {"points": 1}} if options.quick else {})
+    with cluster_on_every_core() as cluster:
+        served = serve(cluster, spec)
+        cells = summary(cluster, served)
+    np.testing.assert_allclose(cells.groupby("guess").optimal.mean(), GREEDY_PAIR_MEANS, rtol=0, atol=5e-5)
+    report.row("pairs-exact", len(cells), served.seconds, 20, served.estimate)
