@@ -45,7 +45,7 @@ async def _service(request: Request) -> Service:
 ServiceOf = Annotated[Service, Depends(_service)]
 
 
-async def _spec(request: Request, service: ServiceOf) -> Spec:
+async def _spec_text(request: Request, service: ServiceOf) -> bytes:
     limits = service.settings.limits
     body = bytearray()
     try:
@@ -55,10 +55,17 @@ async def _spec(request: Request, service: ServiceOf) -> Spec:
             limits.check("body_bytes", len(body), "bytes of spec")
     except SpecError as error:
         raise BodyTooLarge(error.problems) from None
+    return bytes(body)
+
+
+SpecText = Annotated[bytes, Depends(_spec_text)]
+
+
+async def _spec(request: Request, service: ServiceOf, text: SpecText) -> Spec:
     # Whatever is not declared as JSON is YAML, which includes JSON: curl's --data-binary needs no header.
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     syntax: Syntax = "json" if media_type.endswith(("/json", "+json")) else "yaml"
-    return await heavy(request, lambda: validate(parse(bytes(body), limits, syntax=syntax)))
+    return await heavy(request, lambda: validate(parse(text, service.settings.limits, syntax=syntax)))
 
 
 def _results(id: str, service: ServiceOf) -> Results:

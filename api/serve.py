@@ -8,6 +8,7 @@ import uvicorn
 from banditgrid.api.app import create_app
 from banditgrid.api.guards import is_loopback
 from banditgrid.core.errors import BanditgridError
+from banditgrid.worker.logs import start_logging
 from banditgrid.worker.service import Service
 from banditgrid.worker.settings import Settings
 
@@ -31,6 +32,7 @@ def serve(host: str, port: int) -> None:
         raise BanditgridError(f"{host!r} is not a loopback address; set BANDITGRID_TOKEN to serve other machines")
     # A request takes the interpreter's lock dozens of times, and during an export would wait 5 ms for it each time.
     sys.setswitchinterval(0.0005)
+    start_logging()
     with Service(settings) as service:
         service.serve()
         Server(service, host, port).run()

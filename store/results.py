@@ -46,7 +46,7 @@ class Results:
         self, table: str, agent: str | None = None, filters: Collection[str] = (), cells: Cells | None = None
     ) -> pa.RecordBatchReader:
         """The rows that pass `agent` and `filters`, among the given `cells` if any. A bad query raises at once."""
-        selected = self._select(table, agent, filters, cells)
+        selected = self.select(table, agent, filters, cells)
         schema = self._schema(table, self.complete)
         return pa.RecordBatchReader.from_batches(schema, (_batch(schema, columns) for columns in selected))
 
@@ -58,7 +58,7 @@ class Results:
         if place is None:
             raise QueryError(f"the cursor {str(cursor)[:80]!r} is not the `next` of an earlier page")
         complete = self.complete and not place[2]
-        selected = self._select(table, agent, filters, first_row=int(place[1]))
+        selected = self.select(table, agent, filters, first_row=int(place[1]))
         schema = self._schema(table, complete)
         batches, next_cursor = [], None
         for columns in selected:
@@ -68,6 +68,35 @@ class Results:
                 break
             limit -= len(rows)
         return pa.Table.from_batches(batches, schema), next_cursor
+
+    def select(
+        self,
+        name: str,
+        agent: str | None = None,
+        filters: Collection[str] = (),
+        among: Cells | None = None,
+        first_row: int = 0,
+    ) -> Iterator[Mapping[str, Column]]:
+        """Batches of NumPy columns, `row` among them. The query is checked now, and pages are read as they are due."""
+        table = self._table(name)
+        row_filters = [one for one in parse_filters(filters, table.columns) if one.name not in self.plan.grid.axes]
+        cells = select_cells(self.plan, agent, filters)
+        if among is not None:
+            cells = np.intersect1d(cells, among)
+        wanted = np.zeros(self.plan.cells, bool)
+        wanted[cells] = True
+
+        def in_cells(rows: Rows) -> Rows:
+            keep = wanted[rows["row"] // table.rows_per_cell] & (rows["row"] >= first_row)
+            return rows if keep.all() else _take(rows, keep)
+
+        def labelled(rows: Rows) -> Mapping[str, Column]:
+            return keep_rows({**rows, **table.labels(rows["row"])}, row_filters)
+
+        labelled({"row": np.zeros(0, np.int64), **dict.fromkeys(table.values, np.zeros(0))})  # tries each filter
+        spans = self._spans(name, cells * table.rows_per_cell, table.rows_per_cell, first_row)
+        pages = (in_cells(self._pages.read(name, span)) for span in spans)
+        return map(labelled, _in_order(pages, spans))
 
     def replay(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> Replay:
         """One game of the cell that `agent` and `filters` pick, played again; or its first `steps`."""
@@ -105,30 +134,6 @@ class Results:
             "complete": json.dumps(complete),
         }
         return pa.schema(fields, {f"banditgrid.{key}": value for key, value in metadata.items()})
-
-    def _select(
-        self, name: str, agent: str | None, texts: Collection[str], among: Cells | None = None, first_row: int = 0
-    ) -> Iterator[Mapping[str, Column]]:
-        """Checks the query and looks up the pages now, and reads them only as the answer is consumed."""
-        table = self._table(name)
-        row_filters = [one for one in parse_filters(texts, table.columns) if one.name not in self.plan.grid.axes]
-        cells = select_cells(self.plan, agent, texts)
-        if among is not None:
-            cells = np.intersect1d(cells, among)
-        wanted = np.zeros(self.plan.cells, bool)
-        wanted[cells] = True
-
-        def in_cells(rows: Rows) -> Rows:
-            keep = wanted[rows["row"] // table.rows_per_cell] & (rows["row"] >= first_row)
-            return rows if keep.all() else _take(rows, keep)
-
-        def labelled(rows: Rows) -> Mapping[str, Column]:
-            return keep_rows({**rows, **table.labels(rows["row"])}, row_filters)
-
-        labelled({"row": np.zeros(0, np.int64), **dict.fromkeys(table.values, np.zeros(0))})  # tries each filter
-        spans = self._spans(name, cells * table.rows_per_cell, table.rows_per_cell, first_row)
-        pages = (in_cells(self._pages.read(name, span)) for span in spans)
-        return map(labelled, _in_order(pages, spans))
 
     def _spans(self, name: str, starts: Cells, length: int, first_row: int) -> list[Span]:
         """The pages that reach into the `length` rows after any of `starts`."""
