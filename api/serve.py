@@ -1,5 +1,6 @@
 """Running the API as a process."""
 
+import signal
 import socket
 import sys
 
@@ -32,6 +33,8 @@ def serve(host: str, port: int) -> None:
         raise BanditgridError(f"{host!r} is not a loopback address; set BANDITGRID_TOKEN to serve other machines")
     # A request takes the interpreter's lock dozens of times, and during an export would wait 5 ms for it each time.
     sys.setswitchinterval(0.0005)
+    # uvicorn raises the signal again once it has stopped, which would end the process before chunks are handed back.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     start_logging()
     with Service(settings) as service:
         service.serve()

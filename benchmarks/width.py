@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from banditgrid.core.plan import Plan
-from banditgrid.core.spec.family import FAMILIES
+from banditgrid.core.spec.family import families
 from banditgrid.core.spec.model import validate
 from benchmarks import plain
 from benchmarks.measure import Report, SpecData, Timing, chosen, grow, seconds_of, time_kernel
@@ -99,7 +99,7 @@ class Case:
 def cases(every_step: bool) -> Iterator[Case]:
     record = {"record": {"every": 1} if every_step else {"points": 10}}
     kinds = [(f"policy {policy}", policy, "bernoulli", "") for policy in AGENTS]
-    kinds += [(f"family {family}", "epsilon_greedy", family, "") for family in [*FAMILIES, "testbed"]]
+    kinds += [(f"family {family}", "epsilon_greedy", family, "") for family in [*families(), "testbed"]]
     kinds += [(f"world {world}", policy, family, world) for world, (policy, family) in WORLDS.items()]
     for name, *kind in kinds:
         if name != "family bernoulli":  # which is "policy epsilon_greedy"

@@ -24,6 +24,11 @@ class Figure:
     def __init__(self, chart: Chart) -> None:
         self._chart = chart
 
+    @property
+    def notes(self) -> list[str]:
+        """What the figure leaves out, as its subtitle says."""
+        return list(self._chart["usermeta"]["notes"])
+
     def to_dict(self) -> Chart:
         """The Vega-Lite specification."""
         return self._chart

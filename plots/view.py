@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
+
+from banditgrid.core.errors import QueryError
 
 Kind = Literal["curves", "heatmap", "study", "arms", "regret", "comparison"]
+
+MIN_WIDTH, MAX_WIDTH = 280, 2400
 
 
 @dataclass(frozen=True)
@@ -20,3 +24,17 @@ class View:
     facet: str | None = None
     run: int = 0
     log: bool | None = None
+    width: int = 720
+
+    def __post_init__(self) -> None:
+        if self.kind is not None:
+            check_choice("kind", self.kind, get_args(Kind))
+        if not MIN_WIDTH <= self.width <= MAX_WIDTH:
+            raise QueryError(f"a plot's width is from {MIN_WIDTH} to {MAX_WIDTH} pixels, not {self.width}")
+
+
+def check_choice(option: str, value: str, choices: Sequence[str]) -> str:
+    if value not in choices:
+        remedy = f"choose from {', '.join(map(repr, choices[:30]))}" if choices else "there is none to choose from"
+        raise QueryError(f"{option} cannot be {value[:40]!r} here; {remedy}")
+    return value

@@ -24,7 +24,7 @@ install_package() {
     say "installing banditgrid and its pinned dependencies in $root/.venv"
     if [[ ! -x $root/.venv/bin/pip ]]; then
         python=$(find_python)
-        "$python" -m venv --clear "$root/.venv"
+        "$python" -m venv "$root/.venv"
     fi
     pip install --quiet --disable-pip-version-check --constraint "$root/constraints.txt" --editable "$root$1" >&2
     echo "$wanted" >"$stamp"

@@ -28,9 +28,9 @@ def program(name):
 class Server(Process):
     """Runs for the length of a `with` block."""
 
-    def __init__(self):
+    def __init__(self, port):
         self.folder = Path(tempfile.mkdtemp(prefix="banditgrid-"))
-        self.port = free_port()
+        self.port = port or free_port()
 
     def __enter__(self):
         return self.start()
@@ -43,9 +43,9 @@ class Server(Process):
 
 
 class Postgres(Server):
-    def __init__(self, durable=False):
+    def __init__(self, durable=False, port=None, arguments=()):
         """Only if it is `durable` does it wait for the disk. Killing its processes loses nothing either way."""
-        super().__init__()
+        super().__init__(port)
         user = {"cwd": self.folder}
         if os.geteuid() == 0:  # Postgres refuses to run as root
             user["user"] = "nobody"
@@ -63,7 +63,7 @@ class Postgres(Server):
         ]
         subprocess.run([program("initdb"), *options, data], check=True, stdout=subprocess.DEVNULL, **user)
         settings = [f"port={self.port}", "listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={durable}"]
-        command = [program("postgres"), "-D", data, *(f"--{setting}" for setting in settings)]
+        command = [program("postgres"), "-D", data, *(f"--{setting}" for setting in settings), *arguments]
         Process.__init__(self, command, self.folder / "log", **user)
 
     def url(self, database="postgres"):
@@ -82,18 +82,18 @@ class Postgres(Server):
         # A new server refuses to start while any of them still has the shared memory.
         until(lambda: not any(map(is_running, backends)), what="Postgres's backends to end")
 
-    def new_database(self):
+    def new_database(self, name=None):
         """The URL of an empty database."""
-        name = "test_" + secrets.token_hex(4)
+        name = name or "test_" + secrets.token_hex(4)
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
 
 class Redis(Server):
-    def __init__(self):
-        super().__init__()
-        settings = ["--port", self.port, "--bind", "127.0.0.1", "--save", "", "--requirepass", PASSWORD]
+    def __init__(self, port=None, arguments=("--save", "", "--requirepass", PASSWORD)):
+        super().__init__(port)
+        settings = ["--port", self.port, "--bind", "127.0.0.1", *arguments]
         Process.__init__(self, [program("redis-server"), *settings], self.folder / "log", cwd=self.folder)
         self.url = f"redis://:{PASSWORD}@127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url, retry=Retry(NoBackoff(), 1))

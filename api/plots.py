@@ -1,0 +1,82 @@
+"""Plots as Vega-Lite, and the choices that an experiment offers."""
+
+from typing import Annotated
+
+import orjson
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from banditgrid.api.dependencies import Agent, Filters, ResultsOf, heavy
+from banditgrid.plots.draw import PLOTS, draw, obstacle
+from banditgrid.plots.text import METRICS
+from banditgrid.plots.view import MAX_WIDTH, MIN_WIDTH, Kind, View
+
+router = APIRouter(prefix="/v1/experiments/{id}", tags=["plots"])
+
+MOST_LISTED = 200
+
+
+class PlotChoice(BaseModel):
+    kind: Kind
+    title: str
+    options: list[str] = Field(description="The query parameters that it takes, beside `agent`, `filter` and `width`.")
+    metrics: dict[str, str] = Field(description="Each metric that it can show, with its title.")
+
+
+class AxisChoice(BaseModel):
+    name: str
+    values: list[float] | None = Field(description=f"Null if there are more than {MOST_LISTED}.")
+
+
+class Choices(BaseModel):
+    plots: list[PlotChoice]
+    agents: list[str]
+    axes: list[AxisChoice]
+    steps: list[int] | None = Field(description=f"The recorded steps; null if there are more than {MOST_LISTED}.")
+    tables: list[str]
+
+
+@router.get("/plots")
+def list_plots(results: ResultsOf) -> Choices:
+    """The plots that this experiment has, and what they can be asked for."""
+    plan = results.plan
+    return Choices(
+        plots=[
+            PlotChoice(
+                kind=kind,
+                title=plot.title,
+                options=list(plot.options),
+                metrics={name: METRICS[name].title for name in plot.metrics(plan)},
+            )
+            for kind, plot in PLOTS.items()
+            if obstacle(kind, plan) is None
+        ],
+        agents=list(plan.grid.agents),
+        axes=[
+            AxisChoice(name=name, values=sorted(set(values.tolist())) if len(values) <= MOST_LISTED else None)
+            for name, values in plan.grid.axes.items()
+        ],
+        steps=plan.steps.tolist() if len(plan.steps) <= MOST_LISTED else None,
+        tables=list(plan.tables),
+    )
+
+
+@router.get("/plot", response_model=dict[str, object])
+async def get_plot(
+    request: Request,
+    results: ResultsOf,
+    filters: Filters,
+    agent: Agent = None,
+    kind: Kind | None = None,
+    metric: str | None = None,
+    x: Annotated[str | None, Query(description="The axis that runs across.")] = None,
+    y: Annotated[str | None, Query(description="The axis that runs up a heat map.")] = None,
+    facet: Annotated[str | None, Query(description="An axis, or `agent`: a panel for each of its values.")] = None,
+    run: Annotated[int, Query(ge=0, description="The game that the plot of the arms shows.")] = 0,
+    log: Annotated[bool | None, Query(description="Whether the scale across is logarithmic.")] = None,
+    width: Annotated[int, Query(ge=MIN_WIDTH, le=MAX_WIDTH, description="In pixels.")] = View.width,
+) -> Response:
+    """A Vega-Lite chart with its data. Whatever is left out of the query is chosen to fit the experiment."""
+    view = View(kind, metric, agent, filters, x, y, facet, run, log, width)
+    chart = await heavy(request, lambda: orjson.dumps(draw(results, view).to_dict()))
+    return Response(chart, media_type="application/json")

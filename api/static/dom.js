@@ -1,0 +1,33 @@
+// Building the page. Text always goes in as text nodes, never as markup.
+
+export function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+/** Fill `parent` from a template, and return a function that finds its parts. */
+export function fill(parent, template) {
+  parent.replaceChildren(document.getElementById(template).content.cloneNode(true));
+  return (selector) => parent.querySelector(selector);
+}
+
+export function showStatus(badge, status) {
+  if (badge.dataset.status !== status) badge.textContent = badge.dataset.status = status;
+  return badge;
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Keep the page's link in step with what it shows, without a new entry in the history. */
+export function setLink(query) {
+  history.replaceState(null, "", location.hash.split("?")[0] + (query.size ? `?${query}` : ""));
+}
+
+export function warn(text) {
+  document.getElementById("alert").textContent = text;
+}

@@ -1,0 +1,35 @@
+// Numbers, times and specs as people read them.
+
+const SHORT = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const LARGE = new Intl.NumberFormat("en", { notation: "compact", compactDisplay: "long", maximumSignificantDigits: 3 });
+const LINE = 100;
+
+export const count = (value) => (value < 1e6 ? value.toLocaleString("en") : LARGE.format(value));
+export const percent = ({ pulls_done, pulls_total }) => `${Math.floor((100 * pulls_done) / pulls_total)}%`;
+export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const nameOf = (experiment) => experiment.name || "Untitled experiment";
+
+export function measured(value) {
+  return value && Math.abs(value) < 1e-4 ? value.toExponential(2) : SHORT.format(value);
+}
+
+function inUnits(value, units) {
+  const [size, unit] = units.findLast(([size]) => value >= size) ?? units[0];
+  return `${Number((value / size).toPrecision(value < 100 * size ? 2 : 3))} ${unit}`;
+}
+
+export const bytes = (value) => inUnits(value, [[1, "bytes"], [1e3, "kB"], [1e6, "MB"], [1e9, "GB"]]);
+export const duration = (seconds) => inUnits(seconds, [[1, "s"], [60, "min"], [3600, "h"], [86400, "days"]]);
+
+/** JSON in which whatever fits on one line stays on one line. */
+export function specText(value, indent = "") {
+  if (value === null || typeof value !== "object") return JSON.stringify(value);
+  const isList = Array.isArray(value);
+  const [open, close] = isList ? "[]" : "{}";
+  const inner = `${indent}  `;
+  const parts = Object.entries(value)
+    .filter(([, item]) => item !== null)
+    .map(([key, item]) => (isList ? "" : `${JSON.stringify(key)}: `) + specText(item, inner));
+  const line = open + parts.join(", ") + close;
+  return indent && inner.length + line.length <= LINE ? line : `${open}\n${inner}${parts.join(`,\n${inner}`)}\n${indent}${close}`;
+}

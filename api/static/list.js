@@ -1,0 +1,48 @@
+// The experiments, newest first.
+
+import { element, fill, showStatus } from "./dom.js";
+import { moment, nameOf, percent } from "./format.js";
+import { json, sleep } from "./service.js";
+
+const PAGE_ROWS = 50;
+const REFRESH_MS = 2000;
+
+export async function showList(main, { query, signal }) {
+  document.title = "Experiments · banditgrid";
+  const find = fill(main, "list");
+  const [chooser, body, older] = [find("select"), find("tbody"), find(".older")];
+  chooser.value = query.get("status") ?? "";
+  chooser.onchange = () => (location.hash = `#/experiments${chooser.value && `?status=${chooser.value}`}`);
+  query.set("limit", PAGE_ROWS);
+
+  let rows = new Map();
+  for (;;) {
+    const { items, next } = await json(`v1/experiments?${query}`, { signal });
+    // Rows are kept and updated, so that a refresh does not take the keyboard's focus away.
+    rows = new Map(items.map((item) => [item.id, update(rows.get(item.id) ?? rowOf(item), item)]));
+    if (items.length !== body.rows.length || items.some(({ id }, index) => rows.get(id) !== body.rows[index])) {
+      body.replaceChildren(...rows.values());
+    }
+    find(".empty").hidden = items.length > 0;
+    older.hidden = !next;
+    older.href = `#/experiments?${new URLSearchParams({ ...Object.fromEntries(query), cursor: next })}`;
+    await sleep(REFRESH_MS, signal);
+  }
+}
+
+function rowOf(experiment) {
+  return element(
+    "tr",
+    {},
+    element("td", {}, element("a", { href: `#/experiments/${experiment.id}` }, nameOf(experiment))),
+    element("td", {}, element("span", { className: "status" })),
+    element("td", { className: "number" }),
+    element("td", { className: "muted" }, moment(experiment.created_at)),
+  );
+}
+
+function update(row, { status, progress }) {
+  showStatus(row.querySelector(".status"), status);
+  row.querySelector(".number").textContent = status === "succeeded" ? "100%" : percent(progress);
+  return row;
+}

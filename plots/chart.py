@@ -1,0 +1,157 @@
+"""The Vega-Lite that plots share.
+
+Fields have fixed names and hold numbers. Users' names enter only as titles and as JSON strings in a look-up, so
+Vega never reads one as a field's path, a key or an expression.
+"""
+
+import json
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from banditgrid.plots.figure import Chart
+from banditgrid.plots.text import METRICS
+
+# Okabe and Ito's colours, which stay apart under every common kind of colour blindness; grey in place of yellow.
+PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"]
+INK = "#1f2933"
+MUTED = "#52606d"
+
+MARGIN = 80  # around the plotting area, for the padding and the vertical axis
+PANEL_GAP = 22
+CHARACTER_WIDTH = 6.2
+
+CONFIG = {
+    "font": "Helvetica, Arial, sans-serif",
+    "padding": 10,
+    "view": {"stroke": None},
+    "mark": {"aria": False},  # the chart's description speaks for its thousands of marks
+    "title": {
+        "anchor": "start",
+        "color": INK,
+        "fontSize": 16,
+        "offset": 14,
+        "subtitleColor": MUTED,
+        "subtitleFontSize": 12,
+        "subtitleLineHeight": 16,
+        "subtitlePadding": 6,
+    },
+    "axis": {
+        "domainColor": "#9aa5b1",
+        "gridColor": "#e9edf1",
+        "labelColor": MUTED,
+        "labelFontSize": 11,
+        "labelSeparation": 6,
+        "tickColor": "#9aa5b1",
+        "titleColor": INK,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titlePadding": 8,
+    },
+    "legend": {
+        "columnPadding": 18,
+        "labelColor": INK,
+        "labelFontSize": 12,
+        "offset": 12,
+        "orient": "bottom",
+        "symbolOpacity": 1,
+        "titleColor": INK,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+    },
+    "header": {"labelColor": INK, "labelFontSize": 12, "labelPadding": 4},
+}
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A chart without its heading, and what the heading should say."""
+
+    chart: Chart
+    caption: str
+    shared: str  # what all of its cells have in common
+    left_out: Sequence[str] = ()
+    chosen: Mapping[str, Any] = field(default_factory=dict)  # the options that it settled on
+
+
+def data(**columns: ArrayLike) -> Chart:
+    """Inline rows, with null for whatever is not finite."""
+    arrays = [np.asarray(column) for column in columns.values()]
+    lists = [np.where(np.isfinite(array), array.astype(object), None).tolist() for array in arrays]
+    return {"values": [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]}
+
+
+def measure(name: str, **more: Any) -> Chart:
+    return {"field": name, "type": "quantitative", **more}
+
+
+def metric_channel(metric: str, name: str = "value") -> Chart:
+    """A position that shows `metric`."""
+    title, is_share = METRICS[metric]
+    axis = {"tickCount": 6, **({"format": "~%"} if is_share else {})}
+    return measure(name, title=title, scale={"zero": False}, axis=axis)
+
+
+def look_up(labels: Sequence[str | list[str]]) -> str:
+    """The expression that turns a code into its label, or into the lines of its label."""
+    return f"{json.dumps(list(labels))}[datum.value]"
+
+
+def series_channel(labels: Sequence[str], width: float, colours: int | None = None) -> Chart:
+    """A colour for each code in `series`. More `colours` than the palette has come from an ordered ramp."""
+    longest = CHARACTER_WIDTH * max(map(len, labels)) + 45
+    columns = balanced(len(labels), int(width // longest))
+    legend = {"title": None, "labelExpr": look_up(labels), "columns": columns, "labelLimit": width - 30}
+    ramp = {"scheme": {"name": "viridis", "extent": [0, 0.92]}}
+    return {
+        "field": "series",
+        "type": "ordinal",
+        "scale": {"range": PALETTE} if (colours or len(labels)) <= len(PALETTE) else ramp,
+        "legend": {**legend, "symbolType": "stroke", "symbolStrokeWidth": 3, "symbolSize": 200} if any(labels) else None,
+    }
+
+
+def balanced(count: int, most_columns: int) -> int:
+    """The fewest columns that need no more rows than `most_columns` would."""
+    return math.ceil(count / math.ceil(count / max(1, most_columns)))
+
+
+def panel_layout(count: int, width: float, narrowest: int) -> tuple[int, int]:
+    """How many panels go side by side, and how wide each is."""
+    room = width - MARGIN + PANEL_GAP
+    columns = balanced(count, int(room // (narrowest + PANEL_GAP)))
+    return columns, int(room / columns - PANEL_GAP)
+
+
+def in_panels(panel: Chart, labels: Sequence[str], columns: int) -> Chart:
+    """`panel` once for each code in the field `panel`."""
+    if len(labels) == 1:
+        return panel
+    header = {"title": None, "labelExpr": look_up(labels), "labelLimit": panel["width"] + PANEL_GAP - 4}
+    return {
+        "facet": {"field": "panel", "type": "ordinal", "header": header},
+        "columns": columns,
+        "spacing": PANEL_GAP,
+        "spec": panel,
+    }
+
+
+def in_rows(labels: Sequence[str], layers: Sequence[Chart], width: int) -> Chart:
+    """A horizontal band for each code in `row`."""
+    label_width = min(CHARACTER_WIDTH * max(map(len, labels)), 0.5 * width)
+    axis = {"title": None, "labelExpr": look_up(labels), "labelLimit": 0.5 * width, "ticks": False, "domain": False}
+    band = {"field": "row", "type": "ordinal", "axis": {**axis, "labelColor": INK, "labelFontSize": 12, "labelPadding": 8}}
+    return {
+        "width": int(width - label_width - 50),
+        "height": {"step": 40 if len(labels) <= 6 else 22},
+        "layer": [layer if "data" in layer else layer | {"encoding": {"y": band, **layer["encoding"]}} for layer in layers],
+    }
+
+
+def wrapped(text: str, width: int, font_size: int) -> list[str]:
+    return textwrap.wrap(text, int((width - 20) / (0.52 * font_size)))

@@ -1,0 +1,127 @@
+"""Heat maps: a metric over two axes, with a panel for each value of whatever else varies."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from banditgrid.core.errors import QueryError
+from banditgrid.plots.cells import Cells, among_few, firsts
+from banditgrid.plots.chart import Chart, Drawing, data, in_panels, measure, panel_layout
+from banditgrid.plots.reading import at_one_step
+from banditgrid.plots.text import METRICS, number, shortened
+from banditgrid.plots.view import View, check_choice
+from banditgrid.store.results import Results
+
+MOST_CELLS = 60_000
+MOST_VALUES = 400  # along one side, where each still gets a pixel
+MOST_PANELS = 20
+NARROWEST_PANEL = 110
+LARGEST_PANEL = 440
+
+
+def widest_axes(cells: Cells, x: str | None = None, y: str | None = None) -> tuple[str, str] | None:
+    """The two axes with the most values that vary apart from each other, unless they are given."""
+    axes = sorted(cells.varying_axes, key=lambda name: -len(cells.values(name)))
+    for first in [x or y] if x or y else axes:
+        having = cells[~np.isnan(cells.column(first))]
+        free = having.beside(first) if len(having) else []
+        second = y if x and y else next((name for name in axes if name in free), None)
+        if second is not None:
+            in_order = cells.dimensions.index(first) < cells.dimensions.index(second)
+            return (first, second) if x or (in_order and not y) else (second, first)
+    return None
+
+
+def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
+    x, y = _axes(selected, view)
+    reading = at_one_step(results, view, metric)
+    left_out = []
+
+    has_both = ~np.isnan(reading.cells.column(x) + reading.cells.column(y))
+    if not has_both.any():
+        raise QueryError(f"none of these cells has both of the axes {x!r} and {y!r}")
+    if not has_both.all():
+        reading = reading[has_both]
+        left_out.append(f"Leaves out the agents that lack {shortened(x)} or {shortened(y)}.")
+    if view.facet and (others := reading.cells.beside(x, y, view.facet)):
+        reading = reading[reading.cells.groups(others) == 0]
+        left_out.append(f"Holds {reading.cells.labels(others, [0])[0]}; filters choose other values.")
+
+    across = reading.cells.beside(x, y)
+    panels = reading.cells.groups(across)
+    if panels.max() >= MOST_PANELS:
+        reading = reading[among_few(panels, MOST_PANELS)]
+        left_out.append(f"Shows {MOST_PANELS} of {panels.max() + 1:,} panels, evenly spaced; filters choose others.")
+    if not (keep := _legible(reading.cells, x, y)).all():
+        reading = reading[keep]
+        left_out.append(f"Shows {keep.sum():,} of {len(keep):,} cells, at evenly spaced values; filters zoom in.")
+
+    cells = reading.cells
+    panels = cells.groups(across)
+    labels = cells.labels(across, firsts(panels))
+    columns, side = panel_layout(len(labels), view.width, NARROWEST_PANEL)
+    chart = {
+        "data": data(x=cells.column(x), y=cells.column(y), panel=panels, value=reading.columns[metric]),
+        **in_panels(_panel(cells, x, y, metric, min(side, LARGEST_PANEL)), labels, columns),
+    }
+    fixed = [name for name in cells.dimensions if name in across or name not in cells.varying]
+    chosen = {
+        "x": x,
+        "y": y,
+        "facet": view.facet,
+        "panels": [cells.query(first, [name for name in fixed if name not in (x, y)]) for first in firsts(panels)],
+    }
+    return Drawing(chart, f"{METRICS[metric].title} {reading.occasion()}.", cells.shared(), left_out, chosen)
+
+
+def _axes(cells: Cells, view: View) -> tuple[str, str]:
+    axes = widest_axes(cells, view.x, view.y)
+    if axes is None or axes[0] == axes[1]:
+        raise QueryError("a heat map needs two axes that vary apart from each other, and these cells have no such pair")
+    if view.facet:
+        check_choice("facet", view.facet, [name for name in cells.dimensions if name not in axes])
+    return axes
+
+
+def _legible(cells: Cells, x: str, y: str) -> NDArray[np.bool_]:
+    """Which cells stay when the longer sides are thinned until the map is within its bounds."""
+    most = MOST_VALUES
+    while (keep := among_few(cells.levels(x)[1], most) & among_few(cells.levels(y)[1], most)).sum() > MOST_CELLS:
+        most = min(most - 1, int(most * math.sqrt(MOST_CELLS / keep.sum())))
+    return keep
+
+
+def _panel(cells: Cells, x: str, y: str, metric: str, side: int) -> Chart:
+    title, is_share = METRICS[metric]
+    legend = {"gradientLength": 200, "gradientThickness": 12, "tickCount": 5, **({"format": "~%"} if is_share else {})}
+    xs, ys = cells.values(x), cells.values(y)
+    return {
+        "width": side,
+        "height": side,
+        # Tiles overlap a little, or the background would show through wherever an edge splits a pixel.
+        "mark": {"type": "rect", "width": side / len(xs) + 0.7, "height": side / len(ys) + 0.7},
+        "encoding": {
+            "x": _side("x", x, xs, side),
+            "y": _side("y", y, ys[::-1], side),
+            "color": measure("value", title=title, scale={"scheme": "viridis"}, legend=legend),
+        },
+    }
+
+
+def _side(field: str, axis: str, values: NDArray[np.float64], side: int) -> Chart:
+    """Values get equal room, however they are spaced. The roundest of them get labels."""
+    lengths = np.array([len(number(value).rstrip("0")) for value in values])
+    room = max(2, side // (7 * int(lengths.min()) + 12 if field == "x" else 24))
+    roundest = next(
+        (np.sort(values[lengths <= most]) for most in np.unique(lengths) if (lengths <= most).sum() >= min(room, 4)),
+        values,
+    )
+    ticks = np.sort(values) if len(values) <= room else roundest[:: math.ceil(len(roundest) / room)]
+    return {
+        "field": field,
+        "type": "ordinal",
+        "title": shortened(axis),
+        "scale": {"domain": values.tolist()},
+        "axis": {"values": ticks.tolist(), "format": "~g", "labelAngle": 0, "labelOverlap": True, "domain": False},
+    }

@@ -1,0 +1,85 @@
+"""Plots with a row per cell: the spread of regret, paired differences, and plain means."""
+
+import numpy as np
+
+from banditgrid.plots.cells import Cells, spread
+from banditgrid.plots.chart import INK, PALETTE, Chart, Drawing, data, in_rows, measure, metric_channel
+from banditgrid.plots.reading import Columns, Reading
+from banditgrid.plots.text import METRICS, counted, shortened
+from banditgrid.plots.view import View
+from banditgrid.store.results import Results
+
+MOST_ROWS = 40
+
+# What stands for each part of regret's spread: its label, its colour and its shape in the legend.
+_SPREAD = [
+    ("5th to 95th percentile", "#a6d3ee", "square"),
+    ("median", PALETTE[0], "M-.25,-1h.5v2h-.5z"),
+    ("mean", PALETTE[1], "diamond"),
+    ("99th percentile", INK, "circle"),
+]
+
+
+def regret(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
+    fields = {"p5": "regret_p5", "p50": "regret_p50", "p95": "regret_p95", "p99": "regret_p99", "mean": "regret"}
+    pieces = results.select("summary", view.agent, view.filters)
+    reading = Reading.of(results, "summary", pieces, ["step", "runs", *fields.values()])
+    labels, colours, shapes = map(list, zip(*_SPREAD, strict=True))
+    legend = {"title": None, "columns": 4 if view.width >= 680 else 2 if view.width >= 480 else 1}
+
+    def part(index: int, mark: Chart, field: str, **more: Chart) -> Chart:
+        keys = {
+            channel: {"datum": labels[index], "scale": {"domain": labels, "range": range}, "legend": legend}
+            for channel, range in {"color": colours, "shape": shapes}.items()
+            if channel == "color" or mark["type"] == "point"
+        }
+        return {"mark": mark, "encoding": {"x": measure(field, title="Regret", axis={"tickCount": 6}), **keys, **more}}
+
+    point = {"type": "point", "filled": True, "opacity": 1}
+    tail = {"x": measure("p95", title="Regret"), "x2": {"field": "p99"}}
+    layers = [
+        {"mark": {"type": "rule", "color": INK}, "encoding": tail},
+        part(0, {"type": "bar", "height": 14}, "p5", x2={"field": "p95"}),
+        part(1, {**point, "size": 200}, "p50"),
+        part(2, {**point, "size": 80}, "mean"),
+        part(3, {**point, "size": 40}, "p99"),
+    ]
+    columns = {field: reading.columns[name] for field, name in fields.items()}
+    return _rows(reading.cells, columns, layers, f"Spread of regret among runs {reading.occasion()}.", view.width)
+
+
+def comparison(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
+    pieces = results.select("comparison", view.agent, [f"metric=={metric}", *view.filters])
+    reading = Reading.of(results, "comparison", pieces, ["difference", "low", "high"])
+    baseline = shortened(results.experiment.spec["compare"]["baseline"])
+    title = METRICS[metric].title
+    columns = {"value": reading.columns["difference"], "low": reading.columns["low"], "high": reading.columns["high"]}
+    x = metric_channel(metric) | {"title": f"{title}: difference from {baseline}", "scale": {"zero": True, "padding": 10}}
+    zero = {"data": {"values": [{}]}, "mark": {"type": "rule", "color": INK}, "encoding": {"x": {"datum": 0}}}
+    caption = f"Paired differences from {baseline} after {counted(results.plan.steps[-1], 'step')}."
+    return _estimates(reading.cells, columns, x, caption, view.width, zero)
+
+
+def means(reading: Reading, metric: str, width: int) -> Drawing:
+    """What is left of a parameter study when no parameter varies."""
+    x = metric_channel(metric) | {"scale": {"zero": False, "padding": 10}}
+    return _estimates(reading.cells, reading.estimate(metric), x, f"{METRICS[metric].title} {reading.occasion()}.", width)
+
+
+def _estimates(cells: Cells, columns: Columns, x: Chart, caption: str, width: int, *under: Chart) -> Drawing:
+    layers = [*under, {"mark": {"type": "circle", "color": PALETTE[0], "size": 45, "opacity": 1}, "encoding": {"x": x}}]
+    if "low" in columns and (columns["low"] < columns["high"]).any():
+        ends = {"x": x | {"field": "low"}, "x2": {"field": "high"}}
+        layers.append({"mark": {"type": "rule", "color": PALETTE[0], "strokeWidth": 2}, "encoding": ends})
+        caption += " Bars are 95% confidence intervals."
+    return _rows(cells, columns, layers, caption, width)
+
+
+def _rows(cells: Cells, columns: Columns, layers: list[Chart], caption: str, width: int) -> Drawing:
+    shown = spread(len(cells), MOST_ROWS)
+    labels = cells.labels(cells.varying or cells.dimensions, shown)
+    rows = data(row=np.arange(len(shown)), **{name: column[shown] for name, column in columns.items()})
+    left_out = []
+    if len(shown) < len(cells):
+        left_out.append(f"Shows {len(shown)} of {len(cells):,} cells, evenly spaced; filters choose others.")
+    return Drawing({"data": rows, **in_rows(labels, layers, width)}, caption, cells.shared(), left_out)

@@ -1,0 +1,91 @@
+"""The numbers that a plot needs, out of an experiment's tables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from banditgrid.core.errors import QueryError
+from banditgrid.plots.cells import Cells
+from banditgrid.plots.text import METRICS, counted
+from banditgrid.plots.view import View
+from banditgrid.store.results import Results
+from banditgrid.store.selection import parse_filter
+
+Columns = dict[str, NDArray[Any]]
+
+Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Rows of a table, and the cell of each."""
+
+    cells: Cells
+    columns: Columns
+
+    @classmethod
+    def of(cls, results: Results, table: str, pieces: Iterable[Mapping[str, Any]], names: Sequence[str]) -> "Reading":
+        """Keeps only the columns in `names`, and of those only the ones that `table` has."""
+        layout = results.plan.tables[table]
+        names = ["row", *(name for name in names if name in layout.columns)]
+        kept = [[piece[name] for name in names] for piece in pieces if len(piece["row"])]
+        if not kept:
+            raise QueryError("no row passes these filters" if results.complete else "none of these cells has finished")
+        columns = dict(zip(names, map(np.concatenate, zip(*kept, strict=True)), strict=True))
+        return cls(Cells(results.plan, columns.pop("row") // layout.rows_per_cell), columns)
+
+    def __getitem__(self, index: Any) -> "Reading":
+        return Reading(self.cells[index], {name: column[index] for name, column in self.columns.items()})
+
+    def estimate(self, metric: str) -> Columns:
+        """A metric's `value`, and the `low` and `high` ends of its 95% interval where it has one."""
+        value = self.columns[metric]
+        if not self.has_errors(metric):
+            return {"value": value}
+        reach = Z_95 * self.columns[f"{metric}_se"]
+        low, high = value - reach, value + reach
+        if METRICS[metric].is_share:
+            low, high = low.clip(0, 1), high.clip(0, 1)
+        return {"value": value, "low": low, "high": high}
+
+    def has_errors(self, metric: str) -> bool:
+        """Exact results, a single run and percentiles have none."""
+        return bool((self.columns.get(f"{metric}_se", np.zeros(0)) > 0).any())
+
+    def basis(self) -> str:
+        """What the values rest on."""
+        runs = self.columns["runs"]
+        if np.isnan(runs).all():
+            return "exact"
+        return ("" if runs.min() == runs.max() else f"{runs.min():,.0f} to ") + counted(runs.max(), "run")
+
+    def occasion(self) -> str:
+        return f"at step {self.columns['step'][0]:,}; {self.basis()}"
+
+
+def metric_columns(metric: str) -> list[str]:
+    return ["step", "runs", metric, f"{metric}_se"]
+
+
+def chosen_steps(results: Results, view: View) -> NDArray[np.int64]:
+    """The recorded steps that the view's filters leave."""
+    steps = results.plan.steps
+    for one in map(parse_filter, view.filters):
+        if one.name == "step":
+            steps = steps[one.holds(steps)]
+    if len(steps) == 0:
+        raise QueryError("no recorded step passes these filters")
+    return steps
+
+
+def at_one_step(results: Results, view: View, metric: str) -> Reading:
+    """A row per cell, at the last step that the view's filters leave."""
+    step = chosen_steps(results, view)[-1]
+    table = "summary" if step == results.plan.steps[-1] else "curves"
+    if metric not in results.plan.tables[table].columns:
+        raise QueryError(f"{metric} is known only at the last step, not at step {step}")
+    pieces = results.select(table, view.agent, [f"step=={step}", *view.filters])
+    return Reading.of(results, table, pieces, metric_columns(metric))

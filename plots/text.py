@@ -1,0 +1,37 @@
+"""Numbers, names and metrics as a plot prints them."""
+
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    title: str
+    is_share: bool = False
+
+
+METRICS = {
+    "optimal": Metric("Optimal pulls", is_share=True),
+    "reward": Metric("Reward"),
+    "average_reward": Metric("Average reward"),
+    "regret": Metric("Regret"),
+    "identified": Metric("Best arm identified", is_share=True),
+    "regret_p5": Metric("Regret, 5th percentile"),
+    "regret_p50": Metric("Median regret"),
+    "regret_p95": Metric("Regret, 95th percentile"),
+    "regret_p99": Metric("Regret, 99th percentile"),
+    "runs": Metric("Runs used"),
+}
+
+
+def number(value: float) -> str:
+    """The shortest decimal that reads back as `value`."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def shortened(name: str, length: int = 40) -> str:
+    """A user's name on one line, without the control characters that SVG cannot hold."""
+    text = "".join(character if character.isprintable() else " " for character in name[: length + 1])
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"

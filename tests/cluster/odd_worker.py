@@ -1,0 +1,35 @@
+"""`banditgrid worker` with the defects that its argument and an experiment's name ask for."""
+
+import os
+import signal
+import sys
+
+from banditgrid.worker import celery_app, runner
+from banditgrid.worker.settings import Settings
+
+play, conclude, fingerprints = runner.play, runner.conclude, runner.fingerprints
+
+
+def odd_play(plan, *rest):
+    if plan.spec.name == "raises":
+        raise MemoryError("no room")
+    if plan.spec.name == "crashes":
+        os.kill(os.getpid(), signal.SIGKILL)
+    return play(plan, *rest)
+
+
+def odd_conclude(plan, chunk, partials):
+    mark = Settings().home / "died before concluding"
+    if plan.spec.name == "dies before concluding" and chunk.first_run == chunk.goal and not mark.exists():
+        mark.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return conclude(plan, chunk, partials)
+
+
+if __name__ == "__main__":
+    runner.play, runner.conclude = odd_play, odd_conclude
+    if "another-engine" in sys.argv:
+        runner.ENGINE_VERSION += 1
+    if "another-policy" in sys.argv:
+        runner.fingerprints = lambda: fingerprints() | {"epsilon_greedy": "edited"}
+    celery_app.main()

@@ -1,0 +1,64 @@
+"""Chunks that fail, and workers that must not take a chunk."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import faults, studies
+from tests.support.cluster import running_cluster
+from tests.support.processes import until
+
+ODD_WORKER = [sys.executable, Path(__file__).with_name("odd_worker.py")]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with running_cluster(workers=0, **faults.SETTINGS) as running:
+        yield running
+
+
+def test_an_experiment_waits_for_a_worker_that_gives_the_same_bits_and_says_so(cluster):
+    api = cluster.api
+    id = api.submit(studies.study())
+    assert "none is live" in api.get(id)["waiting"]
+
+    unfit = [cluster.add_worker([*ODD_WORKER, defect]) for defect in ("another-engine", "another-policy")]
+    cluster.wait_for_workers()
+    experiment = api.get(id, wait=1)
+    assert experiment["status"] == "queued"
+    assert "the same source of epsilon_greedy" in experiment["waiting"]
+
+    cluster.add_worker(ODD_WORKER)
+    experiment = api.wait(id)
+    assert (experiment["status"], experiment["waiting"]) == ("succeeded", None)
+    for worker in unfit:
+        assert id not in worker.log
+        assert worker.end() == 0
+    assert len(api.workers()) == 1
+
+
+@pytest.fixture
+def api(cluster):
+    if not any(worker.alive for worker in cluster.workers):
+        cluster.add_worker(ODD_WORKER)
+    return cluster.api
+
+
+@pytest.mark.parametrize(("name", "cause"), [("raises", "MemoryError: no room"), ("crashes", "crashed or was killed")])
+def test_a_chunk_that_always_fails_ends_its_experiment_and_harms_no_other(cluster, api, name, cause):
+    spec = studies.many_cells(200)
+    innocent, guilty = api.submit(spec), api.submit(studies.study(name=name))
+    experiment = api.wait(guilty)
+    assert experiment["status"] == "failed"
+    assert cause in experiment["error"]
+    assert api.wait(innocent)["status"] == "succeeded"
+    assert studies.stored_bits(cluster.database_url, innocent) == studies.undisturbed_bits(spec)
+    until(lambda: f"experiment={guilty} chunk=" in cluster.workers[-1].log, what="the log to name the chunk")
+
+
+def test_split_cells_are_concluded_although_a_process_dies_after_storing_their_last_part(cluster, api):
+    spec = studies.study(name="dies before concluding", runs=2 * 10**6)
+    id = api.run(spec)
+    assert (cluster.folder / "died before concluding").exists()
+    assert studies.stored_bits(cluster.database_url, id) == studies.undisturbed_bits(spec)

@@ -1,0 +1,73 @@
+"""Each fault, in the middle of two experiments, on real processes."""
+
+import psycopg
+import pytest
+
+from tests.support import faults, studies
+from tests.support.cluster import running_cluster
+from tests.support.processes import until
+from tests.support.servers import PASSWORD
+
+SPECS = [studies.many_cells(), studies.many_runs()]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with running_cluster(workers=2, **faults.SETTINGS) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return [studies.undisturbed_bits(spec) for spec in SPECS]
+
+
+@pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault.__name__)
+def test_experiments_finish_with_the_same_bits(cluster, expected, fault):
+    cluster.wait_for_workers()
+    api, worker = cluster.api, cluster.workers[0]
+    ids = [api.submit(spec) for spec in SPECS]
+    until(lambda: any(f"experiment={id} chunk=" in worker.log for id in ids), what="work to start")
+    assert not all(api.get(id)["finished_at"] for id in ids)
+
+    fault(cluster, worker)
+
+    for id, bits in zip(ids, expected, strict=True):
+        experiment = api.wait(id)
+        assert experiment["status"] == "succeeded", experiment["error"]
+        assert studies.stored_bits(cluster.database_url, id) == bits
+    progress = api.get(ids[0])["progress"]
+    assert progress["pulls_done"] == progress["pulls_total"] == 500 * 10_000 * 200
+    with psycopg.connect(cluster.database_url) as connection:
+        assert connection.execute("SELECT count(*) FROM summary WHERE experiment = %s", ids[:1]).fetchone() == (500,)
+    assert all(process.alive for process in cluster.workers)
+    assert not any(PASSWORD in process.log for process in [api, *cluster.workers])
+
+
+def test_an_experiment_accepted_with_redis_down_is_not_lost(cluster):
+    cluster.redis.kill()
+    id = cluster.api.submit(studies.study())
+    assert cluster.api.get(id, wait=0.5)["status"] == "queued"
+    cluster.redis.start()
+    assert cluster.api.wait(id)["status"] == "succeeded"
+
+
+def test_the_api_starts_with_postgres_down_and_asks_for_patience(cluster):
+    cluster.postgres.kill()
+    cluster.api.kill()
+    http = cluster.api.start().http
+    answers = [http.post("/v1/experiments", json=studies.study()), http.get("/v1/experiments"), http.get("/readyz")]
+    cluster.postgres.start()
+    for answer in answers:
+        assert answer.status_code == 503
+        assert "Retry-After" in answer.headers
+        assert PASSWORD not in answer.text
+    cluster.api.run(studies.study())
+
+
+def test_a_frozen_postgres_gives_an_answer_and_not_a_hang(cluster):
+    cluster.postgres.freeze()
+    try:
+        assert cluster.api.http.get("/v1/experiments", timeout=30).status_code == 503
+    finally:
+        cluster.postgres.thaw()

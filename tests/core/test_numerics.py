@@ -1,0 +1,154 @@
+"""Exact ties, and right answers at large, tiny and long scales."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from tests.core.support import (
+    EXPLORER,
+    GREEDY,
+    METRICS,
+    STANDARD,
+    UNIFORM,
+    assert_near,
+    coins,
+    constants,
+    curves,
+    games,
+    last,
+    spec,
+)
+
+
+@pytest.mark.parametrize("arms", [2, 3])
+@pytest.mark.parametrize("guess", ["0", "0.1", "0.2", "0.3", "0.35", "0.6", "0.7", "0.0625", "0.1234"])
+@pytest.mark.parametrize("ties", ["first", "last"])
+def test_equal_fractions_tie_exactly(arms, guess, ties):
+    agent = GREEDY | {"initial": float(guess), "initial_weight": 1, "ties": ties}
+    played = games(spec(coins(*[min(0.9, float(guess) + 0.02)] * arms), agent, steps=60), range(30))
+    order = range(arms) if ties == "first" else range(arms)[::-1]
+    for pulls, rewards in zip(played.pulls, played.rewards, strict=True):
+        sums, counts = [Fraction(guess)] * arms, [1] * arms
+        for pull, reward in zip(pulls, rewards, strict=True):
+            assert pull == max(order, key=lambda arm: sums[arm] / counts[arm])
+            sums[pull] += int(reward)
+            counts[pull] += 1
+
+
+def test_equal_true_means_tie_however_they_are_written():
+    arms = [
+        {"family": "binomial", "n": 3, "p": 0.1},
+        {"family": "bernoulli", "p": 0.3},
+        {"family": "uniform", "low": 0.2, "high": 0.4},
+        {"family": "gamma", "shape": 0.1, "scale": 3},
+        {"family": "discrete", "values": [0.1, 0.7], "weights": [2, 1]},
+    ]
+    row = last(spec(arms, UNIFORM))
+    assert (row.optimal, row.regret, row.identified) == (1, 0, 1)
+
+
+@pytest.mark.parametrize("arms", [coins(0.5, 0.5 + 1e-9), constants(1e7, 1e7 + 1e-3), constants(0, 1e-40)], ids=str)
+def test_true_means_that_differ_slightly_do_not_tie(arms):
+    row, means = last(spec(arms, UNIFORM, runs=10_000)), arms[0].get("p") or arms[0]["value"]
+    assert_near(row, "optimal", 0.5)
+    assert_near(row, "regret", 5 * (means[1] - means[0]), slack=0)
+
+
+def scaled_agents(scale, shift):
+    """Agents that play alike once rewards are multiplied by `scale` and moved by `shift`."""
+    posterior = {"prior_mean": shift, "prior_std": scale, "noise_std": scale}
+    return {
+        "epsilon_greedy": EXPLORER | {"initial": shift},
+        "step size": EXPLORER | {"initial": shift + 2 * scale, "step_size": 0.2},
+        "ucb": {"policy": "ucb", "c": scale},
+        "softmax": {"policy": "softmax", "temperature": scale / 4, "initial": shift},
+        "gradient": {"policy": "gradient", "step_size": 0.3 / scale},
+        "gaussian_thompson": {"policy": "gaussian_thompson", **posterior},
+        "variance": {"policy": "index", "formula": "mean + sqrt(variance / n)"},
+    }
+
+
+@pytest.mark.parametrize("name", scaled_agents(1, 0))
+@pytest.mark.parametrize(("scale", "shift"), [(1e-30, 0), (1e30, 0), (1, 1e9), (1e-3, -1e4)])
+def test_the_unit_and_origin_of_rewards_do_not_matter(name, scale, shift):
+    def play(scale, shift):
+        arms = [{"family": "gaussian", "mean": [shift + scale * mean for mean in (0, 0.5, 1)], "std": scale}]
+        return last(spec(arms, scaled_agents(scale, shift)[name], runs=20_000, steps=50))
+
+    plain, moved = play(1, 0), play(scale, shift)
+    for metric in METRICS:
+        unit, origin = (1, 0) if metric == "optimal" else (scale, 0 if metric == "regret" else shift)
+        assert_near(plain, metric, (getattr(moved, metric) - origin) / unit)
+        assert getattr(moved, metric + "_se") / unit == pytest.approx(getattr(plain, metric + "_se"), rel=0.05)
+
+
+def test_a_distant_arm_does_not_blur_two_close_ones():
+    arms = [{"family": "gaussian", "mean": [-1e8, 1, 1.01], "std": 1e-4}]
+    row = last(spec(arms, {"policy": "ucb", "c": 1e-4}, steps=200))
+    assert (row.optimal, row.regret) == (1, pytest.approx(1e8 + 1.02, abs=1e-3))
+    assert_near(row, "reward", 1.01)
+
+
+def test_sums_do_not_drift_over_millions_of_steps():
+    row = last(spec(constants(0.1, 0.3), GREEDY | {"initial": [1, -1]}, runs=2, steps=20_000_000, record={"points": 1}))
+    assert (row.average_reward, row.regret) == pytest.approx((0.1, 4_000_000), rel=1e-7)
+    assert (row.average_reward_se, row.regret_se) == (0, 0)
+
+
+def test_estimates_keep_learning_after_millions_of_rewards():
+    """Greedy leaves an arm when its mean falls below the other's guess: here after 3 million zeros."""
+    agent, world = (
+        GREEDY | {"initial": [1, 0.5], "ties": "first"},
+        {"changes": [{"at": 3_000_001, "arms": coins(0, 1)}]},
+    )
+    row = last(spec(coins(1, 0), agent, world=world, runs=1, steps=7_000_000, record={"points": 1}))
+    assert row.regret == 3_000_001
+
+
+def test_a_window_keeps_no_trace_of_huge_rewards_that_left_it():
+    world = {"changes": [{"at": 20, "arms": [STANDARD | {"mean": [0.1, 0.2], "std": 0}]}]}
+    data = spec([STANDARD | {"std": 1e8, "count": 2}], {"policy": "ucb", "window": 10}, world=world, steps=100)
+    played = games(data, range(10))
+    np.testing.assert_allclose(played.q[:, -1], [[0.1, 0.2]] * 10, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        {"policy": "softmax", "temperature": 1e-12},
+        {"policy": "softmax", "temperature": 1e12},
+        {"policy": "gradient", "step_size": 1e6},
+        {"policy": "exp3", "gamma": 1},
+        {"policy": "exp3", "gamma": 1e-12},
+        {"policy": "thompson", "a": 1e-6, "b": 1e-6},
+        {"policy": "thompson", "a": 1e9, "b": 1e9},
+        {"policy": "thompson", "discount": 1e-9},
+        {"policy": "ucb", "c": 0},
+        {"policy": "ucb", "c": 1e30},
+        {"policy": "ucb", "discount": 1e-9},
+        {"policy": "gaussian_thompson", "prior_mean": 0, "prior_std": 1e25, "noise_std": 1e-25},
+    ],
+    ids=str,
+)
+def test_extreme_settings_favour_none_of_three_equal_arms(agent):
+    """A NaN or an overflow among the scores would send the pulls to one end."""
+    played = games(spec(coins(0.5, 0.5, 0.5), agent, runs=300, steps=200))
+    shares = (played.pulls[:, -50:, None] == np.arange(3)).mean((0, 1))
+    assert np.isfinite(played.q).all()
+    np.testing.assert_allclose(shares, 1 / 3, atol=0.12)
+
+
+@pytest.mark.parametrize("arms", [1, 7, 33, 300, 10_000])
+def test_any_number_of_arms_shares_ties_and_exploration_evenly(arms):
+    means = np.arange(arms) / arms
+    rows = curves(spec(constants(*means.tolist()), EXPLORER | {"epsilon": 0.5}, runs=20_000, steps=1))
+    assert_near(rows, "reward", means.mean())
+    assert rows.reward_se[0] * 20_000**0.5 == pytest.approx(means.std(), rel=0.02)
+
+
+@pytest.mark.parametrize("arms", [7, 33, 300])
+def test_ucb_tries_each_of_many_arms_once_and_then_takes_the_best(arms):
+    means = np.random.default_rng(0).permutation(arms)
+    rows = curves(spec(constants(*means.tolist()), {"policy": "ucb", "c": 0.01}, steps=arms + 3))
+    assert rows.regret[arms - 1 :].tolist() == [arms * (arms - 1) / 2] * 4

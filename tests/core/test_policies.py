@@ -1,0 +1,130 @@
+"""The contract that every registered policy keeps, and its agreement with the plain reading in reference.py."""
+
+import numpy as np
+import pytest
+
+from banditgrid.core.spec.policy import policies
+from tests.core import reference
+from tests.core.support import METRICS, SIGMAS, assert_near, assert_same_tables, coins, curves, games, run, spec
+
+UCB_FORMULA, VARIANCE_FORMULA, RANDOM_FORMULA = reference.FORMULAS
+REQUIRED = {
+    "epsilon_greedy": {"epsilon": 0.2},
+    "softmax": {"temperature": 0.15},
+    "gradient": {"step_size": 0.6},
+    "gaussian_thompson": {"prior_mean": 0.3, "prior_std": 0.7, "noise_std": 0.4},
+    "exp3": {"gamma": 0.4},
+    "explore_then_commit": {"pulls": 3},
+    "index": {"formula": UCB_FORMULA, "params": {"c": 0.5}},
+}
+COINS = coins(0.2, 0.5, 0.7)
+BETAS = [{"family": "beta", "a": [0.5, 2, 3], "b": [1.5, 2, 1]}]
+BELLS = [{"family": "gaussian", "mean": [4.2, 5, 5.5], "std": 1}]
+DRAWN_COINS = [{"family": "bernoulli", "p": {"family": "uniform", "low": 0, "high": 1}, "count": 3}]
+DRAWN_BELLS = [{"family": "gaussian", "mean": {"family": "gaussian", "mean": 0, "std": 1}, "std": 0.5, "count": 3}]
+LATE = {"feedback": {"batch": 4, "delay": 3}}
+UPHEAVAL = {"arms": DRAWN_COINS, "world": {"changes": [{"at": 25, "arms": DRAWN_COINS}], "turnover": 0.1}, **LATE}
+
+every_policy = pytest.mark.parametrize("policy", policies())
+
+
+def game(policy, options=None, arms=COINS, **keys):
+    agent = {"policy": policy, **REQUIRED.get(policy, {}), **(options or {})}
+    return spec(arms, agent, **{"runs": 50_000, "steps": 40} | keys)
+
+
+# Cases in which an agent's chances follow from the rewards alone, so that each single pull can be judged.
+TRACEABLE = {
+    **{policy: game(policy) for policy in policies() if "thompson" not in policy},
+    "first tie": game("greedy", {"ties": "first", "initial": 1}),
+    "last tie": game("ucb", {"ties": "last"}),
+    "decimal guess": game("greedy", {"initial": 0.2, "initial_weight": 1}),
+    "guess per arm": game("epsilon_greedy", {"initial": [0.9, 0.3, 0.1234], "initial_weight": 2.5}),
+    "ucb with a guess": game("ucb", {"c": 0.3, "initial": 0.8, "initial_weight": 3}),
+    "step size": game("epsilon_greedy", {"step_size": 0.3, "initial": 6}, BELLS),
+    "softmax with step size": game("softmax", {"step_size": 0.25, "initial": 1}),
+    "harmonic decay": game("epsilon_greedy", {"epsilon": 0.9, "decay": {"schedule": "harmonic", "scale": 2}}),
+    "exponential decay": game("epsilon_greedy", {"epsilon": 0.9, "decay": {"schedule": "exponential", "rate": 0.8}}),
+    "linear decay": game("epsilon_greedy", {"epsilon": 0.9, "decay": {"schedule": "linear", "until": 7, "final": 0.1}}),
+    "no baseline": game("gradient", {"baseline": False}),
+    "gradient far from zero": game("gradient", {"step_size": 0.3}, BELLS),
+    "variance": game("index", {"formula": VARIANCE_FORMULA, "params": {}}, BETAS),
+    "window": game("ucb", {"window": 7, "c": 0.5}),
+    "discount": game("ucb", {"discount": 0.9, "c": 0.5}, BELLS),
+    "batch": game("ucb", feedback={"batch": 5}),
+    "delay": game("ucb", feedback={"delay": 6}),
+    "late window": game("ucb", {"window": 9, "c": 0.5}, **LATE),
+    "late commitment": game("explore_then_commit", **LATE),
+}
+CASES = {
+    **TRACEABLE,
+    **{policy: game(policy) for policy in policies()},
+    **{f"{policy} in upheaval": game(policy, **UPHEAVAL) for policy in policies()},
+    "thompson with a prior": game("thompson", {"a": 0.3, "b": 2.5}),
+    "thompson on fractions": game("thompson", arms=BETAS),
+    "thompson with a window": game("thompson", {"window": 6}, BETAS),
+    "thompson with a discount": game("thompson", {"discount": 0.8}),
+    "gaussian_thompson with a window": game("gaussian_thompson", {"window": 6, "prior_mean": 5}, BELLS),
+    "gaussian_thompson with a discount": game("gaussian_thompson", {"discount": 0.8, "prior_mean": 5}, BELLS),
+    "random formula": game("index", {"formula": RANDOM_FORMULA, "params": {}}),
+    "discount in upheaval": game("ucb", {"discount": 0.8, "c": 0.4}, **UPHEAVAL),
+    "window in upheaval": game("ucb", {"window": 12, "c": 0.4}, **UPHEAVAL),
+    "change": game(
+        "epsilon_greedy", world={"changes": [{"at": at, "arms": coins(at / 40, 0.5, 0.1)} for at in (9, 30)]}
+    ),
+    "drift": game("epsilon_greedy", arms=DRAWN_BELLS, world={"drift": {"std": 0.2}}),
+    "drift and turnover": game("ucb", arms=DRAWN_BELLS, world={"drift": {"std": 0.2}, "turnover": 0.3}),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_curves_agree_with_the_plain_reading(case):
+    runs, found = 10_000, curves(CASES[case])
+    for metric, values in reference.play(CASES[case], runs, arms=3).items():
+        se = values.std(1, ddof=1) / runs**0.5
+        assert_near(found, metric, values.mean(1), se, slack=1e-6)
+        assert found[metric + "_se"].iloc[-1] * found.runs[0] ** 0.5 == pytest.approx(se[-1] * runs**0.5, rel=0.08)
+
+
+@pytest.mark.parametrize("case", TRACEABLE)
+def test_each_pull_and_estimate_follows_the_rule(case):
+    played = games(CASES[case], range(100))
+    chances, q, n = reference.follow(CASES[case], played.pulls, played.rewards)
+    pulled = np.arange(3) == played.pulls[..., None]
+    assert chances[pulled].min() > 0
+    surprise, variance = (pulled - chances).sum((0, 1)), (chances * (1 - chances)).sum((0, 1))
+    assert np.all(np.abs(surprise) <= SIGMAS * np.sqrt(variance))
+    np.testing.assert_allclose(played.n, n, rtol=1e-5)
+    np.testing.assert_allclose(played.q, q, rtol=1e-5, atol=1e-6)
+
+
+@every_policy
+def test_threads_and_chunks_change_no_bit(policy):
+    data = game(policy, runs=10_001)
+    assert_same_tables(run(data, threads=1), run(data, threads=3, seconds=1e-4))
+
+
+@every_policy
+def test_order_of_the_arms_does_not_matter(policy):
+    ahead, reverse = run(game(policy)), run(game(policy, arms=coins(0.7, 0.5, 0.2), seed=8))
+    # Arms in turn start with the first, so only whole turns are alike, and regret covers only those.
+    for metric in ["regret"] if policy == "explore_then_commit" else METRICS:
+        assert_near(ahead["summary"], metric, reverse["summary"][metric], reverse["summary"][metric + "_se"])
+    np.testing.assert_allclose(ahead["arms"].share, reverse["arms"].share[::-1], atol=SIGMAS * 0.5 / 25_000**0.5)
+
+
+@every_policy
+@pytest.mark.parametrize("arms", [COINS, coins(0, 1, 1), coins(0, 0, 0)], ids=["usual", "certain", "barren"])
+def test_long_games_stay_finite_and_regret_never_falls(policy, arms):
+    tables = run(game(policy, arms=arms, runs=32, steps=100_000, record={"points": 200, "scale": "log"}))
+    for table in tables.values():
+        assert np.isfinite(table.drop(columns="agent").to_numpy(float)).all()
+    assert tables["curves"].regret.is_monotonic_increasing
+    assert tables["curves"].regret[0] >= 0
+    assert tables["arms"].share.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("policy", ["ucb", "thompson", "gaussian_thompson", "kl_ucb", "ucb_tuned", "moss", "gradient"])
+def test_learners_settle_on_the_best_arm(policy):
+    data = game(policy, {"step_size": 0.1} if policy == "gradient" else {}, runs=32, steps=100_000)
+    assert run(data | {"record": {"points": 1}})["arms"].share[2] > 0.99

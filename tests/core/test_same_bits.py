@@ -1,0 +1,166 @@
+"""Same spec and seed, same bits; and what follows from streams that depend on the run alone."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from banditgrid.core.chunks import Cutting
+from banditgrid.core.partial import Partial
+from banditgrid.core.running import Control, conclude, play, run_whole
+from tests.core.support import (
+    EXPLORER,
+    GREEDY,
+    STANDARD,
+    TESTBED,
+    UNIFORM,
+    assert_same_bits,
+    assert_same_tables,
+    coins,
+    curves,
+    games,
+    planned,
+    run,
+    spec,
+    summary,
+)
+
+PAIRS = spec(
+    coins("$left", "$right"),
+    GREEDY | {"initial": "$guess", "initial_weight": 1},
+    EXPLORER,
+    grid={"left": [0, 0.25, 0.4], "right": [0.4, 0.5, 1], "guess": [0.1, 0.3333, 1 / 3, 1e9]},
+    runs=3001,
+    steps=60,
+)
+BELLS = spec(
+    [STANDARD | {"mean": STANDARD | {"mean": "$level"}, "std": "$noise", "count": 10}],
+    EXPLORER,
+    {"policy": "ucb", "c": 2},
+    grid={"level": [0, 1e8], "noise": [1, 1e-6]},
+    compare={"baseline": "ucb"},
+    runs=5000,
+    steps=50,
+)
+RESTLESS = spec(
+    TESTBED, EXPLORER, UNIFORM, world={"drift": {"std": 0.1}, "turnover": 0.2}, feedback={"delay": 2}, steps=50
+)
+MIXED = spec(
+    [
+        {"family": "beta", "a": 0.5, "b": {"family": "gamma", "shape": 2, "scale": 1}},
+        {"family": "poisson", "rate": 30},
+        {"family": "binomial", "n": 100, "p": 0.3},
+        {"family": "lognormal", "mu": 3, "sigma": 1},
+    ],
+    {"policy": "softmax", "temperature": 20},
+    runs=2000,
+    steps=30,
+)
+SPECS = {"pairs": PAIRS, "bells": BELLS, "restless": RESTLESS, "mixed": MIXED}
+
+every_spec = pytest.mark.parametrize("data", SPECS.values(), ids=SPECS)
+
+
+@every_spec
+@pytest.mark.parametrize(("threads", "seconds"), [(2, 1.5), (1, 1e-5), (7, 1e-3)])
+def test_threads_and_chunks_change_no_bit(data, threads, seconds):
+    assert_same_tables(run(data), run(data, threads=threads, seconds=seconds))
+
+
+def test_parts_of_a_cell_merge_alike_in_any_order_and_after_storage():
+    plan = planned(spec(TESTBED, EXPLORER, runs=200_001, steps=20))
+    cutting = Cutting(plan, seconds=1e-4)
+    chunks = [cutting.chunk(index) for index in range(cutting.count)]
+    assert len(chunks) > 2
+    stored = [play(plan, chunk, 1, Control()).to_bytes() for chunk in reversed(chunks)]
+    merged = conclude(plan, chunks[1], [Partial.from_bytes(content) for content in stored])
+    np.testing.assert_equal(merged.tables, run_whole(plan))
+
+
+DIGEST = """
+import hashlib, json, sys
+from banditgrid.core.plan import Plan
+from banditgrid.core.running import run_whole
+from banditgrid.core.spec.model import validate
+
+for data in json.load(sys.stdin):
+    tables = run_whole(Plan(validate(data)))
+    print(hashlib.sha256(b"".join(c.tobytes() for rows in tables.values() for c in rows.values())).hexdigest())
+"""
+
+
+def test_a_processor_without_vector_extensions_gives_the_same_bits():
+    learners = [{"policy": "thompson"}, {"policy": "kl_ucb"}, {"policy": "gradient", "step_size": 0.6}]
+    specs = json.dumps([PAIRS, BELLS, MIXED, spec(coins(0.2, 0.5, 0.7), *learners, runs=1000, steps=40)])
+    extensions = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
+    native, generic = (
+        subprocess.check_output([sys.executable, "-c", DIGEST], input=specs, text=True, env=os.environ | processor)
+        for processor in ({}, {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": extensions})
+    )
+    assert len(native.split()) == 4
+    assert native == generic
+
+
+@every_spec
+@pytest.mark.parametrize("record", [{"points": 1}, {"every": 7}, {"steps": [1, 2, 29]}])
+def test_recording_changes_no_value(data, record):
+    whole, sparse = run(data), run(data | {"record": record})
+    whole["curves"] = whole["curves"][whole["curves"].step.isin(sparse["curves"].step)]
+    assert_same_tables(whole, sparse)
+
+
+@pytest.mark.parametrize(
+    ("data", "cell"),
+    [
+        (PAIRS, {"left": 0.25, "right": 0.5, "guess": 0.1}),
+        (PAIRS, {"left": 0.4, "right": 0.4, "guess": 1 / 3}),
+        (BELLS, {"level": 0, "noise": 1}),
+        (BELLS, {"level": 1e8, "noise": 1e-6}),
+    ],
+)
+def test_a_cell_alone_equals_that_cell_in_a_grid(data, cell):
+    first = data["agents"][0]
+    alone = {key: value for key, value in data.items() if key != "compare"}
+    alone = run(alone | {"agents": [first], "grid": {axis: [value] for axis, value in cell.items()}})
+    choice = " and ".join(f"{column} == {value!r}" for column, value in (cell | {"agent": first["policy"]}).items())
+    crowd = run(data)
+    for name, table in alone.items():
+        assert_same_bits(table, crowd[name].query(choice))
+
+
+def test_an_axis_equals_its_number_typed_in_place():
+    swept = curves(spec(TESTBED, EXPLORER | {"epsilon": "$e"}, grid={"e": [0, 0.1, 1]}, steps=50))
+    for epsilon, rows in swept.groupby("e"):
+        assert_same_bits(rows.drop(columns="e"), curves(spec(TESTBED, EXPLORER | {"epsilon": epsilon}, steps=50)))
+
+
+@every_spec
+def test_a_run_is_the_same_game_whatever_runs_is(data):
+    few, many = (games(data | {"runs": runs}, [0, 31, 32]) for runs in (33, 10**8))
+    np.testing.assert_equal(few, many)
+
+
+def test_every_agent_meets_the_same_world_and_the_same_noise():
+    explorer, uniform = (games(RESTLESS, range(5), cell) for cell in (0, 1))
+    assert (explorer.pulls != uniform.pulls).any()
+    np.testing.assert_array_equal(explorer.true_means, uniform.true_means)
+    np.testing.assert_array_equal(explorer.payouts, uniform.payouts)
+
+
+def test_seeds_and_runs_share_nothing():
+    seeds, runs = [0, 1, 2, 32, 2**32, 2**32 + 1, 2**53 - 1], [0, 1, 2, 32, 2**16, 2**32, 2**32 + 1]
+    played = [games(spec(TESTBED, EXPLORER, seed=seed, runs=2**33, steps=400), runs) for seed in seeds]
+    means = np.concatenate([game.true_means[:, 0] for game in played])
+    noise = np.concatenate([(game.payouts - game.true_means)[..., 0] for game in played])
+    assert len(np.unique(means)) == means.size
+    assert np.abs(np.corrcoef(noise) - np.eye(len(noise))).max() < 5 / 400**0.5
+
+
+def test_standard_errors_match_the_scatter_between_seeds():
+    rows = [summary(spec(TESTBED, EXPLORER, seed=seed, runs=500, steps=20)).iloc[0] for seed in range(300)]
+    for metric in ("optimal", "reward", "average_reward", "regret", "identified"):
+        scatter, stated = np.std([row[metric] for row in rows]), np.mean([row[metric + "_se"] for row in rows])
+        assert scatter == pytest.approx(stated, rel=0.18)

@@ -1,0 +1,91 @@
+"""Accepting, listing and deleting, and the summary's SQL rows, on both databases."""
+
+import pytest
+from sqlalchemy import func, select, text, update
+
+from banditgrid.core.errors import QueryError
+from banditgrid.core.limits import Limits
+from banditgrid.core.spec.model import validate
+from banditgrid.store import schema
+from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
+from banditgrid.worker.service import Service
+from banditgrid.worker.settings import Settings
+from tests.support import studies
+
+
+@pytest.fixture
+def service(database_url):
+    with Service(Settings(database_url=database_url, threads=1, limits=Limits(unfinished=2))) as service:
+        yield service
+
+
+def run(service, spec):
+    experiment = service.wait(service.submit(validate(spec)).id, 120)
+    assert experiment.status == "succeeded", experiment.error
+    return experiment
+
+
+def test_pages_of_the_list_go_from_newest_to_oldest(service):
+    ids = [run(service, studies.study()).id for _ in range(3)]
+    first = service.list(limit=2)
+    second = service.list(limit=2, cursor=first.next)
+    assert ([each.id for each in first.items + second.items], second.next) == (ids[::-1], None)
+    assert service.list(limit=3).next is None
+    assert service.list(status="failed").items == []
+    with pytest.raises(QueryError, match="cursor"):
+        service.list(cursor="9" * 30)
+
+
+def test_a_key_names_one_spec_and_is_honoured_even_when_the_service_is_full(service):
+    spec, key = validate(studies.endless()), "any \0 text \ud800" * 999
+    id = service.submit(spec, key).id
+    service.submit(spec)
+    with pytest.raises(TooManyUnfinished, match="BANDITGRID_MAX_UNFINISHED"):
+        service.submit(spec)
+    assert service.submit(spec, key).id == id
+    with pytest.raises(KeyReused, match=id):
+        service.submit(validate(studies.study()), key)
+    assert len(service.list().items) == 2
+
+
+@pytest.mark.parametrize("id", ["e123", "", "\0", "\ud800", "' OR 1=1 --"])
+def test_an_unknown_id_is_not_found(service, id):
+    for call in (service.get, service.cancel, service.delete, service.resume, service.results):
+        with pytest.raises(NotFound):
+            call(id)
+    assert service.states([id]) == {}
+
+
+def test_delete_leaves_nothing(service, database):
+    service.delete(run(service, studies.study()).id)
+    with database.reading() as connection:
+        for table in schema.metadata.tables.values():
+            assert table is schema.workers or connection.scalar(select(func.count()).select_from(table)) == 0
+
+
+def test_pages_of_a_later_format_are_refused(service, database):
+    id = run(service, studies.study()).id
+    with database.writing() as connection:
+        connection.execute(update(schema.pages).values(format=schema.FORMAT + 1))
+    with pytest.raises(Incompatible, match="upgrade"):
+        service.results(id).read("summary").read_all()
+
+
+@pytest.mark.parametrize("changes", [{"runs": 1}, {"runs": 40}, {"method": "exact", "steps": 5}], ids=str)
+def test_the_sql_rows_hold_the_summary(service, database, changes):
+    agents = [
+        {"name": 'ε\'); DROP "t"\\', "policy": "epsilon_greedy", "epsilon": "$epsilon"},
+        {"name": "plain", "policy": "epsilon_greedy", "epsilon": 0.5},
+    ]
+    grid = {"left": [1e-07, 0.125, 1], "epsilon": [0, 0.07]}
+    id = run(service, studies.study(grid=grid, agents=agents, **changes)).id
+    expected = service.results(id).read("summary").read_all().to_pylist()
+    with database.reading() as connection:
+        rows = connection.execute(select(schema.summary).order_by("cell")).mappings().all()
+        query = "SELECT count(*) FROM summary WHERE CAST(axes ->> 'epsilon' AS float) = 0.07"
+        assert connection.scalar(text(query)) == 3
+    assert len(rows) == 3 * 2 + 3
+    for cell, (row, wanted) in enumerate(zip(rows, expected, strict=True)):
+        assert (row["experiment"], row["cell"]) == (id, cell)
+        assert row["axes"] == {axis: wanted[axis] for axis in grid if wanted[axis] is not None}
+        assert all(row[name] == wanted.get(name) for name in ("agent", "step", "runs", *schema.SUMMARY_MEASURES))
