@@ -1,6 +1,6 @@
 """How large a request may be. Each field is set by BANDITGRID_MAX_<FIELD>."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from banditgrid.core.errors import Location, SpecError
 
@@ -21,9 +21,14 @@ class Limits:
     replay_numbers: int = 2_000_000
     unfinished: int = 1_000
 
-    def check(self, name: str, amount: float, what: str, location: Location = ()) -> None:
-        """Refuse an `amount` of `what` that is past the limit `name`."""
-        limit = getattr(self, name)
+    @classmethod
+    def none(cls) -> "Limits":
+        return cls(*(2**62 for _ in fields(cls)))
+
+    def check(self, name: str, amount: float, what: str, location: Location = (), times: int = 1) -> None:
+        """Refuse an `amount` of `what` that is past `times` the limit `name`."""
+        limit = getattr(self, name) * times
         if amount > limit:
             shown = f"{int(amount):,}" if amount < 10**24 else "more than 10^24"
-            raise SpecError.at(location, f"{shown} {what} pass the limit of {limit:,} (BANDITGRID_MAX_{name.upper()})")
+            setting = f"{times} x " * (times > 1) + f"BANDITGRID_MAX_{name.upper()}"
+            raise SpecError.at(location, f"{shown} {what} pass the limit of {limit:,} ({setting})")

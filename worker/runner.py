@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+from banditgrid.core.control import Control
 from banditgrid.core.errors import SimulationError, Stopped
 from banditgrid.core.partial import Partial
-from banditgrid.core.running import Control, Finished, conclude, play
+from banditgrid.core.running import Finished, conclude, play
 from banditgrid.core.spec.policy import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.chunks import Chunks, Claim

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from banditgrid.core.chunks import Cutting
+from banditgrid.core.control import Control
 from banditgrid.core.partial import Partial
-from banditgrid.core.running import Control, conclude, play, run_whole
+from banditgrid.core.running import conclude, play, run_whole
 from tests.core.support import (
     EXPLORER,
     GREEDY,

@@ -6,9 +6,10 @@ import pytest
 from sqlalchemy import func, select
 
 from banditgrid.core.chunks import Cutting
+from banditgrid.core.control import Control
 from banditgrid.core.errors import Stopped
 from banditgrid.core.plan import Plan
-from banditgrid.core.running import Control, conclude, play
+from banditgrid.core.running import conclude, play
 from banditgrid.core.spec.model import validate
 from banditgrid.store import schema
 from banditgrid.store.chunks import Chunks

@@ -1,0 +1,71 @@
+"""A policy's own `choose`, run with a state in each lane, to give the chance that it pulls the second arm."""
+
+import math
+
+from llvmlite import ir
+
+from banditgrid.core.kernel import choosing
+from banditgrid.core.kernel.agent import Agent
+from banditgrid.core.kernel.block import AREAS, WHOLES
+from banditgrid.core.kernel.estimates import Estimates, Score
+from banditgrid.core.kernel.history import History
+from banditgrid.core.kernel.state import State
+from banditgrid.core.kernel.tape import Tape
+from banditgrid.core.kernel.variants import Variant
+from banditgrid.core.lanes.compiler import compiled
+from banditgrid.core.lanes.flow import Variable, argument, routine, span
+from banditgrid.core.lanes.memory import Array
+from banditgrid.core.lanes.values import BOOL, F64, Value, lane_numbers, of, where
+from banditgrid.core.spec.model import Spec
+
+WIDTH = 16
+
+
+class Weigher(Agent):
+    """An agent whose choices are not arms, but chances of the second arm."""
+
+    failed: Variable
+    message = "its choice was NaN"
+
+    def highest(self, score: Score) -> Value:
+        first, second = score(self.arm(0)), score(self.arm(1))
+        if_tied = {"first": 0, "random": 0.5, "last": 1}[self._policy.ties]
+        return where(second == first, if_tied, (second > first).to(F64))
+
+    def any_arm(self) -> Value:
+        return of(0.5, F64)
+
+    def explore(self, probability: Value, otherwise: Value) -> Value:
+        return 0.5 * probability + (1 - probability) * otherwise
+
+    def _drawn(self, weights: choosing.ByArm, total: Value) -> Value:
+        return weights(1) / total
+
+    def fail_where(self, condition: Value, message: str) -> None:
+        self.failed.value |= condition
+        self.message = message
+
+
+class Rule:
+    """Its routine covers one plane of states, [wins of the first arm][wins of the second, in rows of `WIDTH`].
+
+    `first_step` is the step, `first_run` and `runs` are the arms' pulls, and the chances go to "totals".
+    """
+
+    def __init__(self, spec: Spec, agent: int) -> None:
+        policy, module = spec.agents[agent], ir.Module()
+        self.state = state = State(Variant(agent, F64, WIDTH, 2), 2, 2)
+        with routine(module, "chances", WIDTH, AREAS, WHOLES):
+            estimates = Estimates(state, "agent", policy.learning(), binary=True, keeping=False)
+            weigher = Weigher(policy, state, estimates, History(state, 1, False), Tape(WIDTH), spec.steps, binary=True)
+            pulls = argument("first_run"), argument("runs")
+            rows = (pulls[1] + WIDTH) >> int(math.log2(WIDTH))
+            for wins in span(0, pulls[0] + 1):
+                for row in span(0, rows):
+                    for arm, total in enumerate((wins, row * WIDTH + lane_numbers())):
+                        estimates.n[arm], estimates.total[arm] = pulls[arm], total
+                    weigher.failed = Variable.in_lanes(False, BOOL)
+                    chance = policy.choose(weigher)
+                    Array("totals", F64).set_row(wins * rows + row, where(weigher.failed.value, math.nan, chance))
+        self.failure = f"the agent {policy.name!r} failed: {weigher.message}"
+        self.code = compiled(str(module))

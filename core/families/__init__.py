@@ -1,0 +1,1 @@
+"""The arm families, one to a file."""

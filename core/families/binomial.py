@@ -1,0 +1,52 @@
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from banditgrid.core.lanes.maths import exp, floor, log1p, minimum, sqrt
+from banditgrid.core.lanes.random import Random
+from banditgrid.core.lanes.samplers import counts, log_poisson, transformed_rejection
+from banditgrid.core.lanes.values import Value, where
+from banditgrid.core.spec.domains import (
+    PROBABILITY,
+    WHOLE,
+    Interval,
+)
+from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
+
+
+class Binomial(Family):
+    """Pays the number of successes in `n` trials of probability `p`."""
+
+    family: Literal["binomial"]
+    n: Annotated[Parameter, replace(WHOLE, largest=1e12)]
+    p: Annotated[Parameter, PROBABILITY]
+
+    nanoseconds = 4.0
+    rounds = True
+
+    @classmethod
+    def distribution(cls, *parameters: Value) -> Distribution:
+        n, p = parameters
+        return Distribution(n * p, (n, p, exp(n * log1p(-minimum(p, 1 - p)))), rounding=n * p)
+
+    @classmethod
+    def sample(cls, random: Random, mean: Value, *terms: Value) -> Value:
+        n, success, at_zero = terms
+        p = minimum(success, 1 - success)  # the rarer outcome is the one counted
+        stream, odds = random.stream(), p / (1 - p)
+
+        def log_mass(count: Value) -> Value:
+            """Up to a constant."""
+            return log_poisson(count, n * p) + log_poisson(n - count, n - n * p)
+
+        def large() -> Value:
+            deviation = sqrt(n * p * (1 - p))
+            b = 1.15 + 2.53 * deviation
+            a, height = -0.0873 + 0.0248 * b + 0.01 * p, (2.83 + 5.1 / b) * deviation
+            at_mode = log_mass(floor((n + 1) * p))
+            return transformed_rejection(stream, a, b, n * p + 0.5, height, n, lambda count: log_mass(count) - at_mode)
+
+        count = counts(stream, n * p, at_zero, lambda k: odds * (n - (k - 1)) * (1 / k), large)
+        return where(success > 0.5, n - count, count)
+
+    def support(self, bounds: Bounds) -> Interval:
+        return Interval(0, bounds(self.n).high, whole=True)

@@ -1,0 +1,30 @@
+from typing import Annotated, Literal
+
+from banditgrid.core.lanes.random import Random
+from banditgrid.core.lanes.values import Value
+from banditgrid.core.spec.domains import (
+    REAL,
+    Interval,
+)
+from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
+
+
+class Constant(Family):
+    """Always pays `value`."""
+
+    family: Literal["constant"]
+    value: Annotated[Parameter, REAL]
+
+    nanoseconds = 0.0
+
+    @classmethod
+    def distribution(cls, *parameters: Value) -> Distribution:
+        (value,) = parameters
+        return Distribution(value)
+
+    @classmethod
+    def sample(cls, random: Random, mean: Value, *terms: Value) -> Value:
+        return mean
+
+    def support(self, bounds: Bounds) -> Interval:
+        return bounds(self.value)

@@ -1,0 +1,42 @@
+import math
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from banditgrid.core.lanes.maths import exp, sqrt
+from banditgrid.core.lanes.random import Random
+from banditgrid.core.lanes.samplers import counts, log_poisson, transformed_rejection
+from banditgrid.core.lanes.values import F64, Value, of
+from banditgrid.core.spec.domains import (
+    NON_NEGATIVE,
+    Interval,
+)
+from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
+
+
+class Poisson(Family):
+    """Pays a count of events with mean `rate`."""
+
+    family: Literal["poisson"]
+    rate: Annotated[Parameter, replace(NON_NEGATIVE, largest=1e12)]
+
+    nanoseconds = 2.5
+
+    @classmethod
+    def distribution(cls, *parameters: Value) -> Distribution:
+        (rate,) = parameters
+        return Distribution(rate, (exp(-rate),))
+
+    @classmethod
+    def sample(cls, random: Random, mean: Value, *terms: Value) -> Value:
+        (at_zero,) = terms
+        stream = random.stream()
+
+        def large() -> Value:
+            b = 0.931 + 2.53 * sqrt(mean)
+            a, height, most = -0.059 + 0.02483 * b, 1.1239 + 1.1328 / (b - 3.4), of(math.inf, F64)
+            return transformed_rejection(stream, a, b, mean + 0.43, height, most, lambda k: log_poisson(k, mean))
+
+        return counts(stream, mean, at_zero, lambda k: mean * (1 / k), large)
+
+    def support(self, bounds: Bounds) -> Interval:
+        return Interval(0, math.inf, whole=True)

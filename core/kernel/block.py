@@ -1,0 +1,35 @@
+"""What the driver hands to every routine of a kernel."""
+
+from banditgrid.core.kernel.state import State
+from banditgrid.core.lanes.flow import argument, when
+from banditgrid.core.lanes.memory import Array
+from banditgrid.core.lanes.random import Stream, hashed
+from banditgrid.core.lanes.values import F64, I64, U32, Operand, Value, lane_numbers
+
+AREAS = ("numbers", "tables", "state", "bulk", "tape", "points", "moments", "finals", "totals")
+WHOLES = ("seed", "first_run", "runs", "first_step", "stop_step")
+ROUTINES = ("start", "fill", "play", "finish")
+
+TOTALS = Array("totals", F64)
+FAULT, IDENTIFIED, FIRST_SHARE = range(3)
+
+
+def counted() -> Value:
+    """The lanes that hold a run. The last block may have others, which play along."""
+    return lane_numbers() < argument("runs").to(U32)
+
+
+def stream_for(purpose: str, step: Operand = 0, number: Operand = 0) -> Stream:
+    return Stream.of(hashed(argument("seed"), argument("first_run") + lane_numbers().to(I64), purpose, step, number))
+
+
+def lasting_stream(state: State, purpose: str) -> Stream:
+    """A stream that goes on from call to call, once its words are set from `stream_for`."""
+    return Stream([state.slot(f"{purpose} word {index}", U32, None) for index in range(4)])
+
+
+def fail_where(state: State, condition: Value, message: str) -> None:
+    if message not in state.faults:
+        state.faults.append(message)
+    with when(condition & counted(), likely=False):
+        TOTALS[FAULT] = 1 + state.faults.index(message)

@@ -1,0 +1,181 @@
+"""What an agent knows of each arm: N, the sum of rewards, and all that follows from them."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TypeAlias
+
+from banditgrid.core.kernel.numbers import TABLES
+from banditgrid.core.kernel.priors import prior_of
+from banditgrid.core.kernel.state import Index, PerArm, State, differs, put
+from banditgrid.core.lanes.maths import maximum
+from banditgrid.core.lanes.values import F64, Value, of, where
+from banditgrid.core.spec.family import Source, stacked
+from banditgrid.core.spec.policy import Learning
+
+Score: TypeAlias = Callable[["Arm"], Value]
+
+_FADED_OUT = 1e-200  # a discount stops here, so that an idle arm never becomes an untried one
+
+
+class Arm:
+    """An arm as the agent sees it."""
+
+    def __init__(self, estimates: "Estimates", index: Index, news: Mapping[PerArm, Value] | None = None) -> None:
+        self.index = index
+        self._estimates, self._news = estimates, news
+
+    def __getitem__(self, column: PerArm) -> Value:
+        return self._news[column] if self._news and column in self._news else column[self.index]
+
+    @cached_property
+    def n(self) -> Value:
+        """The number of learnt rewards."""
+        return self[self._estimates.n]
+
+    @cached_property
+    def total(self) -> Value:
+        """Their sum."""
+        return self[self._estimates.total]
+
+    @property
+    def q(self) -> Value:
+        return self._estimates.q(self)
+
+    @property
+    def variance(self) -> Value:
+        """With divisor N, and NaN while that is 0."""
+        return self._estimates.variance(self)
+
+    def if_tried(self, score: Value) -> Value:
+        """`score`, or infinity while N is 0: so untried arms come first."""
+        return where(self.n > 0, score, math.inf)
+
+    @property
+    def stored(self) -> bool:
+        """False while it is being updated, when what is kept of it is out of date."""
+        return self._news is None
+
+
+class _Tried(Arm):
+    """An arm that has just learnt a reward."""
+
+
+class Estimates:
+    def __init__(self, state: State, name: str, learning: Learning, binary: bool, keeping: bool = True) -> None:
+        self._state, self._name, self._learning, self._binary = state, name, learning, binary
+        self._keeping = keeping and learning.discount is None  # a discount changes every arm at every step
+        self.kind = state.variant.kind
+        self.n, self.total = (state.per_arm(f"{name} {part}", self.kind) for part in ("n", "total"))
+        self._kept: dict[Score, PerArm] = {}
+        self._squares: tuple[PerArm, PerArm] | None = None
+        self._listed: dict[str, int] = {}
+        self._updated = False
+        self._recent = None
+        if learning.step_size is not None:
+            self._recent = state.per_arm(f"{name} recent", self.kind, self._initial)
+        # A sum that rewards leave again carries its rounding errors along, or a huge reward would leave a trace.
+        self._residue = state.per_arm(f"{name} residue", F64) if learning.window and self.kind == F64 else None
+        self.q, self.variance = self.keep(self._q), self.keep(self._variance)
+        if self._recent:
+            self.q = self._q
+
+    def keep(self, term: Score) -> Score:
+        """`term`, worked out only when its arm changes."""
+
+        def kept(arm: Arm) -> Value:
+            if not (arm.stored and (self._keeping or term in self._kept)):
+                return term(arm)
+            if term not in self._kept:
+                kind = term(Arm(self, arm.index, {})).kind
+                name = f"{self._name} kept {len(self._kept)}"
+                self._kept[term] = self._state.per_arm(name, kind, lambda index: term(Arm(self, index, {})))
+            return arm[self._kept[term]]
+
+        return kept
+
+    def add(self, index: Value, reward: Value, only: Value, sign: int = 1) -> None:
+        """Learn a reward, or with a `sign` of -1 take it out again."""
+        old, reward = Arm(self, index), reward.to(self.kind)
+        n, amount = old.n + sign, reward if sign > 0 else -reward
+        news = {self.n: n, self.total: old.total + amount}
+        if self._residue:
+            rough, error = _sum_and_error(old.total, amount)
+            total, residue = _sum_and_error(rough, error + old[self._residue])
+            news |= {self.total: where(n > 0, total, 0), self._residue: where(n > 0, residue, 0)}
+        if self._squares:
+            origins, squares = self._squares
+            origin = news[origins] = where(old.n > 0, old[origins], reward)
+            news[squares] = where(n > 0, old[squares] + sign * (reward - origin) * (reward - origin), 0)
+        if self._recent and sign > 0:
+            step_size = self._number(self._learning.step_size or 0, "step size")
+            news[self._recent] = old[self._recent] + step_size * (reward - old[self._recent])
+        self._store((_Tried if sign > 0 else Arm)(self, index, news), news, only)
+
+    def fade(self) -> None:
+        if self._learning.discount is not None:
+            discount = self._number(self._learning.discount, "discount")
+            for arm in self._state.each_arm():
+                columns = self.n, self.total, *(self._squares or ())[1:]
+                put(arm, {column: column[arm] * discount for column in columns}, self.n[arm] > _FADED_OUT)
+
+    def forget(self, index: Value, only: Value) -> None:
+        zero = of(0, self.kind).spread()
+        news = {column: zero for column in (self.n, self.total, self._residue, *(self._squares or ())) if column}
+        if self._recent:
+            news[self._recent] = self._initial(index)
+        self._store(Arm(self, index, news), news, only)
+
+    def _store(self, arm: Arm, news: Mapping[PerArm, Value], only: Value) -> None:
+        self._keeping, self._updated = False, True  # what is asked for from now on would miss this update
+        put(arm.index, {**news, **{column: term(arm) for term, column in self._kept.items()}}, only)
+
+    def _number(self, source: Source, name: str) -> Value:
+        return self._state.numbers.read(source, (self._name, name)).to(self.kind)
+
+    def _for_arm(self, source: Source, name: str, index: Index) -> Value:
+        """A number that differs between the arms if `initial` does."""
+        if not isinstance(self._learning.initial, list):
+            return self._number(source, name)
+        numbers = self._state.numbers
+        if name not in self._listed:
+            self._listed[name] = numbers.lay_out(source)
+
+        def given(arm: Index) -> Value:
+            return TABLES[numbers.whole(self._listed[name], name) + arm].to(self.kind)
+
+        return self._state.per_arm(name, self.kind, given)[index] if differs(index) else given(index)
+
+    def _initial(self, index: Index) -> Value:
+        initial = self._learning.initial
+        guesses = initial if isinstance(initial, list) else [initial]
+        return self._for_arm(lambda lookup: stacked(lookup, guesses), "initial", index)
+
+    def _q(self, arm: Arm) -> Value:
+        if self._recent:
+            return arm[self._recent]
+        learning, total, n = self._learning, arm.total, arm.n
+        if learning.initial_weight != 0:
+            scale = self._number(lambda lookup: prior_of(learning, lookup).scale, "scale")
+            total = self._for_arm(lambda lookup: prior_of(learning, lookup).totals, "prior", arm.index) + scale * total
+            n = self._number(lambda lookup: prior_of(learning, lookup).weight, "weight") + scale * n
+        return total / n if isinstance(arm, _Tried) else where(arm.n > 0, total / n, self._initial(arm.index))
+
+    def _variance(self, arm: Arm) -> Value:
+        if self._binary:
+            return arm.total * (arm.n - arm.total) / (arm.n * arm.n)
+        if not self._squares and self._updated:
+            raise TypeError("a policy that needs an arm's variance must first ask for it in choose()")
+        if not self._squares:  # of each reward's distance from the arm's first, so that a large mean cancels nothing
+            self._squares = self._state.per_arm("origin", F64), self._state.per_arm("squares", F64)
+        origin, squares = (arm[column] for column in self._squares)
+        n = arm.n.to(F64)
+        offset = arm.total - n * origin
+        return maximum(0, (n * squares - offset * offset) / (n * n)).to(self.kind)
+
+
+def _sum_and_error(a: Value, b: Value) -> tuple[Value, Value]:
+    """Knuth's two-sum."""
+    total = a + b
+    from_b = total - a
+    return total, (a - (total - from_b)) + (b - from_b)

@@ -1,0 +1,36 @@
+"""A weighted guess in whole numbers, so that equal fractions give the same quotient and tie exactly."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from banditgrid.core.spec.domains import Floats
+from banditgrid.core.spec.family import Lookup, stacked
+from banditgrid.core.spec.policy import Learning
+
+_MOST_DECIMALS = 8
+
+
+class Prior(NamedTuple):
+    """Q = (totals + scale x sum of rewards) / (weight + scale x N). Each is [cell, arm], or broadcasts to that."""
+
+    totals: Floats
+    weight: Floats
+    scale: Floats
+
+
+def prior_of(learning: Learning, lookup: Lookup) -> Prior:
+    initial = learning.initial if isinstance(learning.initial, list) else [learning.initial]
+    guesses, guess_unit = _in_whole_units(stacked(lookup, initial))
+    weight, weight_unit = _in_whole_units(stacked(lookup, [learning.initial_weight]))
+    return Prior(guesses * weight, weight * guess_unit, np.where(weight > 0, guess_unit * weight_unit, 1))
+
+
+def _in_whole_units(values: Floats) -> tuple[Floats, Floats]:
+    """Each row times the least power of ten that makes it whole, and that power; or 1, if there is none."""
+    unit, scaled = np.ones((len(values), 1)), values
+    for power in (10.0**decimals for decimals in range(_MOST_DECIMALS, -1, -1)):
+        rounded = np.rint(values * power)
+        fits = (rounded / power == values).all(1, keepdims=True)
+        unit, scaled = np.where(fits, power, unit), np.where(fits, rounded, scaled)
+    return scaled, unit

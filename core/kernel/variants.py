@@ -1,0 +1,108 @@
+"""Which compiled form of the game plays a cell.
+
+Whatever decides a bit of the result (the precision, the width, and whether there are two arms) follows from the
+cell's own numbers, never from the rest of the grid.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from banditgrid.core.grid import Grid
+from banditgrid.core.kernel.priors import prior_of
+from banditgrid.core.lanes.values import F32, F64, Kind
+from banditgrid.core.lineup import Lineup, Payoffs
+from banditgrid.core.spec.domains import PROBABILITY, Bools, Ints, leaves
+from banditgrid.core.spec.model import Spec
+
+MOST_UNROLLED = 12
+"""Up to here, selecting among all arms is quicker than gathering from one."""
+
+_NARROWEST, _WIDEST, _WIDEST_FOR_PAIRS = 8, 32, 64
+_LONGEST_IN_32_BITS = 2**16
+
+
+class Variant(NamedTuple):
+    agent: int
+    kind: Kind
+    """The precision of the agent's own numbers. True means, rewards and statistics always have 64 bits."""
+    width: int
+    arms: int
+    """Their number if it is compiled in, or else 0."""
+    watched: bool = False
+    """Writes down every step of its first lane, for a replay."""
+
+
+class Variants:
+    def __init__(self, spec: Spec, grid: Grid, lineup: Lineup, arms: Ints) -> None:
+        self._spec, self._grid, self._lineup, self.arms = spec, grid, lineup, arms
+        self.unrolled: Bools = (arms == 2) | (arms.min() == arms.max() <= MOST_UNROLLED)
+
+    def width(self, pair: bool) -> int:
+        return min(_WIDEST_FOR_PAIRS if pair else _WIDEST, max(_NARROWEST, _power_of_two(self._spec.runs or 1)))
+
+    @cached_property
+    def widths(self) -> Ints:
+        return np.where(self.arms == 2, self.width(True), self.width(False))
+
+    def among(self, cells: Ints) -> list[tuple[Variant, Ints]]:
+        """The variants that `cells` need, each with its places among them."""
+        agents = self._grid.agent_of(cells)
+        codes = agents * 4 + self.narrow[cells] * 2 + (self.arms[cells] == 2)
+        found = []
+        for code in np.unique(codes):
+            places = np.flatnonzero(codes == code)
+            cell = cells[places[0]]
+            arms = int(self.arms[cell]) if self.unrolled[cell] else 0
+            kind = F32 if self.narrow[cell] else F64
+            found.append((Variant(int(agents[places[0]]), kind, self.width(arms == 2), arms), places))
+        return found
+
+    def ring(self, agent: int) -> int:
+        """How many past pulls an agent's games keep, for late feedback or a window."""
+        spec, lookup = self._spec, self._grid.lookup(self._grid.cells_of(agent))
+        batch, delay = lookup(spec.feedback.batch), lookup(spec.feedback.delay)
+        window = lookup(spec.agents[agent].learning().window or 0)
+        pending = np.where((batch > spec.steps) | (delay >= spec.steps), 1, batch + delay)
+        needed = np.maximum(pending, np.where(window >= spec.steps, 1, window + 1))
+        return _power_of_two(min(spec.steps, int(np.max(needed, initial=1))))
+
+    @cached_property
+    def narrow(self) -> Bools:
+        """The cells whose agent loses nothing by keeping its numbers in 32 bits."""
+        spec, grid = self._spec, self._grid
+        if spec.steps > _LONGEST_IN_32_BITS:
+            return np.zeros(grid.cells, bool)
+        lookup = grid.lookup(np.arange(grid.cells))
+        payoffs = self._lineup.payoffs(lookup)
+        if spec.bandit.drift:
+            wander = 6 * lookup(spec.bandit.drift.std) * np.sqrt(spec.steps)
+            payoffs = payoffs._replace(size=payoffs.size + wander)
+        spread = [np.broadcast_to(fact, grid.cells) for fact in payoffs]
+        return np.concatenate(
+            [
+                self._narrow_for(agent, cells, Payoffs(*(fact[cells] for fact in spread)))
+                for agent, cells in enumerate(map(grid.cells_of, range(len(spec.agents))))
+            ]
+        )
+
+    def _narrow_for(self, agent: int, cells: Ints, payoffs: Payoffs) -> Bools:
+        policy, steps, lookup = self._spec.agents[agent], self._spec.steps, self._grid.lookup(cells)
+        learning = policy.learning()
+        moderate = np.full(len(cells), policy.fits_32_bits() and learning.discount is None)
+        for number in {leaf.number for leaf in leaves(policy) if not leaf.domain.whole and leaf.domain != PROBABILITY}:
+            size = abs(lookup(number))
+            moderate &= (size == 0) | ((size >= 1e-3) & (size <= 1e3))
+
+        # Whole sums are exact up to 2^24. Noisy ones round far below their noise.
+        prior, most = prior_of(learning, lookup), np.maximum(payoffs.size, 1) * steps
+        numbers = np.concatenate(np.broadcast_arrays(prior.totals, prior.weight), axis=1)
+        exact = payoffs.whole & (numbers % 1 == 0).all(1) & (abs(numbers).max(1) + prior.scale[:, 0] * most <= 2**24)
+        noisy = (payoffs.noise >= 1e-3) & (payoffs.noise <= 1e3)
+        noisy &= payoffs.size * max(steps, 2**12) <= 2**18 * payoffs.noise
+        return np.asarray(moderate & (exact & (learning.step_size is None) | noisy & (learning.window is None)))
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()

@@ -1,0 +1,86 @@
+"""Routines, variables, branches and loops. All lanes take a branch together."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+
+from banditgrid.core.lanes.values import I64, Kind, Operand, Routine, Value, of, writing
+
+
+@contextmanager
+def routine(module: Any, name: str, width: int, areas: Sequence[str], wholes: Sequence[str]) -> Iterator[None]:
+    """Write a C function of pointers to `areas`, which must not overlap, and then of 64-bit `wholes`."""
+    signature = ir.FunctionType(ir.VoidType(), [ir.PointerType()] * len(areas) + [I64.type()] * len(wholes))
+    function = ir.Function(module, signature, name)
+    function.attributes.add("nounwind")
+    for pointer in function.args[: len(areas)]:
+        pointer.add_attribute("noalias")
+    builder = ir.IRBuilder(function.append_basic_block())
+    body = function.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    token = writing.set(Routine(builder, width, dict(zip([*areas, *wholes], function.args, strict=True))))
+    try:
+        yield
+    finally:
+        writing.reset(token)
+    builder.ret_void()
+
+
+def argument(name: str) -> Value:
+    return Value(writing.get().arguments[name], I64)
+
+
+class Variable:
+    """A value that a loop or a branch can change."""
+
+    def __init__(self, initial: Value) -> None:
+        self._kind, self._lanes = initial.kind, initial.lanes
+        builder = writing.get().builder
+        with builder.goto_entry_block():
+            self._place = builder.alloca(initial.code.type)
+        self.value = initial
+
+    @classmethod
+    def in_lanes(cls, initial: Operand, kind: Kind) -> "Variable":
+        return cls(of(initial, kind).spread())
+
+    @property
+    def value(self) -> Value:
+        return Value(writing.get().builder.load(self._place, typ=self._kind.type(self._lanes)), self._kind)
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        value = value.to(self._kind)
+        writing.get().builder.store((value.spread() if self._lanes else value).code, self._place)
+
+
+@contextmanager
+def when(condition: Value, *, likely: bool | None = None) -> Iterator[None]:
+    """Run the body if `condition` holds in any lane."""
+    with writing.get().builder.if_then(condition.any().code, likely):
+        yield
+
+
+@contextmanager
+def repeat_while(condition: Callable[[], Value]) -> Iterator[None]:
+    """Run the body for as long as `condition` holds in any lane."""
+    builder = writing.get().builder
+    test, body, end = (builder.append_basic_block() for _ in range(3))
+    builder.branch(test)
+    builder.position_at_end(test)
+    builder.cbranch(condition().any().code, body, end)
+    builder.position_at_end(body)
+    yield
+    builder.branch(test)
+    builder.position_at_end(end)
+
+
+def span(first: Operand, stop: Operand) -> Iterator[Value]:
+    """The kernel's `range`: the body of a `for` over it is written once, and runs for each index."""
+    index = Variable(of(first, I64))
+    with repeat_while(lambda: index.value < of(stop, I64)):
+        yield index.value
+        index.value += 1

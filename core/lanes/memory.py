@@ -1,0 +1,61 @@
+"""Reading and writing the memory that a routine is given."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from llvmlite import ir
+
+from banditgrid.core.lanes.values import BOOL, I64, U32, Kind, Operand, Value, call, lane_numbers, of, writing
+
+
+@dataclass(frozen=True, eq=False)
+class Array:
+    """Elements of one kind, from `offset` bytes into the area of that name. A row is an element for each lane."""
+
+    area: str
+    kind: Kind
+    offset: Operand = 0
+
+    def __getitem__(self, index: Operand) -> Value:
+        return self._load(self._address(index), 0)
+
+    def __setitem__(self, index: Operand, value: Operand) -> None:
+        self._store(self._address(index), of(value, self.kind))
+
+    def row(self, index: Operand) -> Value:
+        width = writing.get().width
+        return self._load(self._address(index * width), width)
+
+    def set_row(self, index: Operand, value: Operand) -> None:
+        self._store(self._address(index * writing.get().width), of(value, self.kind).spread())
+
+    def gather(self, indices: Value, only: Value) -> Value:
+        """The element at each lane's index, and 0 where `only` does not hold."""
+        zeros = self.kind.type(indices.lanes)(None)
+        arguments = [self._addresses(indices), U32.type()(self.kind.size), only.spread().code, zeros]
+        return Value(call("masked.gather", zeros.type, arguments), self.kind)
+
+    def gather_rows(self, rows: Value) -> Value:
+        """Each lane's element of its own row."""
+        return self.gather(rows * rows.lanes + lane_numbers(), of(True, BOOL))
+
+    def scatter_rows(self, rows: Value, value: Operand, only: Value) -> None:
+        addresses = self._addresses(rows * rows.lanes + lane_numbers())
+        arguments = [of(value, self.kind).spread().code, addresses, U32.type()(self.kind.size), only.spread().code]
+        call("masked.scatter", ir.VoidType(), arguments)
+
+    def _address(self, index: Operand) -> Any:
+        routine = writing.get()
+        position = of(self.offset, I64) + of(index, I64) * self.kind.size
+        return routine.builder.gep(routine.arguments[self.area], [position.code], True, source_etype=ir.IntType(8))
+
+    def _addresses(self, indices: Value) -> Any:
+        addresses = writing.get().builder.gep(self._address(0), [indices.code], True, source_etype=self.kind.type())
+        addresses.type = ir.VectorType(ir.PointerType(), indices.lanes)  # llvmlite assumes one index
+        return addresses
+
+    def _load(self, address: Any, lanes: int) -> Value:
+        return Value(writing.get().builder.load(address, align=self.kind.size, typ=self.kind.type(lanes)), self.kind)
+
+    def _store(self, address: Any, value: Value) -> None:
+        writing.get().builder.store(value.code, address, align=self.kind.size)

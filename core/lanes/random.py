@@ -1,0 +1,142 @@
+"""Random numbers. What a lane draws never depends on the other lanes, so a run is the same game in any company."""
+
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+from banditgrid.core.lanes.flow import Variable, repeat_while, span
+from banditgrid.core.lanes.maths import minimum, normal_quantile
+from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Kind, Operand, Value, intrinsic, of, where
+
+_ROTATIONS = (10, 26), (11, 21), (13, 27), (23, 5), (6, 20), (17, 11), (25, 10), (18, 20)
+
+# Every sampler accepts most of its attempts. This only ends the loop of a lane whose numbers have become NaN.
+_MOST_ATTEMPTS = 100
+
+Shape = Callable[[Value], Value]
+
+
+class Holder(Protocol):
+    value: Value
+
+
+def _rotated(word: Value, bits: Operand) -> Value:
+    return intrinsic("fshl", word, word, bits)
+
+
+def threefry(key: Sequence[Value], counter: Sequence[Value]) -> list[Value]:
+    """Threefry-4x32-20 (Salmon, Moraes, Dror and Shaw, 2011): four well-mixed words for each key and counter."""
+    keys = [Variable(word) for word in (*key, key[0] ^ key[1] ^ key[2] ^ key[3] ^ 0x1BD11BDA)]
+    words = [Variable((count + word).spread()) for count, word in zip(counter, key, strict=True)]
+    for turn in span(1, 6):
+        a, b, c, d = (word.value for word in words)
+        for odd, even in zip(_ROTATIONS[:4], _ROTATIONS[4:], strict=True):
+            left, right = (where(turn & 1 == 1, of(x, U32), y) for x, y in zip(odd, even, strict=True))
+            a, c = a + b, c + d
+            b, d = _rotated(d, right) ^ c, _rotated(b, left) ^ a
+        moved = [word.value for word in (*keys[1:], keys[0])]
+        for variable, value in zip(keys, moved, strict=True):
+            variable.value = value
+        for variable, value, added in zip(words, (a, b, c, d + turn.to(U32)), moved, strict=False):
+            variable.value = value + added
+    return [word.value for word in words]
+
+
+def hashed(seed: Value, run: Value, purpose: str, step: Operand = 0, arm: Operand = 0) -> list[Value]:
+    """The state of a stream that shares nothing with that of another seed, run, purpose, step or arm."""
+    key = seed, seed >> 32, of(zlib.crc32(purpose.encode()), U32), of(step, I64) >> 32
+    return threefry([of(word, U32) for word in key], [of(word, U32) for word in (run, run >> 32, step, arm)])
+
+
+def _luck(word: Value) -> Value:
+    """A word below the highest threshold, so that a probability of 1 never fails."""
+    return minimum(word, 2**32 - 2)
+
+
+def _unchanged(word: Value) -> Value:
+    return word
+
+
+class Random(ABC):
+    """Draws for the lanes in `needed`. In the others a sampler may give anything."""
+
+    def __init__(self, needed: Value | None = None) -> None:
+        self.needed = of(True, BOOL) if needed is None else needed
+
+    @abstractmethod
+    def draw(self, shape: Shape, kind: Kind) -> Value:
+        """The next 32 bits, put through `shape`, which gives a `kind`."""
+
+    def word(self) -> Value:
+        return self.draw(_unchanged, U32)
+
+    def chance(self, threshold: Value) -> Value:
+        """True with the probability that `maths.threshold` was given."""
+        return self.draw(_luck, U32) < threshold
+
+    def uniform(self, kind: Kind = F64) -> Value:
+        """Strictly between 0 and 1."""
+        if kind == F32:
+            return minimum((self.word().to(F32) + 0.5) * 2.0**-32, 1 - 2.0**-24)
+        return (self.word().to(F64) + 0.5) * 2.0**-32
+
+    def normal(self) -> Value:
+        return self.draw(normal_quantile, F32)
+
+    def stream(self) -> "Stream":
+        """A source that can draw any number of times, as a loop must."""
+        return Stream.of([self.word() for _ in range(4)], self.needed)
+
+
+class Stream(Random):
+    """xoshiro128++ (Blackman and Vigna, 2021), one generator in each lane."""
+
+    def __init__(self, state: Sequence[Holder], needed: Value | None = None) -> None:
+        super().__init__(needed)
+        self._state = state
+
+    @classmethod
+    def of(cls, words: Sequence[Value], needed: Value | None = None) -> "Stream":
+        return cls([Variable(word) for word in words], needed)
+
+    @property
+    def words(self) -> list[Value]:
+        return [holder.value for holder in self._state]
+
+    @words.setter
+    def words(self, words: Sequence[Value]) -> None:
+        for holder, word in zip(self._state, words, strict=True):
+            holder.value = word
+
+    def draw(self, shape: Shape, kind: Kind) -> Value:
+        a, b, c, d = self.words
+        word = _rotated(a + d, 7) + a
+        c, d = c ^ a, d ^ b
+        self.words = [a ^ d, b ^ c, c ^ (b << 9), _rotated(d, 11)]
+        return shape(word)
+
+    def stream(self) -> "Stream":
+        return self
+
+    @contextmanager
+    def only(self, lanes: Value) -> Iterator[None]:
+        """Draws in here leave the generators of the other lanes where they were."""
+        before, needed = self.words, self.needed
+        self.needed = needed & lanes
+        yield
+        self.needed = needed
+        self.words = [where(lanes, new, old) for new, old in zip(self.words, before, strict=True)]
+
+    def until_accepted(self, attempt: Callable[[], tuple[Value, Value]], kind: Kind) -> Value:
+        """Each lane's first accepted candidate. `attempt` gives a candidate, and whether it is accepted."""
+        result, waiting = Variable.in_lanes(1, kind), Variable(self.needed.spread())
+        attempts = Variable(of(0, I64))
+        with repeat_while(lambda: waiting.value.any() & (attempts.value < _MOST_ATTEMPTS)):
+            with self.only(waiting.value):
+                candidate, accepted = attempt()
+            result.value = where(waiting.value, candidate, result.value)
+            waiting.value &= ~accepted
+            attempts.value += 1
+        return result.value

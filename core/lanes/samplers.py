@@ -1,0 +1,81 @@
+"""Exact samplers that several families and policies share."""
+
+import math
+from collections.abc import Callable
+
+from banditgrid.core.lanes.flow import Variable, repeat_while, when
+from banditgrid.core.lanes.maths import floor, log, log1p, sqrt
+from banditgrid.core.lanes.random import Stream
+from banditgrid.core.lanes.values import F64, Value, of, where
+
+# From this mean on, rejection is quicker than counting up, and counts below 5 are rarer than 1 in 10^15.
+_COUNTING_BELOW = 48
+_MOST_COUNTED = 200
+
+
+def gamma_parts(stream: Stream, shape: Value) -> tuple[Value, Value]:
+    """A Gamma(shape, 1) draw as x and y of x e^y, since tiny shapes give draws that no float can hold.
+
+    The method is Marsaglia and Tsang's (2000).
+    """
+    kind, small = shape.kind, shape < 1
+    d = where(small, shape + 1, shape) - 1 / 3
+    c = 1 / sqrt(9 * d)
+
+    def attempt() -> tuple[Value, Value]:
+        root = 1 + c * stream.normal()
+        y = root - 1
+        # Their test, rearranged so that it does not cancel at large shapes.
+        excess = log(root) - y * (1 - y * (0.5 - y * (1 / 3)))
+        return root * root * root, (root > 0) & (log(stream.uniform(kind)) < 3 * d * excess)
+
+    draw = d * stream.until_accepted(attempt, kind)
+    exponent = Variable.in_lanes(0, kind)
+    with when(small), stream.only(small):
+        exponent.value = where(small, log(stream.uniform(kind)) / shape, 0)
+    return draw, exponent.value
+
+
+def beta_log_odds(stream: Stream, a: Value, b: Value) -> Value:
+    """ln(x / (1 - x)) of a Beta(a, b) draw x, which keeps draws apart however near 0 or 1 they lie."""
+    (wins, win_exponent), (losses, loss_exponent) = gamma_parts(stream, a), gamma_parts(stream, b)
+    return log(wins / losses) + (win_exponent - loss_exponent)
+
+
+def log_poisson(count: Value, mean: Value) -> Value:
+    """ln of the Poisson probability of a count of 5 or more, by Stirling's series in a form that does not cancel."""
+    excess, inverse = count - mean, 1 / count
+    correction = inverse * (1 / 12 - inverse * inverse * (1 / 360 - inverse * inverse * (1 / 1260)))
+    return excess - count * log1p(excess / mean) - 0.5 * log(2 * math.pi * count) - correction
+
+
+def transformed_rejection(
+    stream: Stream, a: Value, b: Value, centre: Value, height: Value, most: Value, log_mass: Callable[[Value], Value]
+) -> Value:
+    """A count between 0 and `most`, under the hat of Hörmann's PTRS and BTRS (1993) with these constants."""
+
+    def attempt() -> tuple[Value, Value]:
+        u, v = stream.uniform() - 0.5, stream.uniform()
+        inverse = 1 / (0.5 - abs(u))
+        count = floor((2 * a * inverse + b) * u + centre)
+        under = log(v * height / (a * inverse * inverse + b)) <= log_mass(count)
+        return count, (count > 0) & (count < most) & under
+
+    return stream.until_accepted(attempt, F64)
+
+
+def counts(
+    stream: Stream, mean: Value, at_zero: Value, ratio: Callable[[Value], Value], large: Callable[[], Value]
+) -> Value:
+    """A count whose probability is `at_zero` for 0 and grows by `ratio(k)` from k - 1 to k. Large means use `large`."""
+    small = mean < _COUNTING_BELOW
+    left = Variable(where(stream.needed & small, stream.uniform() - at_zero, 0))
+    mass, count, k = Variable(at_zero.spread()), Variable.in_lanes(0, F64), Variable(of(0, F64))
+    with repeat_while(lambda: (left.value > 0).any() & (k.value < _MOST_COUNTED)):
+        k.value += 1
+        count.value = where(left.value > 0, k.value, count.value)
+        mass.value *= ratio(k.value)
+        left.value -= mass.value
+    with when(stream.needed & ~small), stream.only(~small):
+        count.value = where(small, count.value, large())
+    return count.value

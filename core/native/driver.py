@@ -1,0 +1,86 @@
+"""Plays a kernel's routines over cells, blocks of runs and stretches of steps, without the interpreter."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, register_jitable
+
+from banditgrid.core.kernel.block import AREAS, FAULT, WHOLES
+from banditgrid.core.lanes.compiler import jit
+from banditgrid.core.native.moments import copy, height, push
+from banditgrid.core.spec.domains import Floats, Ints
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def call(_: Any, routine: Any, areas: Any, wholes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = [builder.extract_value(arguments[1], index) for index in range(len(AREAS))]
+        values += [builder.extract_value(arguments[2], index) for index in range(len(WHOLES))]
+        function = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(builder.inttoptr(arguments[0], function.as_pointer()), values)
+        return context.get_dummy_value()
+
+    return types.void(routine, areas, wholes), generate
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def address(array: Any, row: int = 0) -> Any:
+    return types.int64(array.ctypes.data) + row * array.strides[0]
+
+
+@jit(
+    "void(UniTuple(i8, 4), UniTuple(i8, 9), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, ::1], u1[::1],"
+    "f8[:, :, :, ::1], f8[:, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1], i8[::1], i8[::1])"
+)
+def drive(
+    routines: tuple[int, ...],
+    sizes: tuple[int, ...],
+    points: Ints,
+    places: Ints,
+    varying: Floats,
+    numbers: Floats,
+    states: Any,
+    tape: Any,
+    stacks: Floats,
+    block_finals: Floats,
+    moments: Floats,
+    finals: Floats,
+    totals: Floats,
+    stop: Ints,
+    progress: Ints,
+) -> None:
+    """As many cells as `numbers` has rows go through a block together, so that they share its tape."""
+    start, fill, play, finish = routines
+    seed, first_run, runs, steps, width, stretch, tables_start, bulk_start, metrics = sizes
+    for first_cell in range(0, len(varying), len(numbers)):
+        company = min(len(numbers), len(varying) - first_cell)
+        for member in range(company):
+            for column, place in enumerate(places):
+                numbers[member, place] = varying[first_cell + member, column]
+        for block in range(-(-runs // width)):
+            count, leaf = min(width, runs - block * width), height(block) * stacks.strides[1]
+            for first_step in range(1, steps + 1, stretch):
+                stop_step = min(first_step + stretch, steps + 1)
+                wholes = seed, first_run + block * width, count, first_step, stop_step
+                for member in range(company):
+                    cell, own, state = first_cell + member, address(numbers, member), address(states, member)
+                    areas = (
+                        *(own, own + 8 * tables_start, state, state + bulk_start, address(tape), address(points)),
+                        *(address(stacks, member) + leaf, address(block_finals), address(totals, cell)),
+                    )
+                    if member == 0:
+                        call(fill, areas, wholes)
+                    if first_step == 1:
+                        call(start, areas, wholes)
+                    call(play, areas, wholes)
+                    if stop[0] or totals[cell, FAULT]:
+                        return
+                    if stop_step > steps:
+                        call(finish, areas, wholes)
+                        push(stacks[member], block, width, runs)
+                        for metric in range(-metrics, 0):
+                            copy(block_finals[metric], finals[cell, metric, block * width : block * width + count])
+                progress[0] += company * count * (stop_step - first_step)
+        for member in range(company):
+            copy(stacks[member, 0].ravel(), moments[first_cell + member].ravel())

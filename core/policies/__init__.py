@@ -1,0 +1,1 @@
+"""The built-in policies, one to a file. They use the same toolkit as plug-ins."""

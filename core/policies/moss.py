@@ -1,0 +1,18 @@
+from typing import Literal
+
+from banditgrid.core.toolkit import Agent, Arm, Policy, Value, log, maximum, sqrt
+
+
+class Moss(Policy):
+    """Untried arms first, and then the highest Q + sqrt(max(0, ln(steps / (K N))) / N)."""
+
+    policy: Literal["moss"]
+
+    unit_rewards = solvable = True
+
+    def choose(self, agent: Agent) -> Value:
+        @agent.keep
+        def score(arm: Arm) -> Value:
+            return arm.if_tried(arm.q + sqrt(maximum(0, log(agent.steps / (agent.arms * arm.n))) / arm.n))
+
+        return agent.highest(score)

@@ -1,0 +1,23 @@
+from typing import Annotated, Literal
+
+from banditgrid.core.toolkit import POSITIVE, Agent, Fading, Number, Value, beta_log_odds, maximum
+
+
+class Thompson(Fading):
+    """The highest draw from Beta(a + wins, b + losses). A reward r is a win with probability r."""
+
+    policy: Literal["thompson"]
+    a: Annotated[Number, POSITIVE] = 1
+    b: Annotated[Number, POSITIVE] = 1
+
+    unit_rewards = True
+
+    def choose(self, agent: Agent) -> Value:
+        a, b = agent.number(self.a), agent.number(self.b)
+        return agent.highest(lambda arm: beta_log_odds(agent.random, a + arm.total, b + maximum(arm.n - arm.total, 0)))
+
+    def observe(self, agent: Agent, reward: Value) -> Value:
+        return reward if agent.binary else agent.chance(reward).to(agent.kind)
+
+    def nanoseconds(self) -> float:
+        return 3.0

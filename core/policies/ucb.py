@@ -1,0 +1,28 @@
+import math
+from typing import Annotated, Literal
+
+from banditgrid.core.toolkit import (
+    NON_NEGATIVE,
+    Agent,
+    Fading,
+    Guessing,
+    Number,
+    Value,
+    sqrt,
+    where,
+)
+
+
+class Ucb(Guessing, Fading):
+    """Untried arms first, and then the highest Q + c sqrt(ln t / N)."""
+
+    policy: Literal["ucb"]
+    c: Annotated[Number, NON_NEGATIVE] = math.sqrt(2)
+
+    solvable = True
+
+    def choose(self, agent: Agent) -> Value:
+        estimate = agent.keep(lambda arm: arm.if_tried(arm.q))
+        doubt = agent.keep(lambda arm: where(arm.n > 0, 1 / sqrt(arm.n), 0))
+        reach = agent.number(self.c) * sqrt(agent.log_t)
+        return agent.highest(lambda arm: estimate(arm) + reach * doubt(arm))

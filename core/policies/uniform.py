@@ -1,0 +1,15 @@
+from typing import Literal
+
+from banditgrid.core.toolkit import Agent, Policy, Value
+
+
+class AnyArm(Policy):
+    """Any arm: the plain A/B test."""
+
+    policy: Literal["uniform"]
+
+    def choose(self, agent: Agent) -> Value:
+        return agent.any_arm()
+
+    def nanoseconds(self) -> float:
+        return 0.0

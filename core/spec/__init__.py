@@ -1,0 +1,1 @@
+"""The spec: its models, and the checks that need no grid."""

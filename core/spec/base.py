@@ -1,0 +1,206 @@
+"""What all parts of a spec are made of: strict models, and numbers that may stand for an axis."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Annotated, Any, NoReturn
+
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError, model_validator
+from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError, core_schema
+
+from banditgrid.core.errors import Location
+
+# Far enough inside the range of floats that sums of squares over any experiment stay finite.
+LARGEST = 1e100
+SMALLEST = 1e-100
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_MOST_UNKNOWN_KEYS = 10
+
+
+def shown(value: object) -> str:
+    """A value as an error names it: short, and never a part of the spec."""
+    if isinstance(value, Mapping | list | tuple | BaseModel):
+        return "a list" if isinstance(value, list | tuple) else "a mapping"
+    if isinstance(value, str):
+        return repr(value if len(value) <= 60 else value[:60] + "…")
+    if isinstance(value, bool) or value is None:
+        return json.dumps(value)
+    if isinstance(value, int | float):
+        return "a number beyond 1e308" if isinstance(value, int) and abs(value) > 1e308 else _digits(value)
+    return f"a {type(value).__name__}"
+
+
+def _digits(number: float) -> str:
+    return str(number) if isinstance(number, int) and abs(number) < 10**20 else repr(float(number)).removesuffix(".0")
+
+
+def nearest(word: object, known: Iterable[str], *, what: str) -> str:
+    """The end of a sentence that refuses `word`."""
+    names = list(known)
+    if close := get_close_matches(str(word)[:60], names, 1, 0.4):
+        return f"did you mean {close[0]!r}?"
+    return f"the known {what} are {', '.join(names)}" if names else f"there are no {what}"
+
+
+def refuse(detail: str, *location: str | int) -> NoReturn:
+    """Fail validation at a place inside the value being validated."""
+    raise _refusal([(location, detail)])
+
+
+def _refusal(faults: Iterable[tuple[Location, str]]) -> ValidationError:
+    errors = [
+        InitErrorDetails(type=PydanticCustomError("refused", "{detail}", {"detail": detail}), loc=location, input=None)
+        for location, detail in faults
+    ]
+    return ValidationError.from_exception_data("spec", errors)
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: object) -> object:
+        if isinstance(data, Mapping) and (unknown := [key for key in data if key not in cls.model_fields]):
+            raise _refusal(
+                (
+                    (_CONTROL.sub("?", str(key)[:200]),),
+                    f"unknown key {shown(key)}; {nearest(key, cls.model_fields, what='keys')}",
+                )
+                for key in unknown[:_MOST_UNKNOWN_KEYS]
+            )
+        return data
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """Validates a field by one function. Unlike a union, it reports one fault, at the place that the user wrote."""
+
+    check: Callable[[Any], object]
+    schema: Callable[[GetJsonSchemaHandler], dict[str, Any]]
+
+    def __get_pydantic_core_schema__(self, source: object, handler: object) -> CoreSchema:
+        return core_schema.no_info_plain_validator_function(self.check)
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return self.schema(handler)
+
+
+def schema_of(model: type[BaseModel], handler: GetJsonSchemaHandler) -> dict[str, Any]:
+    model.model_rebuild()
+    return handler(model.__pydantic_core_schema__)
+
+
+def tagged(key: str, models: Callable[[], Mapping[str, type[Model]]]) -> Checked:
+    """One of `models`, named by the value of `key`."""
+
+    def check(data: object) -> Model:
+        if isinstance(data, tuple(models().values())):
+            return data
+        if not isinstance(data, Mapping):
+            refuse(f"{shown(data)} is not a mapping with the key {key!r}")
+        if key not in data:
+            for typed in get_close_matches(key, [name[:60] for name in data if isinstance(name, str)], 1):
+                refuse(f"unknown key {shown(typed)}; did you mean {key!r}?", _CONTROL.sub("?", typed))
+            refuse(f"{key!r} is missing; choose from {', '.join(models())}", key)
+        if not isinstance(data[key], str) or data[key] not in models():
+            refuse(f"unknown {key} {shown(data[key])}; {nearest(data[key], models(), what='ones')}", key)
+        return models()[data[key]].model_validate(data)
+
+    return Checked(check, lambda handler: {"oneOf": [schema_of(model, handler) for model in models().values()]})
+
+
+def tag_of(model: type[Model], key: str) -> str:
+    """The one value that the model's `key: Literal[...]` allows."""
+    return str(model.model_fields[key].annotation.__args__[0])  # type: ignore[union-attr]
+
+
+def check_literal(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        refuse(f"{shown(value)} is not a number")
+    if not abs(value) <= LARGEST:
+        refuse(f"{shown(value)} is not a number between -1e100 and 1e100")
+    return value if isinstance(value, int) and abs(value) <= 2**53 else float(value) + 0.0  # adding 0 turns -0 into 0
+
+
+def check_number(value: object) -> float | str:
+    if not isinstance(value, str):
+        return check_literal(value)
+    if not (value.startswith("$") and value[1:].isidentifier()):
+        refuse(f"{shown(value)} is not a number, nor the name of an axis after a $")
+    return value
+
+
+def whole(low: int, high: float = math.inf) -> Checked:
+    def check(value: object) -> int:
+        number = check_literal(value)
+        if number != int(number) or not low <= number <= high:
+            bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+            refuse(f"{shown(value)} is not a whole number {bounds}")
+        return int(number)
+
+    return Checked(
+        check, lambda _: {"type": "integer", "minimum": low} | ({"maximum": high} if high < math.inf else {})
+    )
+
+
+def text(longest: int) -> Checked:
+    def check(value: object) -> str:
+        if not isinstance(value, str):
+            refuse(f"{shown(value)} is not text; put it in quotes")
+        if not value.strip() or len(value) > longest:
+            refuse(f"{shown(value)} is blank or passes the limit of {longest} characters")
+        if control := _CONTROL.search(value):
+            refuse(f"{shown(value)} holds U+{ord(control[0]):04X}, which is not a printable character")
+        return value
+
+    return Checked(check, lambda _: {"type": "string", "minLength": 1, "maxLength": longest})
+
+
+def or_list(item: Checked) -> Checked:
+    """An item, or a list of them."""
+
+    def check(value: object) -> object:
+        if not isinstance(value, list | tuple):
+            return item.check(value)
+        if not value:
+            refuse("the list is empty")
+        checked = []
+        for index, element in enumerate(value):
+            try:
+                checked.append(item.check(element))
+            except ValidationError as error:
+                raise _refusal(((index, *fault["loc"]), explained(fault)) for fault in error.errors()) from None
+        return checked
+
+    def schema(handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return {"anyOf": [item.schema(handler), {"type": "array", "items": item.schema(handler), "minItems": 1}]}
+
+    return Checked(check, schema)
+
+
+def explained(fault: Mapping[str, Any]) -> str:
+    """One of pydantic's errors as a sentence that names the value."""
+    if fault["type"] == "refused":
+        return str(fault["msg"])
+    if fault["type"] == "missing":
+        return f"{fault['loc'][-1]!r} is missing"
+    if fault["type"] in ("model_type", "dict_type"):
+        return f"{shown(fault['input'])} is not a mapping of keys to values"
+    if fault["type"] == "too_long":
+        return f"{fault['ctx']['actual_length']:,} items pass the limit of {fault['ctx']['max_length']:,}"
+    return f"{shown(fault['input'])} does not fit: {fault['msg'][0].lower()}{fault['msg'][1:]}"
+
+
+NUMBER = Checked(check_number, lambda _: {"anyOf": [{"type": "number"}, {"type": "string", "pattern": "^\\$"}]})
+
+Constant = Annotated[float, Checked(check_literal, lambda _: {"type": "number"})]
+Number = Annotated[float | str, NUMBER]
+"""A number, or "$name" for the cell's value on that axis."""
+Numbers = Annotated[float | str | list[float | str], or_list(NUMBER)]
+Count = Annotated[int, whole(1)]
+Name = Annotated[str, text(200)]

@@ -1,0 +1,87 @@
+"""The values that a number may take. A field's annotation names its domain, and every cell is held to it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from banditgrid.core.errors import Location
+from banditgrid.core.spec.base import LARGEST, SMALLEST, Model
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Amount: TypeAlias = float | Floats
+"""One number for all cells, or one for each."""
+
+
+class Interval(NamedTuple):
+    """The values that something can take, in each cell. With `open`, it never quite reaches `low`."""
+
+    low: Amount
+    high: Amount
+    whole: bool | Bools = False
+    open: bool | Bools = False
+
+    @classmethod
+    def point(cls, value: Amount) -> "Interval":
+        return cls(value, value, np.floor(value) == value)
+
+
+@dataclass(frozen=True)
+class Domain:
+    description: str
+    low: float = -math.inf
+    high: float = math.inf
+    open: bool = False
+    whole: bool = False
+    largest: float = LARGEST
+    """The size beyond which we could not compute the result."""
+
+    def holds(self, values: Interval) -> Bools:
+        above = (values.low > self.low) | ((values.low == self.low) & (values.open | (not self.open)))
+        return np.asarray(above & (values.high <= self.high) & (values.whole | (not self.whole)))
+
+    def computable(self, values: Amount) -> Bools:
+        return np.asarray((abs(values) <= self.largest) & ((values >= SMALLEST) | (not self.open)))
+
+
+REAL = Domain("a number")
+NON_NEGATIVE = Domain("at least 0", 0)
+POSITIVE = Domain("above 0", 0, open=True)
+PROBABILITY = Domain("between 0 and 1", 0, 1)
+FRACTION = Domain("above 0 and at most 1", 0, 1, open=True)
+COUNT = Domain("a whole number of at least 1", 1, whole=True, largest=1e15)
+WHOLE = Domain("a whole number of at least 0", 0, whole=True, largest=1e15)
+
+
+@cache
+def domains(model: type[Model]) -> dict[str, Domain]:
+    fields = model.model_fields.items()
+    return {name: mark for name, field in fields for mark in field.metadata if isinstance(mark, Domain)}
+
+
+class Leaf(NamedTuple):
+    location: Location
+    number: float | str
+    domain: Domain
+
+
+def leaves(part: object, location: Location = (), domain: Domain | None = None) -> Iterator[Leaf]:
+    """Every number in a part of a spec, with its place and its domain."""
+    if isinstance(part, Model):
+        for name in type(part).model_fields:
+            yield from leaves(getattr(part, name), (*location, name), domains(type(part)).get(name))
+    elif isinstance(part, list | dict):
+        for key, element in part.items() if isinstance(part, dict) else enumerate(part):
+            yield from leaves(element, (*location, key), domain)
+    elif domain and isinstance(part, int | float | str):
+        yield Leaf(location, part, domain)
+
+
+def axes_in(*parts: object) -> set[str]:
+    return {leaf.number[1:] for leaf in leaves(list(parts)) if isinstance(leaf.number, str)}

@@ -1,0 +1,131 @@
+"""What an arm family is, and the register of them. Each family is one file in `core/families`."""
+
+import pkgutil
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from typing import Annotated, ClassVar, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from banditgrid.core import families as built_in
+from banditgrid.core.errors import Location
+from banditgrid.core.lanes.random import Random
+from banditgrid.core.lanes.values import Value
+from banditgrid.core.spec.base import NUMBER, Checked, Model, Number, or_list, tag_of, tagged
+from banditgrid.core.spec.domains import COUNT, Amount, Bools, Floats, Interval, domains
+
+Lookup: TypeAlias = Callable[[float | str], Amount]
+"""Gives a number's value in each of some cells."""
+Source: TypeAlias = float | str | Callable[[Lookup], Amount]
+"""A number that a kernel reads when it runs: given, taken from an axis, or worked out from those."""
+
+
+def stacked(lookup: Lookup, numbers: Iterable[float | str]) -> Floats:
+    """A column for each number, and a row for each cell; or a single row if all cells have the same."""
+    columns = [lookup(number) for number in numbers]
+    table = np.empty((*np.broadcast_shapes((1,), *{np.shape(column) for column in columns}), len(columns)))
+    for index, column in enumerate(columns):
+        table[:, index] = column
+    return table
+
+
+class Distribution(NamedTuple):
+    """An arm whose parameters are known, as its family's `sample` needs it."""
+
+    mean: Value
+    terms: tuple[Value, ...] = ()
+    rounding: Value | None = None
+    """For a mean that is worked out, the size of the numbers that went into it: it bounds the error."""
+
+
+class Family(Model):
+    family: str
+    count: Annotated[Number | None, COUNT] = None
+
+    nanoseconds: ClassVar[float]
+    """About how long one draw takes on the reference core."""
+    rounds: ClassVar[bool] = False
+    """Its mean is worked out, so its distributions give a `rounding`."""
+
+    @classmethod
+    @abstractmethod
+    def distribution(cls, *parameters: Value) -> Distribution:
+        """Called when an arm is made, with its parameters in the order of the fields."""
+
+    @classmethod
+    @abstractmethod
+    def sample(cls, random: Random, mean: Value, *terms: Value) -> Value: ...
+
+    @abstractmethod
+    def support(self, bounds: "Bounds") -> Interval:
+        """What it can pay."""
+
+    def noise(self, bounds: "Bounds") -> Amount:
+        """A lower bound on its standard deviation. Without one, an agent keeps its sums in 64 bits."""
+        return 0.0
+
+    def faults(self, bounds: "Bounds") -> Iterator[tuple[bool | Bools, Location, str]]:
+        """Cells in which the parameters do not go together, with the place and the cause."""
+        return iter(())
+
+    def parameters(self) -> dict[str, "Parameter"]:
+        return {name: getattr(self, name) for name in domains(type(self)) if name != "count"}
+
+    def arguments(self, lay_out: Callable[[Source], int]) -> list["Source | Family"]:
+        """What `distribution` is called with. `lay_out` gives the kernel a table, and returns where it starts."""
+        return [parameter for parameter in self.parameters().values() if not isinstance(parameter, list)]
+
+    def lists(self) -> Iterator[tuple[Location, int]]:
+        """The place and length of each list that makes one arm per element."""
+        for name, parameter in self.parameters().items():
+            if isinstance(parameter, list):
+                yield (name,), len(parameter)
+            elif isinstance(parameter, Family):
+                yield from (((name, *location), length) for location, length in parameter.lists())
+
+    def element(self, index: int) -> Self:
+        """The arm that the elements at `index` of its lists make."""
+        chosen = {
+            name: value[index] if isinstance(value, list) else value.element(index)
+            for name, value in self.parameters().items()
+            if isinstance(value, list | Family)
+        }
+        return self.model_copy(update=chosen) if chosen else self
+
+
+class Bounds(NamedTuple):
+    """Gives the interval of a parameter. Unbounded families are cut `tail` standard deviations out."""
+
+    lookup: Lookup
+    tail: float = np.inf
+
+    def __call__(self, parameter: "Parameter") -> Interval:
+        assert not isinstance(parameter, list)
+        return parameter.support(self) if isinstance(parameter, Family) else Interval.point(self.lookup(parameter))
+
+    def spread(self, deviation: Amount) -> Amount:
+        return np.where(deviation > 0, self.tail, 0.0) * deviation
+
+
+@cache
+def families() -> dict[str, type[Family]]:
+    for module in pkgutil.iter_modules(built_in.__path__):
+        import_module(f"{built_in.__name__}.{module.name}")
+    return {tag_of(family, "family"): family for family in Family.__subclasses__()}  # type: ignore[type-abstract]
+
+
+ANY_FAMILY = tagged("family", families)
+_NUMBER_OR_FAMILY = Checked(
+    lambda value: (ANY_FAMILY if isinstance(value, Mapping | Family) else NUMBER).check(value),
+    lambda handler: {
+        "anyOf": [
+            *NUMBER.schema(handler)["anyOf"],
+            {"type": "object", "properties": {"family": {"enum": list(families())}}, "required": ["family"]},
+        ]
+    },
+)
+
+Parameter = Annotated[float | str | Family | list[float | str | Family], or_list(_NUMBER_OR_FAMILY)]
+"""A number, a family that it is drawn from in each run, or a list of these that makes one arm per element."""

@@ -1,0 +1,155 @@
+"""The spec of an experiment. What needs the grid's values to be judged is left to `Plan`."""
+
+import secrets
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, SerializeAsAny, ValidationError, model_validator
+
+from banditgrid.core.errors import Problem, SpecError
+from banditgrid.core.spec.axes import Axis
+from banditgrid.core.spec.base import (
+    Constant,
+    Count,
+    Model,
+    Name,
+    Number,
+    explained,
+    nearest,
+    refuse,
+    shown,
+    text,
+    whole,
+)
+from banditgrid.core.spec.domains import COUNT, NON_NEGATIVE, PROBABILITY, WHOLE
+from banditgrid.core.spec.family import ANY_FAMILY, Family
+from banditgrid.core.spec.policy import ANY_POLICY, Policy
+
+MOST_PROBLEMS = 20
+MOST_AXES = 32
+MOST_CONDITIONS = 100
+
+Metric = Literal["optimal", "reward", "average_reward", "regret"]
+Arms = Annotated[list[Annotated[SerializeAsAny[Family], ANY_FAMILY]], Field(min_length=1)]
+
+
+class Drift(Model):
+    """After each step, every Gaussian arm's mean moves by its own N(0, `std`)."""
+
+    std: Annotated[Number, NON_NEGATIVE]
+
+
+class Change(Model):
+    """From step `at` on, these arms replace the old ones."""
+
+    at: Annotated[Number, COUNT]
+    arms: Arms
+
+
+class Bandit(Model):
+    """The arms, and how they change. `turnover` is the chance, after each step, that one arm is drawn afresh."""
+
+    arms: Arms
+    drift: Drift | None = None
+    changes: list[Change] | None = None
+    turnover: Annotated[Number | None, PROBABILITY] = None
+
+
+class Feedback(Model):
+    """After every `batch` steps, the agent learns the rewards that are at least `delay` steps old."""
+
+    batch: Annotated[Number, COUNT] = 1
+    delay: Annotated[Number, WHOLE] = 0
+
+    @property
+    def immediate(self) -> bool:
+        return (self.batch, self.delay) == (1, 0)
+
+
+class Record(Model):
+    """The steps that get a row in `curves`, besides the last."""
+
+    every: Count | None = None
+    steps: list[Count] | None = None
+    points: Count | None = None
+    scale: Literal["linear", "log"] = "linear"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if [self.every, self.steps, self.points].count(None) != 2:
+            refuse("record takes exactly one of 'every', 'steps' and 'points'")
+        if self.scale == "log" and self.points is None:
+            refuse("a log scale needs 'points'", "scale")
+        return self
+
+
+class Compare(Model):
+    """Paired differences from the agent named `baseline`."""
+
+    baseline: Name
+
+
+class Precision(Model):
+    """Double a cell's runs until the standard error of `metric` at the last step is at most `se`."""
+
+    metric: Metric
+    se: Constant
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.se <= 0:
+            refuse(f"{shown(self.se)} is not above 0", "se")
+        return self
+
+
+class Spec(Model):
+    """Agents that play a bandit, `runs` times for `steps` pulls, in every cell of a grid."""
+
+    name: Name | None = None
+    seed: Annotated[int, whole(0, 2**53 - 1)] | None = None
+    runs: Count | None = None
+    steps: Count
+    method: Literal["simulate", "exact"] = "simulate"
+    grid: Annotated[dict[str, Axis], Field(max_length=MOST_AXES)] = {}
+    zip: Annotated[list[list[Name]], Field(max_length=MOST_AXES)] = []
+    where: Annotated[list[Annotated[str, text(500)]], Field(max_length=MOST_CONDITIONS)] = []
+    bandit: Bandit
+    feedback: Feedback = Field(default_factory=Feedback)
+    agents: Annotated[list[Annotated[SerializeAsAny[Policy], ANY_POLICY]], Field(min_length=1)]
+    record: Record | None = None
+    compare: Compare | None = None
+    precision: Precision | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.runs is None and self.method == "simulate":
+            refuse("'runs' is missing", "runs")
+        names: set[str] = set()
+        for index, agent in enumerate(self.agents):
+            if agent.name in names:
+                refuse(f"two agents are named {shown(agent.name)}; give each its own 'name'", "agents", index, "name")
+            names.add(agent.name)
+        for index, step in enumerate((self.record and self.record.steps) or ()):
+            if step > self.steps:
+                refuse(f"{shown(step)} is past the last step, {shown(self.steps)}", "record", "steps", index)
+        if self.compare and (baseline := self.compare.baseline) not in names:
+            remedy = nearest(baseline, sorted(names)[:20], what="agents")
+            refuse(f"no agent is named {shown(baseline)}; {remedy}", "compare", "baseline")
+        if self.compare and len(names) == 1:
+            refuse(f"there is no other agent to compare with {shown(self.compare.baseline)}", "compare", "baseline")
+        return self
+
+    def seeded(self) -> Self:
+        """With a seed drawn for it, if it has none."""
+        return self if self.seed is not None else self.model_copy(update={"seed": secrets.randbelow(2**53)})
+
+    def to_data(self) -> dict[str, Any]:
+        """As plain JSON values, with the defaults filled in."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+def validate(data: object) -> Spec:
+    try:
+        return Spec.model_validate(data)
+    except ValidationError as error:
+        faults = error.errors(include_url=False)[:MOST_PROBLEMS]
+        raise SpecError(Problem.at(fault["loc"], explained(fault)) for fault in faults) from None
