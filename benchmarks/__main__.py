@@ -5,18 +5,14 @@ import os
 import platform
 import sys
 from argparse import ArgumentParser, Namespace
-from importlib import import_module
 from importlib.metadata import version
 
 from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 
 from banditgrid.core.machine import usable_cores
+from benchmarks.measure import run_section
 
 SECTIONS = ["kernel", "headline", "width", "studies", "exact", "formula", "serving", "interfaces", "page", "scaling"]
-
-
-def run_section(name: str, options: Namespace) -> None:
-    import_module(f"benchmarks.{name}").main(options)
 
 
 def main() -> int:

@@ -1,7 +1,9 @@
 """Timing and printing, shared by the benchmark's sections."""
 
 import time
+from argparse import Namespace
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import Any, NamedTuple, cast
 
 from banditgrid import examples
@@ -21,6 +23,11 @@ class Timing(NamedTuple):
     @property
     def rate(self) -> float:
         return self.pulls / self.seconds
+
+
+def run_section(name: str, options: Namespace) -> None:
+    """Not in __main__.py, which a spawned process does not import."""
+    import_module(f"benchmarks.{name}").main(options)
 
 
 def example(name: str) -> SpecData:
