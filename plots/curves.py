@@ -37,11 +37,12 @@ def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
 
     if reading.has_errors(metric):
         caption += BANDS
-    if metric == "optimal" and np.isfinite(ceiling := ceilings(cells)[line]).any():
+    ceiling, ceiling_caption = ceilings(cells)
+    if metric == "optimal" and np.isfinite(ceiling[line]).any():
         # A rule is drawn for every row that has a value, so only each curve's first row has one.
-        columns["ceiling"] = np.where(np.diff(line, prepend=-1) > 0, ceiling, np.nan)
+        columns["ceiling"] = np.where(np.diff(line, prepend=-1) > 0, ceiling[line], np.nan)
         layers.append(level_layer(metric, "ceiling"))
-        caption += " Dashed: epsilon-greedy's ceiling."
+        caption += ceiling_caption
 
     left_out = []
     if len(cells) < len(selected):
