@@ -1,18 +1,19 @@
 """One run's arms: what each would have paid, its true mean, and the pulls that the agent made."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from banditgrid.core.replay import Replay
+from banditgrid.core.spec.domains import Floats
 from banditgrid.plots.cells import Cells, Indices, spread
-from banditgrid.plots.chart import INK, MARGIN, Chart, Drawing, data, look_up, measure, series_channel
+from banditgrid.plots.chart import INK, MARGIN, Chart, Drawing, data, look_up, measure
 from banditgrid.plots.text import counted
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 
-Floats = NDArray[np.float64]
-
-MOST_STEPS = 1_000
+MOST_STEPS = 100_000
+MOST_DOTS = 1_000
+MOST_PAYOUTS = 5_000  # that a shape rests on
+MOST_MEANS = 100  # along an arm's line
 MOST_ARMS = 12
 MOST_LEVELS = 25  # rewards that take no more values than this are drawn as bars
 HALF_WIDTH = 0.42
@@ -27,17 +28,10 @@ def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
     game = results.replay(run, cell["agent"], cell["filters"], steps)
     arms = _telling_arms(game)
 
-    width = view.width - MARGIN
-    chart = _distributions(game, arms, width)
     caption = (
-        f"Run {run}. Grey: what each arm would have paid, over {counted(steps, 'step')}. "
-        "Black line: its true mean. Dots: the pulls, from left to right in time."
+        f"Run {run}, over {counted(steps, 'step')}. Grey: what each arm would have paid. Black line: its true mean. "
+        "Dots: the pulls. Within each arm, time runs from left to right."
     )
-    if np.ptp(game.true_means, axis=0).any():
-        chart = {"vconcat": [chart, _means_by_step(game, arms, width)], "spacing": 24}
-        chart["resolve"] = {"scale": {"color": "independent"}}
-        caption += " The means change, so the lines are their averages; below, they are shown by step."
-
     left_out = []
     if len(selected) > 1:
         left_out.append(f"Shows the first of {len(selected):,} cells; filters choose another.")
@@ -45,7 +39,11 @@ def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
         left_out.append(f"Shows the first {steps:,} of {total_steps:,} steps.")
     if len(arms) < arm_count:
         left_out.append(f"Shows {len(arms)} of {arm_count:,} arms: the best, and those pulled most.")
-    return Drawing(chart, caption, selected[:1].shared(), left_out, {"run": run})
+    if steps > MOST_DOTS:
+        left_out.append(f"The dots are {MOST_DOTS:,} of the pulls, evenly spaced in time.")
+    return Drawing(
+        _distributions(game, arms, view.width - MARGIN), caption, selected[:1].shared(), left_out, {"run": run}
+    )
 
 
 def _telling_arms(game: Replay) -> Indices:
@@ -57,23 +55,31 @@ def _telling_arms(game: Replay) -> Indices:
 def _distributions(game: Replay, arms: Indices, width: int) -> Chart:
     steps, places = len(game.pulls), np.arange(len(arms))
     counts = [int((game.pulls == arm).sum()) for arm in arms]
-    labels = [[str(arm), f"{count:,}"] for arm, count in zip(arms, counts, strict=True)]
+    labels = [f"{arm}\n{count:,}" for arm, count in zip(arms, counts, strict=True)]
     axis = {"values": places.tolist(), "labelExpr": look_up(labels), "grid": False, "labelLineHeight": 15}
     scale = {"domain": [-0.5, len(arms) - 0.5], "nice": False}
     x = measure("x", title="Arm, and how often it was pulled", scale=scale, axis=axis)
     y = measure("reward", title="Reward", scale={"zero": False, "nice": False, "padding": 14}, axis={"tickCount": 6})
     across = {"x": x, "x2": {"field": "x2"}, "y": y}
 
-    layers = [_shape(place, game.payouts[:, arm], across) for place, arm in enumerate(arms)]
-    step = np.flatnonzero(np.isin(game.pulls, arms))
-    offset = 1.4 * HALF_WIDTH * ((step + 0.5) / steps - 0.5)
-    pulls = data(x=arms.searchsorted(game.pulls[step]) + offset, reward=game.rewards[step], step=step + 1)
-    ramp = {"scheme": {"name": "viridis", "extent": [0, 0.85]}}
-    colour = measure("step", title="Step of the pull", scale=ramp, legend={"gradientThickness": 10, "format": ",d"})
+    payouts = game.payouts[spread(steps, MOST_PAYOUTS)]
+    layers = [_shape(place, payouts[:, arm], across) for place, arm in enumerate(arms)]
+
+    offsets = np.linspace(-HALF_WIDTH, HALF_WIDTH, steps + 2)[1:-1]  # of each step, from an arm's middle
+    step = spread(steps, MOST_DOTS)
+    step = step[np.isin(game.pulls[step], arms)]
+    pulls = data(x=arms.searchsorted(game.pulls[step]) + offsets[step], reward=game.rewards[step], step=step + 1)
+    ramp = {"domain": [1, steps], "scheme": {"name": "viridis", "extent": [0, 0.85]}}
+    colour = measure("step", title="Step of the pull", scale=ramp, legend={"format": ",d", "values": [1, steps]})
     dot = {"type": "circle", "size": 12, "opacity": 0.8}
     layers.append({"data": pulls, "mark": dot, "encoding": {"x": x, "y": y, "color": colour}})
-    means = data(x=places - HALF_WIDTH, x2=places + HALF_WIDTH, reward=game.true_means[:, arms].mean(axis=0))
-    layers.append({"data": means, "mark": {"type": "rule", "color": INK, "strokeWidth": 2}, "encoding": across})
+
+    along = np.linspace(0, 1, MOST_MEANS if np.ptp(game.true_means, axis=0).any() else 2)
+    place, time = (np.ravel(column) for column in np.meshgrid(places, along))
+    mean = game.true_means[(time * (steps - 1)).round().astype(np.int64), arms[place]]
+    means = data(x=place + HALF_WIDTH * (2 * time - 1), reward=mean, arm=arms[place])
+    line = {"type": "line", "color": INK, "strokeWidth": 2, "strokeJoin": "round"}
+    layers.append({"data": means, "mark": line, "encoding": {"x": x, "y": y, "detail": {"field": "arm"}}})
     return {"width": min(width, 200 * len(arms)), "height": 340, "layer": layers}
 
 
@@ -82,7 +88,7 @@ def _shape(place: int, payouts: Floats, encoding: Chart) -> Chart:
     rewards, counts = np.unique(payouts, return_counts=True)
     if len(rewards) <= MOST_LEVELS:
         half = HALF_WIDTH * counts / counts.sum()
-        mark: Chart = {"type": "rule", "color": GREY, "strokeWidth": 20 if len(rewards) <= 4 else 9}
+        mark: Chart = {"type": "rule", "color": GREY, "strokeWidth": 10}
     else:
         rewards = np.linspace(rewards[0], rewards[-1], 80)
         bandwidth = 1.06 * payouts.std() * len(payouts) ** -0.2  # Silverman's rule
@@ -90,19 +96,3 @@ def _shape(place: int, payouts: Floats, encoding: Chart) -> Chart:
         half = HALF_WIDTH * density / density.max()
         mark = {"type": "area", "color": GREY, "orient": "horizontal"}
     return {"data": data(x=place - half, x2=place + half, reward=rewards), "mark": mark, "encoding": encoding}
-
-
-def _means_by_step(game: Replay, arms: Indices, width: int) -> Chart:
-    step = spread(len(game.pulls), 500)
-    series, at = (np.ravel(index) for index in np.meshgrid(np.arange(len(arms)), step))
-    return {
-        "data": data(series=series, step=at + 1, mean=game.true_means[at, arms[series]]),
-        "width": width,
-        "height": 180,
-        "mark": {"type": "line", "strokeWidth": 1.5},
-        "encoding": {
-            "x": measure("step", title="Step", scale={"nice": False}, axis={"grid": False, "tickCount": 5}),
-            "y": measure("mean", title="True mean", scale={"zero": False}, axis={"tickCount": 4}),
-            "color": series_channel([f"arm {arm}" for arm in arms], width),
-        },
-    }

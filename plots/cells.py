@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditgrid.core.plan import Plan
-from banditgrid.plots.text import number, shortened
+from banditgrid.plots.text import number, rounded, shortened
 
 Indices = NDArray[np.int64]
 
@@ -64,6 +64,11 @@ class Cells:
     def varying_axes(self) -> list[str]:
         return [name for name in self.varying if name != AGENT]
 
+    @property
+    def common_axes(self) -> list[str]:
+        """Those that every cell has."""
+        return [name for name in self.plan.grid.axes if not np.isnan(self.levels(name)[0]).any()]
+
     def by_agent(self) -> Iterator[tuple[int, "Cells", slice]]:
         """Each agent's number, its cells, and where they are among these."""
         agents, starts = np.unique(self.column(AGENT), return_index=True)
@@ -106,9 +111,13 @@ class Cells:
             "filters": [f"{name}=={number(value)}" for name, value in values.items() if not np.isnan(value)],
         }
 
+    def value_label(self, axis: str, value: float) -> str:
+        gaps = np.abs(self.plan.grid.axes[axis] - value)
+        return rounded(value, gaps[gaps > 0].min(initial=np.inf))
+
     def _phrase(self, dimension: str, value: float) -> str:
         if dimension != AGENT:
-            return f"{shortened(dimension)} = {number(value)}"
+            return f"{shortened(dimension)} = {self.value_label(dimension, value)}"
         name, own = shortened(self.plan.grid.agents[int(value)]), self._swept.get(int(value))
         return f"{name} ({shortened(own[0])})" if own and any(own != axes for axes in self._swept.values()) else name
 

@@ -6,8 +6,9 @@ Vega never reads one as a field's path, a key or an expression.
 
 import json
 import math
+import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,6 +58,8 @@ CONFIG = {
         "columnPadding": 18,
         "labelColor": INK,
         "labelFontSize": 12,
+        "gradientLength": 240,
+        "gradientThickness": 10,
         "offset": 12,
         "orient": "bottom",
         "symbolOpacity": 1,
@@ -64,7 +67,7 @@ CONFIG = {
         "titleFontSize": 12,
         "titleFontWeight": "normal",
     },
-    "header": {"labelColor": INK, "labelFontSize": 12, "labelPadding": 4},
+    "header": {"labelColor": INK, "labelFontSize": 12, "labelLineHeight": 14, "labelPadding": 4},
 }
 
 
@@ -97,9 +100,12 @@ def metric_channel(metric: str, name: str = "value") -> Chart:
     return measure(name, title=title, scale={"zero": False}, axis=axis)
 
 
-def look_up(labels: Sequence[str | list[str]]) -> str:
-    """The expression that turns a code into its label, or into the lines of its label."""
-    return f"{json.dumps(list(labels))}[datum.value]"
+def look_up(labels: Iterable[str], code: str = "datum.value") -> str:
+    """The expression that turns a code into its label. A label may have several lines."""
+    # Vega takes a string that is just `if` or `constructor` for a name, so the labels share one string. Vega-Lite
+    # rewrites `datum.value` even inside a string, so that dot is escaped.
+    text = json.dumps("".join(f"{label}\t" for label in labels)).replace("datum.", r"datum\u002e")
+    return rf"split(split({text}, '\t')[{code}], '\n')"
 
 
 def series_channel(labels: Sequence[str], width: float, colours: int | None = None) -> Chart:
@@ -112,7 +118,9 @@ def series_channel(labels: Sequence[str], width: float, colours: int | None = No
         "field": "series",
         "type": "ordinal",
         "scale": {"range": PALETTE} if (colours or len(labels)) <= len(PALETTE) else ramp,
-        "legend": {**legend, "symbolType": "stroke", "symbolStrokeWidth": 3, "symbolSize": 200} if any(labels) else None,
+        "legend": {**legend, "symbolType": "stroke", "symbolStrokeWidth": 3, "symbolSize": 200}
+        if any(labels)
+        else None,
     }
 
 
@@ -132,26 +140,46 @@ def in_panels(panel: Chart, labels: Sequence[str], columns: int) -> Chart:
     """`panel` once for each code in the field `panel`."""
     if len(labels) == 1:
         return panel
-    header = {"title": None, "labelExpr": look_up(labels), "labelLimit": panel["width"] + PANEL_GAP - 4}
+    room = panel["width"] + PANEL_GAP - 8
+    header = {"title": None, "labelExpr": look_up(_broken(label, room) for label in labels), "labelLimit": room}
     return {
         "facet": {"field": "panel", "type": "ordinal", "header": header},
         "columns": columns,
         "spacing": PANEL_GAP,
         "spec": panel,
+        # A shared axis would dangle under the gap in a last row that is not full.
+        "resolve": {"axis": {"x": "independent" if len(labels) % columns else "shared"}},
     }
+
+
+def _broken(label: str, width: float) -> str:
+    """A label in lines that fit `width`, broken after its commas."""
+    lines: list[str] = []
+    for phrase in re.split("(?<=,) ", label):
+        if lines and CHARACTER_WIDTH * len(f"{lines[-1]} {phrase}") <= width:
+            lines[-1] += f" {phrase}"
+        else:
+            lines.append(phrase)
+    return "\n".join(lines)
 
 
 def in_rows(labels: Sequence[str], layers: Sequence[Chart], width: int) -> Chart:
     """A horizontal band for each code in `row`."""
     label_width = min(CHARACTER_WIDTH * max(map(len, labels)), 0.5 * width)
     axis = {"title": None, "labelExpr": look_up(labels), "labelLimit": 0.5 * width, "ticks": False, "domain": False}
-    band = {"field": "row", "type": "ordinal", "axis": {**axis, "labelColor": INK, "labelFontSize": 12, "labelPadding": 8}}
+    band = {
+        "field": "row",
+        "type": "ordinal",
+        "axis": {**axis, "labelColor": INK, "labelFontSize": 12, "labelPadding": 8},
+    }
     return {
         "width": int(width - label_width - 50),
         "height": {"step": 40 if len(labels) <= 6 else 22},
-        "layer": [layer if "data" in layer else layer | {"encoding": {"y": band, **layer["encoding"]}} for layer in layers],
+        "layer": [
+            layer if "data" in layer else layer | {"encoding": {"y": band, **layer["encoding"]}} for layer in layers
+        ],
     }
 
 
 def wrapped(text: str, width: int, font_size: int) -> list[str]:
-    return textwrap.wrap(text, int((width - 20) / (0.52 * font_size)))
+    return textwrap.wrap(text, int((width - 20) / (0.49 * font_size)))

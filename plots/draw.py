@@ -71,13 +71,13 @@ def draw(results: Results, view: View) -> Figure:
     if not results.complete:
         notes.insert(0, f"Incomplete: the experiment is {results.experiment.status}, and only finished cells show.")
     title = shortened(results.experiment.name or plot.title, 160)
-    paragraphs = [drawing.shared, drawing.caption, " ".join(notes)]
+    paragraphs = [" · ".join(filter(None, [drawing.shared, drawing.caption])), " ".join(notes)]
     return Figure(
         {
             "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
             "description": " ".join([f"{title}.", drawing.caption, *notes]),
             "title": {
-                "text": wrapped(title, view.width, 17),
+                "text": wrapped(title, view.width, 18),
                 "subtitle": [line for text in paragraphs for line in wrapped(text, view.width, 12)],
             },
             "config": CONFIG,
@@ -90,7 +90,7 @@ def draw(results: Results, view: View) -> Figure:
 def _fitting_kind(cells: Cells, view: View) -> Kind:
     if view.run:
         return "arms"
-    if view.y or view.log is None and _suits_heatmap(cells, view):
+    if view.y or (view.log is None and _suits_heatmap(cells, view)):
         return "heatmap"
     swept = {tuple(own.varying_axes) for _, own, _ in cells.by_agent()} - {()}
     has_curves = len(cells.plan.steps) > 1 and view.metric in (None, *PLOTS["curves"].metrics(cells.plan))
@@ -112,6 +112,8 @@ def _check(kind: Kind, view: View, cells: Cells) -> None:
         if (value := getattr(view, option)) == getattr(View, option):
             continue
         if option not in plot.options:
-            raise QueryError(f"the {kind} plot takes no `{option}`; it takes {', '.join(['agent', 'filters', *plot.options])}")
+            raise QueryError(
+                f"the {kind} plot takes no `{option}`; it takes {', '.join(['agent', 'filters', *plot.options])}"
+            )
         if option in choices:
             check_choice(option, value, list(choices[option]))

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditgrid.core.errors import QueryError
-from banditgrid.plots.cells import Cells, among_few, firsts
-from banditgrid.plots.chart import Chart, Drawing, data, in_panels, measure, panel_layout
+from banditgrid.plots.cells import Cells, Indices, among_few, firsts
+from banditgrid.plots.chart import CHARACTER_WIDTH, Chart, Drawing, data, in_panels, look_up, measure, panel_layout
 from banditgrid.plots.reading import at_one_step
-from banditgrid.plots.text import METRICS, number, shortened
+from banditgrid.plots.text import METRICS, shortened
 from banditgrid.plots.view import View, check_choice
 from banditgrid.store.results import Results
 
@@ -94,34 +94,49 @@ def _legible(cells: Cells, x: str, y: str) -> NDArray[np.bool_]:
 
 def _panel(cells: Cells, x: str, y: str, metric: str, side: int) -> Chart:
     title, is_share = METRICS[metric]
-    legend = {"gradientLength": 200, "gradientThickness": 12, "tickCount": 5, **({"format": "~%"} if is_share else {})}
-    xs, ys = cells.values(x), cells.values(y)
+    legend = {"tickCount": 5, **({"format": "~%"} if is_share else {})}
     return {
         "width": side,
         "height": side,
         # Tiles overlap a little, or the background would show through wherever an edge splits a pixel.
-        "mark": {"type": "rect", "width": side / len(xs) + 0.7, "height": side / len(ys) + 0.7},
+        "mark": {
+            "type": "rect",
+            "width": side / len(cells.values(x)) + 0.7,
+            "height": side / len(cells.values(y)) + 0.7,
+        },
         "encoding": {
-            "x": _side("x", x, xs, side),
-            "y": _side("y", y, ys[::-1], side),
-            "color": measure("value", title=title, scale={"scheme": "viridis"}, legend=legend),
+            "x": _side("x", cells, x, side),
+            "y": _side("y", cells, y, side),
+            "color": measure("value", title=title, scale={"scheme": "viridis", "nice": 5}, legend=legend),
         },
     }
 
 
-def _side(field: str, axis: str, values: NDArray[np.float64], side: int) -> Chart:
-    """Values get equal room, however they are spaced. The roundest of them get labels."""
-    lengths = np.array([len(number(value).rstrip("0")) for value in values])
-    room = max(2, side // (7 * int(lengths.min()) + 12 if field == "x" else 24))
-    roundest = next(
-        (np.sort(values[lengths <= most]) for most in np.unique(lengths) if (lengths <= most).sum() >= min(room, 4)),
-        values,
-    )
-    ticks = np.sort(values) if len(values) <= room else roundest[:: math.ceil(len(roundest) / room)]
+def _side(field: str, cells: Cells, axis: str, side: int) -> Chart:
+    """Values get equal room, however they are spaced."""
+    values = cells.values(axis).tolist()
+    labels = [cells.value_label(axis, value) for value in values]
+    ticks = _ticks(labels, side, is_across=field == "x")
+    tick_values = [values[place] for place in ticks]
+    texts = look_up((labels[place] for place in ticks), f"indexof({tick_values}, datum.value)")
     return {
         "field": field,
         "type": "ordinal",
         "title": shortened(axis),
-        "scale": {"domain": values.tolist()},
-        "axis": {"values": ticks.tolist(), "format": "~g", "labelAngle": 0, "labelOverlap": True, "domain": False},
+        "scale": {"domain": values if field == "x" else values[::-1]},
+        "axis": {"values": tick_values, "labelExpr": texts, "labelAngle": 0, "labelOverlap": True, "domain": False},
     }
+
+
+def _ticks(labels: list[str], side: int, is_across: bool) -> Indices:
+    """Which values get a label: all if they fit, and otherwise some of the roundest, at equal strides."""
+
+    def room(places: Indices) -> int:
+        return max(2, int(side // (CHARACTER_WIDTH * max(len(labels[at]) for at in places) + 10 if is_across else 22)))
+
+    places = np.arange(len(labels))
+    if len(places) > room(places):
+        digits = np.array([len(label.rstrip("0")) for label in labels])
+        places = np.flatnonzero(digits <= np.sort(digits)[:3].max())
+    strides = range(math.ceil(len(places) / room(places)), len(places) + 1)
+    return places[:: next((stride for stride in strides[:2] if (len(places) - 1) % stride == 0), strides[0])]

@@ -54,7 +54,10 @@ def comparison(results: Results, view: View, metric: str, selected: Cells) -> Dr
     baseline = shortened(results.experiment.spec["compare"]["baseline"])
     title = METRICS[metric].title
     columns = {"value": reading.columns["difference"], "low": reading.columns["low"], "high": reading.columns["high"]}
-    x = metric_channel(metric) | {"title": f"{title}: difference from {baseline}", "scale": {"zero": True, "padding": 10}}
+    x = metric_channel(metric) | {
+        "title": f"{title}: difference from {baseline}",
+        "scale": {"zero": True, "padding": 10},
+    }
     zero = {"data": {"values": [{}]}, "mark": {"type": "rule", "color": INK}, "encoding": {"x": {"datum": 0}}}
     caption = f"Paired differences from {baseline} after {counted(results.plan.steps[-1], 'step')}."
     return _estimates(reading.cells, columns, x, caption, view.width, zero)
@@ -63,7 +66,9 @@ def comparison(results: Results, view: View, metric: str, selected: Cells) -> Dr
 def means(reading: Reading, metric: str, width: int) -> Drawing:
     """What is left of a parameter study when no parameter varies."""
     x = metric_channel(metric) | {"scale": {"zero": False, "padding": 10}}
-    return _estimates(reading.cells, reading.estimate(metric), x, f"{METRICS[metric].title} {reading.occasion()}.", width)
+    return _estimates(
+        reading.cells, reading.estimate(metric), x, f"{METRICS[metric].title} {reading.occasion()}.", width
+    )
 
 
 def _estimates(cells: Cells, columns: Columns, x: Chart, caption: str, width: int, *under: Chart) -> Drawing:

@@ -32,7 +32,9 @@ class Series:
     def arrange(cls, cells: Cells, facet: str | None) -> "Series":
         """Cells that look alike share a line. Panels are used unasked only if every line then fits."""
         if facet is None and not _fits(cells, []):
-            facet = next((name for name in cells.varying if _fits(cells, [name])), None)
+            # Agents are best compared within a panel, which takes an axis that they all have.
+            common = [name for name in cells.common_axes if name in cells.varying]
+            facet = next((name for name in [*common, *cells.varying] if _fits(cells, [name])), None)
         within = cells.beside(facet) if facet else cells.varying
         across = [name for name in cells.varying if name not in within]
         panels, lines = cells.groups(across), cells.groups(within)
@@ -64,7 +66,9 @@ def line_layers(x: Chart, metric: str, points: int, banded: bool) -> list[Chart]
     band = {"x": x, "y": metric_channel(metric, "low"), "y2": {"field": "high"}}
     line = {"x": x, "y": metric_channel(metric)}
     layers = [{"mark": {"type": "area", "opacity": 0.2}, "encoding": band}] if banded else []
-    layers.append({"mark": {"type": "line", "strokeWidth": 1.5, "strokeJoin": "round"}, "encoding": line})
+    layers.append(
+        {"mark": {"type": "line", "strokeWidth": 1.5, "strokeJoin": "round", "strokeCap": "round"}, "encoding": line}
+    )
     if points <= FEW_POINTS:
         layers.append({"mark": {"type": "circle", "size": 28, "opacity": 1}, "encoding": line})
     return layers

@@ -26,9 +26,9 @@ def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
     reading, position = reading[lines.shown], position[lines.shown]
 
     line = lines.panel * len(lines.series_labels) + lines.series
-    keep = np.zeros(len(line), bool)
+    keep = np.isnan(position)
     for code in (codes := np.unique(line)):
-        keep[line == code] = among_few(position[line == code], min(MOST_POINTS_PER_LINE, MOST_POINTS // len(codes)))
+        keep[line == code] |= among_few(position[line == code], min(MOST_POINTS_PER_LINE, MOST_POINTS // len(codes)))
     values = np.unique(position[~np.isnan(position)])
     log = is_geometric(values) if view.log is None else view.log
     title = ", ".join(dict.fromkeys(shortened(axes[0]) for axes in swept.values()))
@@ -44,21 +44,32 @@ def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
     left_out = []
     if keep.sum() < total:
         left_out.append(f"Shows {keep.sum():,} of {total:,} cells, evenly spaced; filters choose others.")
-    chart = {"data": data(**{name: column[keep] for name, column in columns.items()}), **lines.chart(layers, view.width)}
+    chart = {
+        "data": data(**{name: column[keep] for name, column in columns.items()}),
+        **lines.chart(layers, view.width),
+    }
     return Drawing(chart, caption, selected.shared(), left_out, {"x": view.x, "facet": lines.facet, "log": log})
 
 
 def _sweep(cells: Cells, view: View) -> tuple[dict[int, list[str]], NDArray[np.float64]]:
     """Each agent's axis (the one asked for, or its widest) followed by those zipped to it; and each cell's value."""
     swept, position = {}, np.full(len(cells), np.nan)
+    axes = [view.x] if view.x else _candidates(cells, view.facet)
     for agent, own, place in cells.by_agent():
-        axes = [view.x] if view.x else [name for name in own.varying_axes if name != view.facet]
         if sizes := {name: size for name in axes if (size := len(own.values(name)))}:
             axis = max(sizes, key=sizes.__getitem__)
             free = own.beside(axis)
             swept[agent] = [axis, *(name for name in own.varying_axes if name != axis and name not in free)]
             position[place] = own.column(axis)
     return swept, position
+
+
+def _candidates(cells: Cells, facet: str | None) -> list[str]:
+    """The widest axis if all agents have it. If not, those that tell agents apart: no two meanings for one axis."""
+    axes = [name for name in cells.varying_axes if name != facet]
+    widest = sorted(axes, key=lambda name: -len(cells.values(name)))[:1]
+    common = cells.common_axes
+    return widest if set(widest) <= set(common) else [name for name in axes if name not in common]
 
 
 def _x_channel(title: str, values: NDArray[np.float64], log: bool) -> Chart:

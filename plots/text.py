@@ -27,10 +27,19 @@ def number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def rounded(value: float, gap: float) -> str:
+    """An axis's value, `gap` from its nearest neighbour. A long one keeps only the digits that tell them apart."""
+    if float(f"{value:.6g}") == value:
+        return number(value)
+    nearby = (float(f"{value:.{digits}g}") for digits in range(3, 18))
+    return number(next(short for short in nearby if abs(short - value) <= gap / 20))
+
+
 def shortened(name: str, length: int = 40) -> str:
     """A user's name on one line, without the control characters that SVG cannot hold."""
-    text = "".join(character if character.isprintable() else " " for character in name[: length + 1])
-    return text if len(text) <= length else text[: length - 1] + "…"
+    text = "".join(character if character.isprintable() else " " for character in name)
+    tail = length // 3  # names that begin alike tend to differ at their ends
+    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
 
 
 def counted(count: float, noun: str) -> str:
