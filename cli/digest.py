@@ -15,6 +15,7 @@ from banditgrid.core.tables import METRICS
 _END_ROWS = 5
 _MOST_GROUPS = 30
 _COUNTS = ("step", "runs", "arm")
+_BOUNDS = ("low", "high")
 
 
 def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary: bool) -> str:
@@ -29,7 +30,7 @@ def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary:
     labels = [name for name in ("agent", *axes, "metric", *_COUNTS) if name in columns]
     whole = len(shown) == count
     # Of a table that is cut, only the ends were seen, and those may agree where the rest does not.
-    same = [name for name in labels if (whole or summary is not None) and _is_constant(summary or shown, name)]
+    same = [name for name in labels if (whole or is_summary) and _is_constant(summary or shown, name)]
     same = [name for name in same if name != "agent" or len(same) < len(labels)]
     heading = [spec.get("name"), "; ".join(filter(None, [_settings(columns, same), _reading(spec, columns)]))]
 
@@ -79,7 +80,7 @@ def _reading(spec: dict[str, Any], columns: dict[str, list[Any]]) -> str:
 
 
 def _error_of(name: str) -> str:
-    return "se" if name == "difference" else f"{name}_se"
+    return "se" if name in ("difference", *_BOUNDS) else f"{name}_se"
 
 
 def _labels(name: str, values: Sequence[Any]) -> Column:
@@ -94,17 +95,25 @@ def _typed(number: float) -> str:
 
 
 def _measured(name: str, values: Sequence[float | None], errors: Sequence[float | None] | None = None) -> Column:
-    """Values go to the second digit of the least standard error, or else to four digits of the largest."""
-    if errors and (least := min(filter(None, errors), default=0)) > 0:
-        decimals = _decimals(max(least, max(filter(None, errors)) / 100), 2)
-        spreads = [_fixed(error, decimals) for error in errors]
-        width = max(map(len, spreads))
-        pairs = zip(values, spreads, strict=True)
-        return Column(name, [f"{_fixed(value, decimals)} ± {spread:>{width}}" for value, spread in pairs])
+    """Values go to the second digit of their standard errors, or else to some digits of the largest."""
+    if errors and any(errors):
+        own = [_decimals(error, 2) if error else None for error in errors]
+        known = [one for one in own if one is not None]
+        # Errors of like size share their decimals, which is easier on the eye.
+        decimals = [max(known) if one is None or max(known) - min(known) <= 2 else one for one in own]
+        texts, spreads = (_aligned(list(map(_fixed, numbers, decimals))) for numbers in (values, errors))
+        return Column(name, texts if name in _BOUNDS else list(map(" ± ".join, zip(texts, spreads, strict=True))))
     if all(value is None or value.is_integer() for value in values):
         return Column(name, [_fixed(value, 0) for value in values])
     largest = max(abs(value) for value in values if value is not None)
     return Column(name, [_fixed(value, _decimals(largest, 6 if errors else 4)) for value in values])
+
+
+def _aligned(numbers: Sequence[str]) -> list[str]:
+    """Padded so that their decimal points line up."""
+    parts = [number.partition(".") for number in numbers]
+    before, after = max(len(whole) for whole, _, _ in parts), max(len(dot + rest) for _, dot, rest in parts)
+    return [f"{whole:>{before}}{dot + rest:<{after}}" for whole, dot, rest in parts]
 
 
 def _decimals(size: float, digits: int) -> int:

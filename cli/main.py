@@ -1,5 +1,7 @@
 """The `banditgrid` command. Each command imports what it needs only when it runs, so that help comes at once."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -53,8 +55,16 @@ def _top(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # unwind, so work is handed back
+    # Searching the imported modules for garbage, while they load and again at exit, takes a third of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    execute(sys.argv[1:])
+
+
+def execute(arguments: list[str]) -> None:
+    """Always ends by raising `SystemExit`."""
     try:
-        app(prog_name="banditgrid")
+        app(arguments, prog_name="banditgrid")
     except BanditgridError as error:
         for line in str(error).split("\n"):
             note(f"error: {line}")

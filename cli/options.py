@@ -26,7 +26,14 @@ Filters = Annotated[
 As = Annotated[Format | None, Option("--format", help="By default `table`, or what the name of --output ends in.")]
 Output = Annotated[
     Path | None,
-    Option("--output", "-o", metavar="FILE", readable=False, help="Write here, and not to standard output."),
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        readable=False,
+        callback=lambda path: None if path == Path("-") else path,
+        help="Write here, and not to standard output.",
+    ),
 ]
 Rows = Annotated[int, Option(min=1, metavar="N", help="A table with more rows than this prints as a digest.")]
 Run = Annotated[int, Option(min=0, metavar="N", help="Which game, counted from 0.")]

@@ -76,6 +76,8 @@ def compare(
     format = chosen_format(format, output)
     with found(id, server, quiet) as experiment:
         paired = experiment.against(baseline)
+        if paired is not experiment and not quiet:
+            note(f"Experiment {paired.id} plays the same games against {baseline}")
         with waiting(paired, server):
             selected = paired.to_arrow("comparison", agent, filters or ())
         deliver(selected, "comparison", format, output, rows)

@@ -1,5 +1,6 @@
 """Commands that start from a spec."""
 
+import os
 import time
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 import banditgrid
 from banditgrid.cli import options
-from banditgrid.cli.output import chosen_format, note, show
+from banditgrid.cli.output import Refused, chosen_format, note, show
 from banditgrid.cli.session import command, deliver, delivering, waiting
 from banditgrid.core.errors import QueryError
 
@@ -30,6 +31,8 @@ def run(
     from banditgrid.client.progress import duration
 
     format = chosen_format(format, output)
+    if output and os.path.isfile(output) and os.path.isfile(spec) and output.samefile(spec):
+        raise Refused(f"cannot write {output}: it is the spec")
     with banditgrid.Client(server) as client:
         started = time.monotonic()
         experiment = client.submit(spec, progress=not quiet)
@@ -90,7 +93,6 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="
     """List the example specs, or print one."""
     from banditgrid import examples
     from banditgrid.cli.layout import facts
-    from banditgrid.cli.output import Refused
     from banditgrid.core.limits import Limits
     from banditgrid.core.spec.parse import parse
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 from banditgrid.client.backend import Backend
 from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
 from banditgrid.client.progress import share_done, showing_progress
-from banditgrid.client.tables import NO_ROW, TableName
+from banditgrid.client.tables import TableName
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.view import Kind, View
 from banditgrid.store import models
@@ -126,7 +126,7 @@ class Experiment:
             agents = [agent["name"] for agent in self.spec["agents"]]
             remedy = f"name a baseline among {', '.join(map(repr, agents))}" if agents[1:] else "it has only one agent"
             raise QueryError(f"the spec has no `compare`: {remedy}")
-        spec = self.spec | {"compare": {"baseline": baseline}, "record": {"points": 1}}
+        spec = self.spec | {"compare": {"baseline": baseline}}
         key = f"{self.id}-against-{sha256(ascii(baseline).encode()).hexdigest()}"
         return Experiment(self._backend, self._backend.submit(spec, key), self._shows_progress).resume()
 
@@ -137,7 +137,7 @@ class Experiment:
         if table not in get_args(TableName):
             raise QueryError(f"unknown table {table!r}; choose from {', '.join(get_args(TableName))}")
         if not partial and self._record.status != "succeeded":
-            self._backend.read(self.id, table, agent, [*_listed(filters), NO_ROW[table]])  # fails now, not in hours
+            self._backend.check(self.id, table, agent, _listed(filters))  # a mistake shows now, not in hours
             self.wait()
         return self._backend.read(self.id, table, agent, _listed(filters))
 

@@ -4,9 +4,11 @@ import atexit
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from banditgrid.core.errors import QueryError
 from banditgrid.core.spec.model import validate
 from banditgrid.plots.view import View
 from banditgrid.store import models
+from banditgrid.store.errors import KeyReused
 from banditgrid.worker.service import Service
 from banditgrid.worker.settings import Settings
 
@@ -23,7 +25,10 @@ class Local:
         atexit.register(self.close)
 
     def submit(self, spec: object, idempotency_key: str | None) -> models.Experiment:
-        experiment = self._service.submit(validate(spec), idempotency_key)
+        try:
+            experiment = self._service.submit(validate(spec), idempotency_key)
+        except KeyReused as error:  # a server's 422 comes back as this
+            raise QueryError(str(error)) from None
         self._taken_up.add(experiment.id)
         return experiment
 
@@ -52,6 +57,9 @@ class Local:
 
     def delete(self, id: str) -> None:
         self._service.delete(id)
+
+    def check(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> None:
+        self.read(id, table, agent, filters)  # no row is read until it is asked for
 
     def read(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> "pa.RecordBatchReader":
         return self._service.results(id).read(table, agent, filters)

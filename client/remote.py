@@ -3,7 +3,7 @@
 import json
 import tempfile
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import httpx2
 
-from banditgrid.client.connection import Connection
+from banditgrid.client.connection import Connection, T
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.view import View
 from banditgrid.store import models
@@ -58,13 +58,11 @@ class Remote:
         with suppress(NotFound):  # it was there, so an earlier try whose answer got lost has removed it
             self._connection.call("DELETE", _path(id), httpx2.Response.read)
 
+    def check(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> None:
+        self._table(id, table, httpx2.Response.read, limit=1, agent=agent, filter=filters)
+
     def read(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> "pa.RecordBatchReader":
-        query = _query(format="parquet", partial=True, agent=agent, filter=filters)
-        try:
-            return self._connection.call("GET", _path(id, table), _downloaded, params=query)
-        except NotFound as error:
-            self.get(id)
-            raise QueryError(str(error)) from None  # the experiment is there, so it is the table that is not
+        return self._table(id, table, _downloaded, format="parquet", partial=True, agent=agent, filter=filters)
 
     def game(
         self, id: str, run: int, agent: str | None, filters: Sequence[str], steps: int | None
@@ -79,6 +77,13 @@ class Remote:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _table(self, id: str, table: str, read: Callable[[httpx2.Response], T], **query: Any) -> T:
+        try:
+            return self._connection.call("GET", _path(id, table), read, params=_query(**query))
+        except NotFound as error:
+            self.get(id)
+            raise QueryError(str(error)) from None  # the experiment is there, so it is the table that is not
 
     def _json(self, method: str, path: str, **request: Any) -> dict[str, Any]:
         return dict(json.loads(self._connection.call(method, path, httpx2.Response.read, **request)))

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import yaml
 
 from banditgrid import examples
-from banditgrid.core.errors import Location, Problem, SpecError
+from banditgrid.client.plain import plain
+from banditgrid.core.errors import Problem, SpecError
 from banditgrid.core.limits import Limits
 from banditgrid.core.spec.parse import parse
 
@@ -27,12 +28,12 @@ def opened(spec: SpecLike, limits: Limits) -> Iterator[object]:
     Only the syntax is checked here, since a server may know policies that this machine does not.
     """
     if not isinstance(spec, str | os.PathLike):
-        text = json.dumps(_plain(spec, (), limits), separators=(",", ":"))
+        text = json.dumps(plain(spec, limits), separators=(",", ":"))
         yield parse(text.encode(), limits, syntax="json")
         return
     name, content = os.fspath(spec), b""
     try:
-        if "\n" in name:
+        if "\n" in name or (name.startswith("{") and not os.path.exists(name)):
             name, content = "<spec>", name.encode(errors="surrogatepass")
         else:
             content = _read(name, limits)
@@ -54,29 +55,6 @@ def _read(name: str, limits: Limits) -> bytes:
         raise SpecError.at((), f"no such file, and not one of the examples: {', '.join(examples.names())}") from None
     except OSError as error:
         raise SpecError.at((), f"cannot be read: {error.strerror}") from None
-
-
-def _plain(value: Any, location: Location, limits: Limits) -> object:
-    """Python's, NumPy's and pandas's containers and numbers as those of JSON."""
-    if value is None or isinstance(value, str | int | float):
-        return value
-    limits.check("nesting", len(location), "levels of nesting", location)
-    if hasattr(value, "to_data"):  # a Spec, whose class a remote user is spared importing
-        return value.to_data()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item, (*location, str(key)), limits) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        limits.check("body_bytes", len(value), "values, and so at least as many bytes,", location)
-        return [_plain(item, (*location, index), limits) for index, item in enumerate(value)]
-    if hasattr(value, "__array__"):
-        import numpy as np
-
-        array = np.asarray(value)
-        limits.check("body_bytes", array.size, "values, and so at least as many bytes,", location)
-        if array.dtype.kind == "f" and array.dtype != np.float64:
-            array = array.astype(str).astype(np.float64)  # float32's 0.1 means 0.1, not 0.10000000149
-        return _plain(array.tolist(), location, limits)
-    raise SpecError.at(location, f"{value!r:.40} is a {type(value).__name__}; use numbers, text, lists and dicts")
 
 
 def _outline(content: bytes) -> yaml.Node | None:

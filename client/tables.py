@@ -6,6 +6,3 @@ TableName = Literal["summary", "curves", "arms", "comparison"]
 
 # The columns that tell apart the rows of one cell.
 WITHIN_CELL: dict[TableName, list[str]] = {"summary": [], "curves": ["step"], "arms": ["arm"], "comparison": ["metric"]}
-
-# A filter that no row passes, with which a query is checked and nothing is sent.
-NO_ROW: dict[TableName, str] = {"summary": "step<0", "curves": "step<0", "arms": "arm<0", "comparison": "se<0"}

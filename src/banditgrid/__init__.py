@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from banditgrid.client.client import Client, estimate, run
     from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
     from banditgrid.client.experiment import Experiment
+    from banditgrid.client.model import Spec
     from banditgrid.core.errors import BanditgridError, QueryError, SpecError
-    from banditgrid.core.spec.model import Spec
-    from banditgrid.store.errors import NotFound, Unavailable
+    from banditgrid.store.errors import NotFound, TooManyUnfinished, Unavailable
 
     __version__: str
 
@@ -26,13 +26,14 @@ __all__ = [
     "QueryError",
     "Spec",
     "SpecError",
+    "TooManyUnfinished",
     "Unavailable",
     "estimate",
     "run",
 ]
 
 # Searched in this order, lightest first, and only when a name is used: every process imports this file.
-_MODULES = ("core.errors", "store.errors", "client.errors", "client.client", "core.spec.model")
+_MODULES = ("core.errors", "store.errors", "client.errors", "client.client", "client.model")
 
 if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
 
