@@ -14,12 +14,14 @@ from banditgrid.cli.output import Refused, note, show
 from banditgrid.client.errors import ExperimentCancelled
 from banditgrid.core.errors import BanditgridError, QueryError, SpecError
 from banditgrid.store.errors import NotFound, TooManyUnfinished, Unavailable
+from banditgrid.worker.settings import SettingsError
 
 _EXIT_CODES: dict[type[BaseException], int] = {
     BanditgridError: 1,
     Refused: 2,
     QueryError: 2,
     SpecError: 2,
+    SettingsError: 2,
     NotFound: 3,
     ExperimentCancelled: 4,
     TooManyUnfinished: 5,
