@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import platform
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from importlib.metadata import version
 
 from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
@@ -22,7 +22,7 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="small inputs: shows that a section runs, not how fast")
     parser.add_argument("--every-step", action="store_true", help="width: record every step instead of ten")
     parser.add_argument(
-        "--seconds", type=float, default=30, help="headline: how long each workload lasts (default: 30)"
+        "--seconds", type=float, default=35, help="headline: how long each workload lasts (default: 35)"
     )
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):

@@ -2,11 +2,9 @@
 
 from argparse import Namespace
 
-import numpy as np
-
 from benchmarks.measure import Report, example
 from benchmarks.remote import cluster_on_every_core, serve, summary
-from tests.core.support import GREEDY_PAIR_MEANS
+from tests.core.support import assert_greedy_pair_study_is_exact
 
 
 def main(options: Namespace) -> None:
@@ -15,5 +13,5 @@ def main(options: Namespace) -> None:
     with cluster_on_every_core() as cluster:
         served = serve(cluster, spec)
         cells = summary(cluster, served)
-    np.testing.assert_allclose(cells.groupby("guess").optimal.mean(), GREEDY_PAIR_MEANS, rtol=0, atol=5e-5)
     report.row("pairs-exact", len(cells), served.seconds, 20, served.estimate)
+    assert_greedy_pair_study_is_exact(cells)

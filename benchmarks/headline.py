@@ -3,13 +3,18 @@
 Each workload has its default recording, and the pair grids all their cells. Only `runs` is set, to fill the time.
 """
 
+import math
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
 
+from banditgrid.core.chunks import Cutting
+from banditgrid.core.control import Control
 from banditgrid.core.plan import Plan
+from banditgrid.core.running import play
 from banditgrid.core.spec.model import validate
 from benchmarks import baseline
 from benchmarks.kernel import WORKLOADS
-from benchmarks.measure import Report, SpecData, chosen, time_kernel
+from benchmarks.measure import BLOCK, Report, SpecData, chosen, prepared, seconds_of
 from benchmarks.remote import CORES, cluster_on_every_core, serve
 
 AVX2 = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
@@ -17,7 +22,19 @@ AVX2 = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 
 def lasting(spec: SpecData, pulls: float) -> SpecData:
     """With a whole number of blocks of runs that makes about so many pulls."""
-    return spec | {"runs": 64 * max(1, round(pulls / Plan(validate(spec | {"runs": 64})).pulls))}
+    return spec | {"runs": BLOCK * math.ceil(pulls / Plan(validate(spec | {"runs": BLOCK})).pulls)}
+
+
+def time_bare(spec: SpecData) -> float:
+    """Seconds to play the spec's chunks on every core, with nothing queued, merged, tabulated or stored."""
+    plan = prepared(spec)
+    cutting = Cutting(plan)
+
+    def play_chunk(index: int) -> None:
+        play(plan, cutting.chunk(index), 1, Control())
+
+    with ThreadPoolExecutor(CORES) as pool:
+        return seconds_of(lambda: list(pool.map(play_chunk, range(cutting.count))))
 
 
 def main(options: Namespace) -> None:
@@ -30,14 +47,21 @@ def main(options: Namespace) -> None:
     measured = []
     with cluster_on_every_core() as cluster:
         for workload in workloads:
-            spec = lasting(workload.spec, workload.sample_rate(seconds / 30) * CORES * seconds)
+            pulls = workload.sample_rate(seconds / 20) * CORES * seconds
+            spec = lasting(workload.spec, pulls)
             served, plain = serve(cluster, spec), baseline.rate(workload.plain)
-            bare = time_kernel(spec, CORES)  # the same spec on as many threads, with no API, queue or store
             figures = served.rate / 1e6, plain / 1e6, served.rate / plain, workload.target, served.seconds
-            report.row(workload.name, *figures, f"{bare.seconds / served.seconds:.0%}", served.estimate)
-            measured.append((workload.name, lasting(spec, bare.pulls / 3), plain))
+            report.row(workload.name, *figures, f"{time_bare(spec) / served.seconds:.0%}", served.estimate)
+            measured.append((workload.name, lasting(spec, pulls / 3), plain))
 
-    report = Report("The same with workers held to AVX2", "work", "cluster", "baseline", "ratio", "seconds")
+    report = Report(
+        "The same with workers held to AVX2, beside the same baseline",
+        "work",
+        "cluster",
+        "baseline",
+        "ratio",
+        "seconds",
+    )
     with cluster_on_every_core(**AVX2) as cluster:
         for name, spec, plain in measured:
             served = serve(cluster, spec)

@@ -7,13 +7,17 @@ from importlib import import_module
 from typing import Any, NamedTuple, cast
 
 from banditgrid import examples
+from banditgrid.core.chunks import Cutting
+from banditgrid.core.control import Control
 from banditgrid.core.limits import Limits
 from banditgrid.core.plan import Plan
-from banditgrid.core.running import run_whole
+from banditgrid.core.running import play, run_whole
 from banditgrid.core.spec.model import validate
 from banditgrid.core.spec.parse import parse
 
 SpecData = dict[str, Any]
+
+BLOCK = 64  # runs; from here on, their number no longer decides which kernel is compiled
 
 
 class Timing(NamedTuple):
@@ -40,9 +44,16 @@ def seconds_of(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def time_kernel(spec: SpecData, threads: int = 1) -> Timing:
-    """A spec played in this process, from its plan to its tables, with no store."""
+def prepared(spec: SpecData) -> Plan:
+    """A plan whose kernel is ready, since one run of its first cell has been played."""
     plan = Plan(validate(spec))
+    play(plan, Cutting(plan).chunk(0)._replace(stop=1, stop_run=1), 1, Control())
+    return plan
+
+
+def time_kernel(spec: SpecData, threads: int = 1) -> Timing:
+    """A spec played in this process, from its plan to its tables, with no store and no compiling."""
+    plan = prepared(spec)
     return Timing(plan.pulls, seconds_of(lambda: run_whole(plan, threads)))
 
 
@@ -55,8 +66,7 @@ def grow(measure: Callable[[int], Timing], size: int, seconds: float) -> tuple[i
 
 def sustained_rate(spec: SpecData, seconds: float) -> float:
     """The kernel's pulls per second on one core, with enough runs to last about `seconds`."""
-    time_kernel(spec | {"runs": 32})  # compiles
-    return grow(lambda runs: time_kernel(spec | {"runs": runs}), 256, seconds)[1].rate
+    return grow(lambda runs: time_kernel(spec | {"runs": runs}), 4 * BLOCK, seconds)[1].rate
 
 
 def chosen(name: str, words: Iterable[str]) -> bool:

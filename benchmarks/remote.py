@@ -8,7 +8,7 @@ import pandas as pd
 
 from banditgrid import Client
 from banditgrid.core.machine import usable_cores
-from benchmarks.measure import SpecData
+from benchmarks.measure import BLOCK, SpecData
 from tests.support.cluster import Cluster, running_cluster
 
 CORES = usable_cores()
@@ -27,9 +27,10 @@ def cluster_on_every_core(**variables: str) -> AbstractContextManager[Cluster]:
 
 
 def serve(cluster: Cluster, spec: SpecData) -> Served:
-    """Time a spec from submit to success, after a few of its games have had the kernel compiled."""
+    """Time a spec from submit to success, after a few of its games have had the workers load its kernel."""
     one_pair = {"grid": {"left": [0.3], "right": [0.6], "guess": [0.5]}} if "grid" in spec else {}
-    cluster.api.run(spec | one_pair | {"runs": 32}, PATIENCE)
+    for id in [cluster.api.submit(spec | one_pair | {"runs": BLOCK}) for _ in range(2 * CORES)]:
+        cluster.api.wait(id, PATIENCE)
     estimate = cluster.api.http.post("/v1/estimates", json=spec).raise_for_status().json()
     start = time.perf_counter()
     id = cluster.api.run(spec, PATIENCE)

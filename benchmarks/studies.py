@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.measure import Report, chosen, example
+from benchmarks.measure import BLOCK, Report, chosen, example
 from benchmarks.remote import cluster_on_every_core, serve, summary
 from tests.core.support import GREEDY_PAIR_MEANS, SIGMAS, assert_near
 from tests.support.processes import Process
@@ -37,11 +37,12 @@ def main(options: Namespace) -> None:
     )
     for name in CEILINGS:
         if chosen(name, options.only):
-            spec = example(name) | ({"runs": 32} if options.quick else {})
+            spec = example(name) | ({"runs": BLOCK} if options.quick else {})
             with cluster_on_every_core() as cluster:
                 served = serve(cluster, spec)
-                check(name, summary(cluster, served))
+                cells = summary(cluster, served)
                 groups = [cluster.api], cluster.workers, [cluster.postgres], [cluster.redis]
                 peaks = [peak_megabytes(*processes) for processes in groups]
             report.row(name, spec["runs"], served.seconds, served.rate / 1e6, served.estimate, *peaks)
-    print("\nChecked: greedy's ten known means, and that each study's best cell is at its ceiling.")
+            check(name, cells)
+    print("\nChecked: greedy's ten known means, and that the best cell is at its ceiling, in the studies above.")

@@ -8,10 +8,12 @@ from functools import partial
 import numpy as np
 
 from banditgrid.core.plan import Plan
+from banditgrid.core.running import run_whole
 from banditgrid.core.spec.family import families
 from banditgrid.core.spec.model import validate
+from banditgrid.core.tables import METRICS
 from benchmarks import plain
-from benchmarks.measure import Report, SpecData, Timing, chosen, grow, seconds_of, time_kernel
+from benchmarks.measure import BLOCK, Report, SpecData, Timing, chosen, grow, prepared, seconds_of, time_kernel
 
 SECONDS = 0.35
 
@@ -70,6 +72,10 @@ class Case:
     shape: SpecData = field(default_factory=dict)  # top-level keys of the spec; `runs` among them fixes the size
 
     @property
+    def kind(self) -> tuple[str, str, str]:
+        return self.policy, self.family, self.world
+
+    @property
     def levels(self) -> np.ndarray:
         return np.round(np.arange(1, self.arms + 1) / (self.arms + 1), 4)
 
@@ -119,11 +125,34 @@ def cases(every_step: bool) -> Iterator[Case]:
     yield Case("shape every step, 32 long runs", shape=every | {"runs": 32, "steps": 10**6})
 
 
-def time_plain(case: Case, plan: Plan, runs: int) -> Timing:
-    play = partial(plain.loop(case.policy, case.family, case.world), case.levels)
-    steps, rng = plan.spec.steps, np.random.default_rng(0)
-    play(0, steps, plan.steps, rng)  # compiles
-    return Timing(runs * steps, seconds_of(lambda: play(runs, steps, plan.steps, rng)))
+def time_plain(case: Case, plan: Plan, seconds: float) -> tuple[Timing, plain.Results]:
+    """As much of the same work as fills the time: some cells of a grid, or else some runs."""
+    by_cells, found = plan.cells > 1 or plan.runs <= 32, []
+
+    def measure(size: int) -> Timing:
+        cells, runs = (size, plan.runs) if by_cells else (1, size)
+        sample = np.random.default_rng(0).integers(plan.cells, size=cells)
+        swept = [plan.grid.column(axis, sample) for axis in plan.grid.axes]
+        levels = np.column_stack(swept) if swept else np.tile(case.levels, (cells, 1))
+        taken = seconds_of(lambda: found.append(plain.simulate(*case.kind, levels, runs, plan.steps)))
+        return Timing(cells * runs * plan.spec.steps, taken)
+
+    plain.simulate(*case.kind, case.levels[None].copy(), 1, np.array([1]))  # compiles
+    return grow(measure, 1, seconds)[1], found[-1]
+
+
+def agree(plan: Plan, results: plain.Results, plain_runs: int) -> bool:
+    """Whether the two play the same game, as far as the plain loop's runs can tell."""
+    if plan.cells > 1 or plan.runs <= 32 or plain_runs < 100:
+        return True
+    runs = min(plan.runs, 4096)
+    summary = run_whole(Plan(plan.spec.model_copy(update={"runs": runs})))["summary"]
+    theirs = dict(zip(METRICS, results.means[0, -1], strict=True)) | {"identified": results.identified[0]}
+    errors = dict(zip(METRICS, results.errors[0, -1], strict=True)) | {"identified": 0.5 / plain_runs**0.5}
+    return all(
+        abs(summary[name][0] - theirs[name]) <= 6 * np.hypot(summary[f"{name}_se"][0], errors[name]) + 1e-9
+        for name in ("average_reward", "regret", "identified")
+    )
 
 
 def main(options: Namespace) -> None:
@@ -131,21 +160,23 @@ def main(options: Namespace) -> None:
         "Width, in million pulls a second on one core",
         *("case", "kernel", "plain", "ratio", "target", "estimate / truth", "compile s"),
     )
-    missed, estimates = [], []
+    seconds, missed, estimates, differing = 0.05 if options.quick else SECONDS, [], [], []
     selection = [case for case in cases(options.every_step) if chosen(case.name, options.only)]
-    for case in selection[:3] if options.quick else selection:
-        first = time_kernel(case.spec(32))
-        runs, timing = 32, time_kernel(case.spec(32))
-        compiling = max(0.0, first.seconds - timing.seconds)
-        if "runs" not in case.shape and timing.seconds < SECONDS:
-            runs, timing = grow(lambda runs, case=case: time_kernel(case.spec(runs)), 64, SECONDS)
+    for case in selection[:3] if options.quick and not options.only else selection:
+        first, again = (seconds_of(partial(prepared, case.spec(BLOCK))) for _ in range(2))
+        runs, timing = grow(
+            lambda runs, case=case: time_kernel(case.spec(runs)), BLOCK, 0 if "runs" in case.shape else seconds
+        )
         plan = Plan(validate(case.spec(runs)))
-        _, yardstick = grow(partial(time_plain, case, plan), 1, SECONDS)
-        ratio, target = timing.rate / yardstick.rate, 4 if plan.spec.runs >= 32 else 1
+        yardstick, results = time_plain(case, plan, seconds)
+        ratio, target = timing.rate / yardstick.rate, 4 if plan.runs >= 32 else 1
         rates = timing.rate / 1e6, yardstick.rate / 1e6
         estimates.append(plan.work / timing.seconds)
-        report.row(case.name, *rates, ratio, target, estimates[-1], f"{compiling:.1f}")
+        report.row(case.name, *rates, ratio, target, estimates[-1], f"{max(0, first - again):.1f}")
         if ratio < target:
             missed.append((ratio, case.name))
+        if not agree(plan, results, yardstick.pulls // plan.spec.steps):
+            differing.append(case.name)
     print("\nBelow target:", "; ".join(f"{name} ({ratio:.2g})" for ratio, name in sorted(missed)) or "none")
     print(f"Estimates within a factor of two: {sum(0.5 <= each <= 2 for each in estimates)} of {len(estimates)}")
+    assert not differing, f"the plain loop's results are not the kernel's in: {'; '.join(differing)}"

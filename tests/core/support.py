@@ -22,6 +22,8 @@ TESTBED = [STANDARD | {"mean": STANDARD, "count": 10}]
 # Greedy's `optimal` at step 200, averaged over the pair study's 4,851 pairs, for each guess: from exact enumeration
 # by a separate program.
 GREEDY_PAIR_MEANS = [0.7362, 0.7583, 0.7836, 0.8098, 0.8344, 0.8534, 0.8703, 0.8835, 0.8941, 0.9027]
+# The same for single cells, by left, right and guess.
+GREEDY_PAIR_CELLS = {(0.7, 0.8, 0.1): 0.553194986124, (0.25, 0.75, 1): 0.996642453052, (0.4, 0.5, 0.4): 0.627995158733}
 
 
 def coins(*chances):
@@ -91,6 +93,12 @@ def assert_near(rows, metric, value, se=0.0, slack=1e-9):
     excess = np.abs(found - np.asarray(value)) - SIGMAS * error - slack
     assert found.size
     assert np.all(excess <= 0), f"{metric} is {found} +- {error}, not {np.asarray(value)}"
+
+
+def assert_greedy_pair_study_is_exact(cells):
+    np.testing.assert_allclose(cells.groupby("guess").optimal.mean(), GREEDY_PAIR_MEANS, rtol=0, atol=5e-5)
+    found = cells.set_index(["left", "right", "guess"]).optimal[list(GREEDY_PAIR_CELLS)]
+    np.testing.assert_allclose(found, list(GREEDY_PAIR_CELLS.values()), rtol=0, atol=1e-9)
 
 
 def assert_same_bits(first, second):
