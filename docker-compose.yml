@@ -37,7 +37,7 @@ services:
     command: [banditgrid, worker]
     environment:
       <<: *urls
-      BANDITGRID_THREADS: ${BANDITGRID_THREADS:-}
+      BANDITGRID_THREADS: "${BANDITGRID_THREADS:-}"
     healthcheck:
       test: [CMD, python, -m, banditgrid.worker.health]
       interval: 60s

@@ -53,6 +53,9 @@ class _Child:
         self.runner = Runner(self._database, plans, self._settings, self.member, announce)
         threading.Thread(target=self._leave_when_told, daemon=True).start()
 
+    def play(self, chunk: int) -> None:
+        self.runner.run(chunk)
+
     def tell_to_leave(self, **_: object) -> None:
         os.write(self._tell_to_leave, b"!")
 
@@ -85,7 +88,7 @@ def main() -> None:
         broker_channel_error_retry=True,
         broker_connection_max_retries=None,
     )
-    app.task(name=TASK)(lambda chunk: child.runner.run(chunk))
+    app.task(name=TASK)(child.play)
     worker = app.Worker(
         hostname=f"worker@{child.member.name}",
         queues=[child.member.queue],

@@ -74,12 +74,12 @@ class Cluster:
         return self.workers[-1].start()
 
     def wait_for_workers(self):
-        """Until every running worker is on the API's list."""
-        marks = [f"-{worker.pid}-" for worker in self.workers if worker.alive]
+        """Until every worker that was not ended is on the API's list."""
+        expected = [worker for worker in self.workers if not worker.ended_on_purpose]
 
         def listed():
             names = " ".join(worker["name"] for worker in self.api.workers())
-            return all(mark in names for mark in marks)
+            return all(worker.check_alive() and f"-{worker.pid}-" in names for worker in expected)
 
         until(listed, 120, "the workers to join")
 

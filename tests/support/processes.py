@@ -43,19 +43,21 @@ class Process:
         self._options = options
         self._log_path = log_path
         self._popen = None
+        self.ended_on_purpose = False
 
     def start(self):
         with open(self._log_path, "ab") as log:
             self._popen = subprocess.Popen(self._command, stdout=log, stderr=log, **self._options)
-        until(self._ready_or_dead, what=self._command[0])
+        self.ended_on_purpose = False
+        until(lambda: self.check_alive() and self.ready(), what=self._command[0])
         return self
 
     def ready(self):
         return True
 
-    def _ready_or_dead(self):
+    def check_alive(self):
         assert self.alive, f"{self._command[0]} ended:\n{self.log}"
-        return self.ready()
+        return True
 
     @property
     def pid(self):
@@ -86,6 +88,7 @@ class Process:
         self.signal_all(signal.SIGCONT)
 
     def kill(self):
+        self.ended_on_purpose = True
         if self.alive:
             self.freeze()
             self.signal_all(signal.SIGKILL)
@@ -93,5 +96,6 @@ class Process:
 
     def end(self, number=signal.SIGTERM):
         """Signal the process alone, and return its exit code."""
+        self.ended_on_purpose = True
         self._popen.send_signal(number)
         return self._popen.wait(60)
