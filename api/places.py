@@ -32,9 +32,8 @@ async def find_places(
 
 
 def places(text: bytes, pointers: list[str], nesting: int) -> list[Place | None]:
-    holders = [
-        [pointer.rsplit("/", up)[0] for up in range(min(pointer.count("/"), nesting + 1))] for pointer in pointers
-    ]
+    # From each pointer itself up to its key at the top level
+    holders = [[one.rsplit("/", up)[0] for up in range(min(one.count("/"), nesting + 1))] for one in pointers]
     wanted = {pointer for some in holders for pointer in some}
     found = {}
     with suppress(yaml.YAMLError):  # what comes before a fault of syntax still has its place

@@ -100,12 +100,15 @@ def metric_channel(metric: str, name: str = "value") -> Chart:
     return measure(name, title=title, scale={"zero": False}, axis=axis)
 
 
+def literal(text: str) -> str:
+    """Vega takes a string that is just `if` or `constructor` for a name, but not with a space, which it never draws."""
+    return f"{text} "
+
+
 def look_up(labels: Iterable[str], code: str = "datum.value") -> str:
-    """The expression that turns a code into its label. A label may have several lines."""
-    # Vega takes a string that is just `if` or `constructor` for a name, so the labels share one string. Vega-Lite
-    # rewrites `datum.value` even inside a string, so that dot is escaped.
-    text = json.dumps("".join(f"{label}\t" for label in labels)).replace("datum.", r"datum\u002e")
-    return rf"split(split({text}, '\t')[{code}], '\n')"
+    """The expression that turns a code into its label, which may have several lines."""
+    lines = json.dumps([[literal(line) for line in label.split("\n")] for label in labels])
+    return lines.replace("datum.", r"datum\u002e") + f"[{code}]"  # Vega-Lite rewrites `datum.value` even in a string
 
 
 def series_channel(labels: Sequence[str], width: float, colours: int | None = None) -> Chart:
@@ -182,4 +185,4 @@ def in_rows(labels: Sequence[str], layers: Sequence[Chart], width: int) -> Chart
 
 
 def wrapped(text: str, width: int, font_size: int) -> list[str]:
-    return textwrap.wrap(text, int((width - 20) / (0.49 * font_size)))
+    return [literal(line) for line in textwrap.wrap(text, int((width - 20) / (0.465 * font_size)))]

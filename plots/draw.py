@@ -49,8 +49,8 @@ def obstacle(kind: Kind, plan: Plan) -> str | None:
         return "an exact experiment plays no runs; simulate it to see them"
     if kind == "comparison" and "comparison" not in plan.tables:
         return "the spec asks for no comparison; add `compare: {baseline: AGENT}`"
-    if kind == "heatmap" and len(plan.grid.axes) < 2:
-        return "the grid has fewer than two axes"
+    if kind == "heatmap" and all(len(plan.grid.axes_of(agent)) < 2 for agent in range(len(plan.grid.agents))):
+        return "no agent's cells have two axes"
     return None
 
 
@@ -77,7 +77,7 @@ def draw(results: Results, view: View) -> Figure:
             "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
             "description": " ".join([f"{title}.", drawing.caption, *notes]),
             "title": {
-                "text": wrapped(title, view.width, 18),
+                "text": wrapped(title, view.width, 19),
                 "subtitle": [line for text in paragraphs for line in wrapped(text, view.width, 12)],
             },
             "config": CONFIG,

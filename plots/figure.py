@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 import vl_convert
 
 from banditgrid.core.errors import QueryError
+from banditgrid.plots.view import check_choice
 
 if TYPE_CHECKING:
     import altair
@@ -40,6 +41,8 @@ class Figure:
         return altair.Chart.from_dict(self._chart)
 
     def render(self, format: Format) -> bytes:
+        """The bytes of a file."""
+        check_choice("format", format, get_args(Format))
         match format:
             case "png":
                 return vl_convert.vegalite_to_png(self._chart, scale=PIXEL_RATIO)

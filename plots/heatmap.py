@@ -7,7 +7,17 @@ from numpy.typing import NDArray
 
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.cells import Cells, Indices, among_few, firsts
-from banditgrid.plots.chart import CHARACTER_WIDTH, Chart, Drawing, data, in_panels, look_up, measure, panel_layout
+from banditgrid.plots.chart import (
+    CHARACTER_WIDTH,
+    Chart,
+    Drawing,
+    data,
+    in_panels,
+    literal,
+    look_up,
+    measure,
+    panel_layout,
+)
 from banditgrid.plots.reading import at_one_step
 from banditgrid.plots.text import METRICS, shortened
 from banditgrid.plots.view import View, check_choice
@@ -35,44 +45,44 @@ def widest_axes(cells: Cells, x: str | None = None, y: str | None = None) -> tup
 
 def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
     x, y = _axes(selected, view)
-    reading = at_one_step(results, view, metric)
-    left_out = []
-
-    has_both = ~np.isnan(reading.cells.column(x) + reading.cells.column(y))
-    if not has_both.any():
-        raise QueryError(f"none of these cells has both of the axes {x!r} and {y!r}")
-    if not has_both.all():
-        reading = reading[has_both]
-        left_out.append(f"Leaves out the agents that lack {shortened(x)} or {shortened(y)}.")
-    if view.facet and (others := reading.cells.beside(x, y, view.facet)):
-        reading = reading[reading.cells.groups(others) == 0]
-        left_out.append(f"Holds {reading.cells.labels(others, [0])[0]}; filters choose other values.")
-
-    across = reading.cells.beside(x, y)
-    panels = reading.cells.groups(across)
-    if panels.max() >= MOST_PANELS:
-        reading = reading[among_few(panels, MOST_PANELS)]
-        left_out.append(f"Shows {MOST_PANELS} of {panels.max() + 1:,} panels, evenly spaced; filters choose others.")
-    if not (keep := _legible(reading.cells, x, y)).all():
-        reading = reading[keep]
-        left_out.append(f"Shows {keep.sum():,} of {len(keep):,} cells, at evenly spaced values; filters zoom in.")
-
-    cells = reading.cells
+    # Laid out for all of the chosen cells, so those that are unfinished or fail a filter on a metric leave gaps.
+    cells, left_out = _shown(selected, x, y, view.facet)
+    reading = at_one_step(results, view, metric, cells)
+    across = cells.beside(x, y)
     panels = cells.groups(across)
     labels = cells.labels(across, firsts(panels))
     columns, side = panel_layout(len(labels), view.width, NARROWEST_PANEL)
-    chart = {
-        "data": data(x=cells.column(x), y=cells.column(y), panel=panels, value=reading.columns[metric]),
-        **in_panels(_panel(cells, x, y, metric, min(side, LARGEST_PANEL)), labels, columns),
-    }
-    fixed = [name for name in cells.dimensions if name in across or name not in cells.varying]
-    chosen = {
-        "x": x,
-        "y": y,
-        "facet": view.facet,
-        "panels": [cells.query(first, [name for name in fixed if name not in (x, y)]) for first in firsts(panels)],
-    }
+    rows = data(
+        x=reading.cells.column(x),
+        y=reading.cells.column(y),
+        panel=panels[cells.numbers.searchsorted(reading.cells.numbers)],
+        value=reading.columns[metric],
+    )
+    chart = {"data": rows, **in_panels(_panel(cells, x, y, metric, min(side, LARGEST_PANEL)), labels, columns)}
+    fixed = [name for name in cells.dimensions if name not in (x, y) and (name in across or name not in cells.varying)]
+    chosen = {"x": x, "y": y, "facet": view.facet, "panels": [cells.query(first, fixed) for first in firsts(panels)]}
     return Drawing(chart, f"{METRICS[metric].title} {reading.occasion()}.", cells.shared(), left_out, chosen)
+
+
+def _shown(cells: Cells, x: str, y: str, facet: str | None) -> tuple[Cells, list[str]]:
+    """The cells that get a tile, and notes on those that do not."""
+    left_out = []
+    has_both = ~np.isnan(cells.column(x) + cells.column(y))
+    if not has_both.any():
+        raise QueryError(f"none of these cells has both of the axes {x!r} and {y!r}")
+    if not has_both.all():
+        cells = cells[has_both]
+        left_out.append(f"Leaves out the agents that lack {shortened(x)} or {shortened(y)}.")
+    if facet and (others := cells.beside(x, y, facet)):
+        cells = cells[cells.groups(others) == 0]
+        left_out.append(f"Holds {cells.labels(others, [0])[0]}; filters choose other values.")
+    if (panels := cells.groups(cells.beside(x, y))).max() >= MOST_PANELS:
+        cells = cells[among_few(panels, MOST_PANELS)]
+        left_out.append(f"Shows {MOST_PANELS} of {panels.max() + 1:,} panels, evenly spaced; filters choose others.")
+    if not (keep := _legible(cells, x, y)).all():
+        cells = cells[keep]
+        left_out.append(f"Shows {keep.sum():,} of {len(keep):,} cells, at evenly spaced values; filters zoom in.")
+    return cells, left_out
 
 
 def _axes(cells: Cells, view: View) -> tuple[str, str]:
@@ -122,7 +132,7 @@ def _side(field: str, cells: Cells, axis: str, side: int) -> Chart:
     return {
         "field": field,
         "type": "ordinal",
-        "title": shortened(axis),
+        "title": literal(shortened(axis)),
         "scale": {"domain": values if field == "x" else values[::-1]},
         "axis": {"values": tick_values, "labelExpr": texts, "labelAngle": 0, "labelOverlap": True, "domain": False},
     }

@@ -29,11 +29,15 @@ def regret(results: Results, view: View, metric: str, selected: Cells) -> Drawin
 
     def part(index: int, mark: Chart, field: str, **more: Chart) -> Chart:
         keys = {
-            channel: {"datum": labels[index], "scale": {"domain": labels, "range": range}, "legend": legend}
+            channel: {"field": "part", "scale": {"domain": labels, "range": range}, "legend": legend}
             for channel, range in {"color": colours, "shape": shapes}.items()
             if channel == "color" or mark["type"] == "point"
         }
-        return {"mark": mark, "encoding": {"x": measure(field, title="Regret", axis={"tickCount": 6}), **keys, **more}}
+        return {
+            "transform": [{"calculate": repr(labels[index]), "as": "part"}],
+            "mark": mark,
+            "encoding": {"x": measure(field, title="Regret", axis={"tickCount": 6}), **keys, **more},
+        }
 
     point = {"type": "point", "filled": True, "opacity": 1}
     tail = {"x": measure("p95", title="Regret"), "x2": {"field": "p99"}}

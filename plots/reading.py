@@ -81,11 +81,11 @@ def chosen_steps(results: Results, view: View) -> NDArray[np.int64]:
     return steps
 
 
-def at_one_step(results: Results, view: View, metric: str) -> Reading:
+def at_one_step(results: Results, view: View, metric: str, cells: Cells) -> Reading:
     """A row per cell, at the last step that the view's filters leave."""
     step = chosen_steps(results, view)[-1]
     table = "summary" if step == results.plan.steps[-1] else "curves"
     if metric not in results.plan.tables[table].columns:
         raise QueryError(f"{metric} is known only at the last step, not at step {step}")
-    pieces = results.select(table, view.agent, [f"step=={step}", *view.filters])
+    pieces = results.select(table, view.agent, [f"step=={step}", *view.filters], cells.numbers)
     return Reading.of(results, table, pieces, metric_columns(metric))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from banditgrid.core.errors import QueryError
 from banditgrid.plots import intervals
 from banditgrid.plots.cells import Cells, among_few, is_geometric
-from banditgrid.plots.chart import Chart, Drawing, data, measure
+from banditgrid.plots.chart import Chart, Drawing, data, literal, measure
 from banditgrid.plots.reading import at_one_step
 from banditgrid.plots.series import BANDS, MOST_POINTS, Series, level_layer, line_layers
 from banditgrid.plots.text import METRICS, number, shortened
@@ -17,7 +17,7 @@ MOST_POINTS_PER_LINE = 500
 
 
 def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
-    reading = at_one_step(results, view, metric)
+    reading = at_one_step(results, view, metric, selected)
     swept, position = _sweep(reading.cells, view)
     if not swept:
         return intervals.means(reading, metric, view.width)
@@ -85,4 +85,4 @@ def _x_channel(title: str, values: NDArray[np.float64], log: bool) -> Chart:
             axis = {"grid": False, "values": values.tolist(), "labelExpr": fraction, "labelOverlap": True}
         elif len(values) <= 10:
             axis = {"grid": False, "values": values.tolist(), "format": ".3~g", "labelOverlap": True}
-    return measure("x", title=title, scale=scale, axis=axis)
+    return measure("x", title=literal(title), scale=scale, axis=axis)

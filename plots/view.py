@@ -33,8 +33,7 @@ class View:
             raise QueryError(f"a plot's width is from {MIN_WIDTH} to {MAX_WIDTH} pixels, not {self.width}")
 
 
-def check_choice(option: str, value: str, choices: Sequence[str]) -> str:
+def check_choice(option: str, value: str, choices: Sequence[str]) -> None:
     if value not in choices:
         remedy = f"choose from {', '.join(map(repr, choices[:30]))}" if choices else "there is none to choose from"
         raise QueryError(f"{option} cannot be {value[:40]!r} here; {remedy}")
-    return value

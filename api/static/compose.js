@@ -96,7 +96,11 @@ async function showProblems(problems, editor, verdict, signal) {
   const items = shown.map(({ pointer, detail }, index) => {
     const place = places[index];
     const where = place
-      ? element("button", { type: "button", className: "link", onclick: () => editor.select(place) }, `Line ${place.line + 1}`)
+      ? element(
+          "button",
+          { type: "button", className: "link", onclick: () => editor.select(place) },
+          `Line ${place.line + 1}`,
+        )
       : "";
     return element("li", {}, where, " ", element("code", {}, pointer), element("p", {}, detail));
   });
@@ -110,8 +114,9 @@ async function showProblems(problems, editor, verdict, signal) {
 
 async function placesOf(problems, text, signal) {
   // Text that cannot be parsed has no pointers, so its message gives the line.
-  const [, line, column] = problems[0].detail.match(/^invalid YAML at line (\d+), column (\d+)/) ?? [];
-  if (line) return [{ line: line - 1, start: column - 1 }];
-  if (!problems.some(({ pointer }) => pointer)) return [];
-  return sendSpec(`v1/places?${new URLSearchParams(problems.map(({ pointer }) => ["pointer", pointer]))}`, text, { signal });
+  const [, line, column] = problems[0].detail.match(/\bline (\d+)(?:, column (\d+))?/) ?? [];
+  if (!problems.some(({ pointer }) => pointer)) return line ? [{ line: line - 1, start: (column ?? 1) - 1 }] : [];
+  return sendSpec(`v1/places?${new URLSearchParams(problems.map(({ pointer }) => ["pointer", pointer]))}`, text, {
+    signal,
+  });
 }

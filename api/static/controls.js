@@ -35,7 +35,9 @@ export function optionControls(choices, query, chosen, changed) {
       changed();
     });
   const option = (label, name, values, usual = "") =>
-    control(label, name, values, query.get(name) ?? usual, (value) => (value ? query.set(name, value) : query.delete(name)));
+    control(label, name, values, query.get(name) ?? usual, (value) =>
+      value ? query.set(name, value) : query.delete(name),
+    );
   const filter = (label, name, values, none) =>
     control(label, `${name}==`, values && [["", none], ...pairs(values)], filterValue(query, name), (value) =>
       setFilter(query, name, value),
@@ -47,7 +49,16 @@ export function optionControls(choices, query, chosen, changed) {
     y: () => option("Up", "y", [automatic("y"), ...axes]),
     facet: () => dimensions.length > 0 && option("Panels", "facet", [automatic("facet"), ...dimensions]),
     run: () => option("Run", "run", null, "0"),
-    log: () => option("Scale", "log", [["false", "linear"], ["true", "logarithmic"]], String(chosen?.log ?? false)),
+    log: () =>
+      option(
+        "Scale",
+        "log",
+        [
+          ["false", "linear"],
+          ["true", "logarithmic"],
+        ],
+        String(chosen?.log ?? false),
+      ),
   };
   const atOneStep = plot?.options.includes("x") && choices.steps?.length !== 1;
   return [

@@ -9,7 +9,7 @@ const UNFINISHED = ["queued", "running"];
 
 export async function showExperiment(main, { id, query, signal }) {
   const path = experimentPath(id);
-  let experiment = await json(path, { signal });
+  const experiment = await json(path, { signal });
   const find = fill(main, "experiment");
   const again = () => dispatchEvent(new HashChangeEvent("hashchange"));
   const explore = () => showExplorer(find(".results"), experiment, query, signal);
@@ -32,7 +32,7 @@ export async function showExperiment(main, { id, query, signal }) {
     showState(find, experiment, timeLeft);
     if (!UNFINISHED.includes(experiment.status)) break;
     // A long poll, since the browser's EventSource cannot send a token.
-    experiment = await json(`${path}?wait=0.5`, { signal });
+    Object.assign(experiment, await json(`${path}?wait=0.5`, { signal }));
   }
   if (experiment.status === "succeeded") await explore();
 }
@@ -43,13 +43,14 @@ function showState(find, experiment, timeLeft) {
   showStatus(find(".status"), status);
   find(".facts").textContent = [
     `${count(cells)} ${cells === 1 ? "cell" : "cells"}`,
-    `seed ${spec.seed}`,
+    spec.method === "exact" ? "solved exactly" : `seed ${spec.seed}`,
     moment(experiment.created_at),
     ...(status === "succeeded" ? [`took ${duration(secondsOf(experiment))}`] : []),
   ].join(" · ");
   find("[name=cancel]").hidden = !isUnfinished;
   find("[name=delete]").hidden = isUnfinished;
   find("[name=resume]").hidden = isUnfinished || status === "succeeded";
+  find("[name=peek]").hidden = !progress.pulls_done;
   find(".progress").hidden = status === "succeeded";
   Object.assign(find("progress"), { max: progress.pulls_total, value: progress.pulls_done });
   const done = `${percent(progress)} of ${spec.precision ? "at most " : ""}${count(progress.pulls_total)} pulls`;

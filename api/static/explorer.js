@@ -41,7 +41,8 @@ export async function showExplorer(root, experiment, query, signal) {
     const focused = document.activeElement;
     find(".kinds").replaceChildren(...kindControls(choices, query, chosen, changed));
     find(".controls").replaceChildren(...optionControls(choices, query, chosen, changed));
-    if (!focused.isConnected) root.querySelector(`[name="${CSS.escape(focused.name)}"]:is(:checked, :not([type=radio]))`)?.focus();
+    if (!focused.isConnected)
+      root.querySelector(`[name="${CSS.escape(focused.name)}"]:is(:checked, :not([type=radio]))`)?.focus();
     await showCurve();
   }
 

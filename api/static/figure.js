@@ -52,13 +52,19 @@ export class Figure {
     const isMap = usermeta.kind === "heatmap";
     const holder = element("div", { className: isMap ? "map" : "" });
     // `ast` has Vega interpret expressions, as the page's policy allows no eval. SVG would be slow for a heat map.
-    const options = { ast: true, actions: false, defaultStyle: false, tooltip: false, renderer: isMap ? "canvas" : "svg" };
+    const options = {
+      ast: true,
+      actions: false,
+      defaultStyle: false,
+      tooltip: false,
+      renderer: isMap ? "canvas" : "svg",
+    };
     const { view } = await window.vegaEmbed(holder, chart, options);
     signal.throwIfAborted();
     this.#view?.finalize();
     this.#view = view;
     area.replaceChildren(holder);
-    this.find(".hint").textContent = isMap ? "Click a cell for its learning curve, or pick its values above." : "";
+    this.find(".hint").textContent = isMap ? "Click a cell for its learning curve." : "";
     if (isMap) this.#listen(view, usermeta);
   }
 

@@ -1,6 +1,5 @@
 // Numbers, times and specs as people read them.
 
-const SHORT = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 const LARGE = new Intl.NumberFormat("en", { notation: "compact", compactDisplay: "long", maximumSignificantDigits: 3 });
 const LINE = 100;
 
@@ -9,8 +8,15 @@ export const percent = ({ pulls_done, pulls_total }) => `${Math.floor((100 * pul
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 export const nameOf = (experiment) => experiment.name || "Untitled experiment";
 
-export function measured(value) {
-  return value && Math.abs(value) < 1e-4 ? value.toExponential(2) : SHORT.format(value);
+/** To the place of its standard error's second digit or, if it has none, to six digits. */
+export function measured(value, error) {
+  const digits = error ? Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(error)) + 2 : 6;
+  const significant = Math.min(Math.max(digits, 1), 15);
+  const size = Math.abs(value);
+  if (size && (size < 1e-5 || size >= 1e15)) return value.toExponential(significant - 1);
+  const least = error && value ? { minimumSignificantDigits: significant } : {};
+  const wholes = { maximumFractionDigits: 0, roundingPriority: "morePrecision" };
+  return value.toLocaleString("en", { maximumSignificantDigits: significant, ...least, ...wholes });
 }
 
 function inUnits(value, units) {
@@ -18,8 +24,20 @@ function inUnits(value, units) {
   return `${Number((value / size).toPrecision(value < 100 * size ? 2 : 3))} ${unit}`;
 }
 
-export const bytes = (value) => inUnits(value, [[1, "bytes"], [1e3, "kB"], [1e6, "MB"], [1e9, "GB"]]);
-export const duration = (seconds) => inUnits(seconds, [[1, "s"], [60, "min"], [3600, "h"], [86400, "days"]]);
+export const bytes = (value) =>
+  inUnits(value, [
+    [1, "bytes"],
+    [1e3, "kB"],
+    [1e6, "MB"],
+    [1e9, "GB"],
+  ]);
+export const duration = (seconds) =>
+  inUnits(seconds, [
+    [1, "s"],
+    [60, "min"],
+    [3600, "h"],
+    [86400, "days"],
+  ]);
 
 /** JSON in which whatever fits on one line stays on one line. */
 export function specText(value, indent = "") {
@@ -31,5 +49,7 @@ export function specText(value, indent = "") {
     .filter(([, item]) => item !== null)
     .map(([key, item]) => (isList ? "" : `${JSON.stringify(key)}: `) + specText(item, inner));
   const line = open + parts.join(", ") + close;
-  return indent && inner.length + line.length <= LINE ? line : `${open}\n${inner}${parts.join(`,\n${inner}`)}\n${indent}${close}`;
+  return indent && inner.length + line.length <= LINE
+    ? line
+    : `${open}\n${inner}${parts.join(`,\n${inner}`)}\n${indent}${close}`;
 }

@@ -36,7 +36,7 @@ function askForToken(refused) {
 
 /** Fetch, and ride out a restart of the service. Every call that the page makes is safe to repeat. */
 export async function request(path, { headers, ...options } = {}) {
-  for (let waited = false; ; ) {
+  for (let waited = false; ;) {
     const token = sessionStorage.getItem("token");
     const authorization = token ? { Authorization: `Bearer ${token}` } : {};
     const response = await fetch(path, { ...options, headers: { ...headers, ...authorization } }).catch(() => null);
@@ -62,7 +62,12 @@ export async function json(path, options) {
 
 /** Send a spec's text. JSON is YAML too. */
 export function sendSpec(path, text, { headers, signal }) {
-  return json(path, { method: "POST", body: text, headers: { ...headers, "Content-Type": "application/yaml" }, signal });
+  return json(path, {
+    method: "POST",
+    body: text,
+    headers: { ...headers, "Content-Type": "application/yaml" },
+    signal,
+  });
 }
 
 export const experimentPath = (id) => `v1/experiments/${encodeURIComponent(id)}`;

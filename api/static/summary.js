@@ -25,7 +25,10 @@ export async function showSummary(root, path, query, choices, signal) {
     if (row[name] === null || labels.includes(name)) return [String(row[name] ?? "")];
     if (name === "step" || name === "runs") return [row[name].toLocaleString("en")];
     const error = row[`${name}_se`];
-    return [measured(row[name]), error ? element("span", { className: "muted" }, ` ± ${Number(error.toPrecision(2))}`) : ""];
+    return [
+      measured(row[name], error),
+      error ? element("span", { className: "muted" }, ` ± ${measured(error, error)}`) : "",
+    ];
   };
   const caption = [
     items.length ? "" : "No rows.",
@@ -39,7 +42,11 @@ export async function showSummary(root, path, query, choices, signal) {
       {},
       element("caption", { className: "muted" }, caption.join(" ")),
       element("thead", {}, element("tr", {}, ...columns.map((name) => cell("th", name, name)))),
-      element("tbody", {}, ...items.map((row) => element("tr", {}, ...columns.map((name) => cell("td", name, ...valueOf(row, name)))))),
+      element(
+        "tbody",
+        {},
+        ...items.map((row) => element("tr", {}, ...columns.map((name) => cell("td", name, ...valueOf(row, name))))),
+      ),
     ),
   );
 }
