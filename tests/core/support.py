@@ -59,6 +59,16 @@ def run(data, **options):
     return {name: frame(plan.tables[name], rows) for name, rows in run_whole(plan, **options).items()}
 
 
+def over_seeds(data, table, seeds):
+    """A table's rows for each seed from 0. One plan serves them all, since each new one writes out its kernel."""
+    plan, found = planned(data), []
+    for seed in range(seeds):
+        plan.spec = plan.spec.model_copy(update={"seed": seed})
+        found.append(frame(plan.tables[table], run_whole(plan)[table]))
+    assert_same_bits(found[-1], run(data | {"seed": seeds - 1})[table])
+    return pd.concat(found)
+
+
 def summary(data):
     return run(data)["summary"]
 

@@ -5,7 +5,16 @@ import pytest
 
 from banditgrid import examples
 from benchmarks.measure import example
-from tests.core.support import GREEDY_PAIR_MEANS, SIGMAS, assert_near, curves, planned, run, summary
+from tests.core.support import (
+    GREEDY_PAIR_MEANS,
+    SIGMAS,
+    assert_greedy_pair_study_is_exact,
+    assert_near,
+    curves,
+    planned,
+    run,
+    summary,
+)
 
 BEST_OF_TEN = 1.5388  # the expected maximum of ten standard normal draws
 
@@ -23,7 +32,7 @@ def test_every_example_is_within_the_default_limits(name):
 
 def test_greedy_pair_study_exactly_and_by_simulation():
     exact = summary(example("pairs-exact") | {"record": {"points": 1}})
-    np.testing.assert_allclose(exact.groupby("guess").optimal.mean(), GREEDY_PAIR_MEANS, rtol=0, atol=5e-5)
+    assert_greedy_pair_study_is_exact(exact)
     runs = 1000
     simulated = summary(example("pairs-greedy") | {"runs": runs})
     assert_near(simulated.groupby("guess")[["optimal", "optimal_se"]].mean(), "optimal", GREEDY_PAIR_MEANS)

@@ -77,7 +77,8 @@ def test_mean_and_spread_over_many_runs(family, parameters):
     law, runs = LAWS[family](**parameters), 2_000_000
     row = last(spec([{"family": family, **parameters, "count": 2}], runs=runs, steps=1))
     assert_near(row, "reward", law.mean(), slack=1e-7 * law.std())
-    assert row.reward_se * runs**0.5 == pytest.approx(law.std(), rel=0.15 if law.stats("k") > 100 else 0.015)
+    heavy_tailed = law.std() > 0 and law.stats(moments="k") > 100
+    assert row.reward_se * runs**0.5 == pytest.approx(law.std(), rel=0.15 if heavy_tailed else 0.015)
 
 
 @every_law

@@ -48,10 +48,30 @@ def test_a_swept_formula_plays_like_the_built_in_policy():
     assert_near(typed, "regret", built_in.regret, built_in.regret_se)
 
 
+@pytest.mark.parametrize("large", ["1000", "k"])
+def test_a_large_term_does_not_swallow_a_small_one(large):
+    text, keys = f"{large} + 0.001 * (mean + sqrt(log(t) / n))", {"params": {"k": 1000}, "runs": 20_000, "steps": 100}
+    exact = last(spec(None, {"policy": "ucb", "c": 1}, method="exact", steps=100))
+    assert_near(last(formula(text, **keys)), "regret", exact.regret)
+
+
 @pytest.mark.parametrize(
     "text",
     [
-        *["", "mean +", "mean; n", "mean n", "maen", "mean.real", "open(n)", "mean[0]", "'1'", "True", "1j", "1e999"],
+        *[
+            "",
+            "mean +",
+            "mean; n",
+            "mean n",
+            "maen",
+            "mean.real + open(n)",
+            "open(n)",
+            "mean[0]",
+            "'1'",
+            "True",
+            "1j",
+            "1e999",
+        ],
         *["sqrt", "sqrt()", "sqrt(1, 2)", "sqrt(x=1)", "min(*n)", "normal(1)", "n(2)", "(lambda: 1)()", "(n := 2)"],
         *["n if t else 1", "n < t", "n and t", "n @ t", "[n for n in t]", "__import__('os')", "f'{n}'", "n\0"],
         *["(" * 5000 + "n" + ")" * 5000, "-" * 900 + "n", "+".join("n" * 20_000), "9" * 5000, "9" * 400],
@@ -76,6 +96,18 @@ def test_a_parameter_needs_a_free_name(name):
 def test_nan_fails_the_experiment(text, method):
     with pytest.raises(SimulationError, match="NaN"):
         run(formula(text, method=method))
+
+
+@pytest.mark.parametrize("method", ["simulate", "exact"])
+@pytest.mark.parametrize("ties", ["first", "last"])
+def test_nan_cannot_hide_behind_an_arm_that_is_never_tried(method, ties):
+    with pytest.raises(SimulationError, match="NaN"):
+        run(spec(None, {"policy": "index", "formula": "sqrt(mean - 2)", "ties": ties}, method=method))
+
+
+def test_untried_arms_come_first_even_while_the_formula_is_nan():
+    shares = run(formula("mean + sqrt(log(t - 4) / n)", coins(0.1, 0.2, 0.3, 0.4, 0.5), steps=5))["arms"].share
+    assert shares.tolist() == [0.2] * 5
 
 
 @pytest.mark.parametrize("method", ["simulate", "exact"])

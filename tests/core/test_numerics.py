@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from tests.core.support import (
     EXPLORER,
@@ -17,6 +18,7 @@ from tests.core.support import (
     curves,
     games,
     last,
+    run,
     spec,
 )
 
@@ -81,6 +83,22 @@ def test_the_unit_and_origin_of_rewards_do_not_matter(name, scale, shift):
         unit, origin = (1, 0) if metric == "optimal" else (scale, 0 if metric == "regret" else shift)
         assert_near(plain, metric, (getattr(moved, metric) - origin) / unit)
         assert getattr(moved, metric + "_se") / unit == pytest.approx(getattr(plain, metric + "_se"), rel=0.05)
+
+
+def test_guesses_that_differ_slightly_do_not_tie():
+    assert last(spec(None, GREEDY | {"initial": [1, 1.00000001]}, steps=1)).optimal == 1
+
+
+def test_a_small_bonus_is_not_lost_on_large_whole_rewards():
+    data = spec(constants(100_000, 100_000), {"policy": "ucb", "c": 0.01, "ties": "first"}, steps=100)
+    assert run(data)["arms"].share.tolist() == [0.5, 0.5]
+
+
+def test_a_heavy_guess_does_not_swallow_small_rewards():
+    """The guess makes the arms take turns, and the one with the larger sum of five rewards goes first."""
+    arms = [{"family": "gaussian", "mean": [0, 0.002], "std": 0.001}]
+    row = last(spec(arms, GREEDY | {"initial": 1000, "initial_weight": 1000}, runs=10_000, steps=11))
+    assert_near(row, "optimal", stats.norm.cdf(5 * 0.002 / (0.001 * 10**0.5)), slack=1e-3)
 
 
 def test_a_distant_arm_does_not_blur_two_close_ones():

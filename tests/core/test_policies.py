@@ -1,41 +1,18 @@
-"""The contract that every registered policy keeps, and its agreement with the plain reading in reference.py."""
+"""Each built-in policy against the plain reading of its rule in reference.py."""
 
 import numpy as np
 import pytest
 
-from banditgrid.core.spec.policy import policies
+from banditgrid.core.spec.policy import fingerprints
 from tests.core import reference
-from tests.core.support import METRICS, SIGMAS, assert_near, assert_same_tables, coins, curves, games, run, spec
+from tests.core.games import BELLS, BETAS, DRAWN_BELLS, LATE, RANDOM_FORMULA, UPHEAVAL, VARIANCE_FORMULA, game
+from tests.core.support import SIGMAS, assert_near, coins, curves, games, run
 
-UCB_FORMULA, VARIANCE_FORMULA, RANDOM_FORMULA = reference.FORMULAS
-REQUIRED = {
-    "epsilon_greedy": {"epsilon": 0.2},
-    "softmax": {"temperature": 0.15},
-    "gradient": {"step_size": 0.6},
-    "gaussian_thompson": {"prior_mean": 0.3, "prior_std": 0.7, "noise_std": 0.4},
-    "exp3": {"gamma": 0.4},
-    "explore_then_commit": {"pulls": 3},
-    "index": {"formula": UCB_FORMULA, "params": {"c": 0.5}},
-}
-COINS = coins(0.2, 0.5, 0.7)
-BETAS = [{"family": "beta", "a": [0.5, 2, 3], "b": [1.5, 2, 1]}]
-BELLS = [{"family": "gaussian", "mean": [4.2, 5, 5.5], "std": 1}]
-DRAWN_COINS = [{"family": "bernoulli", "p": {"family": "uniform", "low": 0, "high": 1}, "count": 3}]
-DRAWN_BELLS = [{"family": "gaussian", "mean": {"family": "gaussian", "mean": 0, "std": 1}, "std": 0.5, "count": 3}]
-LATE = {"feedback": {"batch": 4, "delay": 3}}
-UPHEAVAL = {"arms": DRAWN_COINS, "world": {"changes": [{"at": 25, "arms": DRAWN_COINS}], "turnover": 0.1}, **LATE}
-
-every_policy = pytest.mark.parametrize("policy", policies())
-
-
-def game(policy, options=None, arms=COINS, **keys):
-    agent = {"policy": policy, **REQUIRED.get(policy, {}), **(options or {})}
-    return spec(arms, agent, **{"runs": 50_000, "steps": 40} | keys)
-
+BUILT_IN = [policy for policy, fingerprint in fingerprints().items() if fingerprint == "built-in"]
 
 # Cases in which an agent's chances follow from the rewards alone, so that each single pull can be judged.
 TRACEABLE = {
-    **{policy: game(policy) for policy in policies() if "thompson" not in policy},
+    **{policy: game(policy) for policy in BUILT_IN if "thompson" not in policy},
     "first tie": game("greedy", {"ties": "first", "initial": 1}),
     "last tie": game("ucb", {"ties": "last"}),
     "decimal guess": game("greedy", {"initial": 0.2, "initial_weight": 1}),
@@ -58,8 +35,8 @@ TRACEABLE = {
 }
 CASES = {
     **TRACEABLE,
-    **{policy: game(policy) for policy in policies()},
-    **{f"{policy} in upheaval": game(policy, **UPHEAVAL) for policy in policies()},
+    **{policy: game(policy) for policy in BUILT_IN},
+    **{f"{policy} in upheaval": game(policy, **UPHEAVAL) for policy in BUILT_IN},
     "thompson with a prior": game("thompson", {"a": 0.3, "b": 2.5}),
     "thompson on fractions": game("thompson", arms=BETAS),
     "thompson with a window": game("thompson", {"window": 6}, BETAS),
@@ -96,32 +73,6 @@ def test_each_pull_and_estimate_follows_the_rule(case):
     assert np.all(np.abs(surprise) <= SIGMAS * np.sqrt(variance))
     np.testing.assert_allclose(played.n, n, rtol=1e-5)
     np.testing.assert_allclose(played.q, q, rtol=1e-5, atol=1e-6)
-
-
-@every_policy
-def test_threads_and_chunks_change_no_bit(policy):
-    data = game(policy, runs=10_001)
-    assert_same_tables(run(data, threads=1), run(data, threads=3, seconds=1e-4))
-
-
-@every_policy
-def test_order_of_the_arms_does_not_matter(policy):
-    ahead, reverse = run(game(policy)), run(game(policy, arms=coins(0.7, 0.5, 0.2), seed=8))
-    # Arms in turn start with the first, so only whole turns are alike, and regret covers only those.
-    for metric in ["regret"] if policy == "explore_then_commit" else METRICS:
-        assert_near(ahead["summary"], metric, reverse["summary"][metric], reverse["summary"][metric + "_se"])
-    np.testing.assert_allclose(ahead["arms"].share, reverse["arms"].share[::-1], atol=SIGMAS * 0.5 / 25_000**0.5)
-
-
-@every_policy
-@pytest.mark.parametrize("arms", [COINS, coins(0, 1, 1), coins(0, 0, 0)], ids=["usual", "certain", "barren"])
-def test_long_games_stay_finite_and_regret_never_falls(policy, arms):
-    tables = run(game(policy, arms=arms, runs=32, steps=100_000, record={"points": 200, "scale": "log"}))
-    for table in tables.values():
-        assert np.isfinite(table.drop(columns="agent").to_numpy(float)).all()
-    assert tables["curves"].regret.is_monotonic_increasing
-    assert tables["curves"].regret[0] >= 0
-    assert tables["arms"].share.sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("policy", ["ucb", "thompson", "gaussian_thompson", "kl_ucb", "ucb_tuned", "moss", "gradient"])

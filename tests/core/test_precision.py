@@ -7,11 +7,11 @@ from tests.core.support import (
     EXPLORER,
     GREEDY,
     STANDARD,
-    TESTBED,
     assert_same_bits,
     assert_same_tables,
     coins,
     last,
+    over_seeds,
     planned,
     run,
     spec,
@@ -46,16 +46,16 @@ def test_threads_and_chunks_change_no_bit(threads, seconds):
 
 
 @pytest.mark.parametrize("seconds", [1.5, 1e-5])
-@pytest.mark.parametrize("baseline", ["greedy", "epsilon_greedy"])
+@pytest.mark.parametrize("baseline", ["calm", "wild"])
 def test_compared_cells_stop_together(baseline, seconds):
-    agents = EXPLORER | {"epsilon": 1}, {"name": "greedy", "policy": "epsilon_greedy", "epsilon": 0}
-    data = spec(TESTBED, *agents, runs=10**6, steps=100, precision={"metric": "regret", "se": 0.7})
+    """Each agent stays on one arm, and so would need 1,600 or 10,000 runs."""
+    agents = (GREEDY | {"name": name, "initial": guesses} for name, guesses in [("calm", [0, -9]), ("wild", [-9, 0])])
+    data = spec([STANDARD | {"std": [0.4, 1]}], *agents, runs=10**6, **PRECISE)
     compared = data | {"compare": {"baseline": baseline}}
     apart, together = summary(data).runs, run(compared, seconds=seconds)
-    assert apart.min() < apart.max()
-    assert together["summary"].runs.tolist() == [apart.max()] * 2
+    assert (apart.tolist(), together["summary"].runs.tolist()) == ([2048, 16_384], [16_384] * 2)
     plain = {key: value for key, value in compared.items() if key != "precision"}
-    assert_same_tables(together, run(plain | {"runs": int(apart.max())}))
+    assert_same_tables(together, run(plain | {"runs": 16_384}))
 
 
 @pytest.mark.parametrize("metric", ["optimal", "reward", "average_reward", "regret"])
@@ -63,9 +63,8 @@ def test_errors_are_honest_on_rare_events(metric):
     """One run in 2,000 pulls the arm that pays nothing, so the first 1,024 runs usually show no variance at all."""
     rare, goal = 1 / 2000, 1e-4
     data = spec(coins(0, 1), EXPLORER | {"epsilon": 2 * rare, "initial": [0, 1]}, runs=10**7, steps=1)
-    rows = [last(data | {"seed": seed, "precision": {"metric": metric, "se": goal}}) for seed in range(40)]
-    misses = np.array([getattr(row, metric) for row in rows]) - (rare if metric == "regret" else 1 - rare)
-    errors = np.array([getattr(row, metric + "_se") for row in rows])
+    rows = over_seeds(data | {"precision": {"metric": metric, "se": goal}}, "summary", 40)
+    misses, errors = rows[metric] - (rare if metric == "regret" else 1 - rare), rows[metric + "_se"]
     assert 0 < errors.min() <= errors.max() <= goal
     assert np.sqrt(np.mean(misses**2)) < 1.5 * goal
     assert np.mean(np.abs(misses) <= 2 * errors) >= 0.8

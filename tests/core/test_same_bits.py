@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
 
 import numpy as np
 import pytest
@@ -23,10 +24,10 @@ from tests.core.support import (
     coins,
     curves,
     games,
+    over_seeds,
     planned,
     run,
     spec,
-    summary,
 )
 
 PAIRS = spec(
@@ -62,13 +63,18 @@ MIXED = spec(
 )
 SPECS = {"pairs": PAIRS, "bells": BELLS, "restless": RESTLESS, "mixed": MIXED}
 
-every_spec = pytest.mark.parametrize("data", SPECS.values(), ids=SPECS)
+every_spec = pytest.mark.parametrize("name", SPECS)
+
+
+@cache
+def tables(name):
+    return run(SPECS[name])
 
 
 @every_spec
 @pytest.mark.parametrize(("threads", "seconds"), [(2, 1.5), (1, 1e-5), (7, 1e-3)])
-def test_threads_and_chunks_change_no_bit(data, threads, seconds):
-    assert_same_tables(run(data), run(data, threads=threads, seconds=seconds))
+def test_threads_and_chunks_change_no_bit(name, threads, seconds):
+    assert_same_tables(tables(name), run(SPECS[name], threads=threads, seconds=seconds))
 
 
 def test_parts_of_a_cell_merge_alike_in_any_order_and_after_storage():
@@ -107,8 +113,8 @@ def test_a_processor_without_vector_extensions_gives_the_same_bits():
 
 @every_spec
 @pytest.mark.parametrize("record", [{"points": 1}, {"every": 7}, {"steps": [1, 2, 29]}])
-def test_recording_changes_no_value(data, record):
-    whole, sparse = run(data), run(data | {"record": record})
+def test_recording_changes_no_value(name, record):
+    whole, sparse = tables(name).copy(), run(SPECS[name] | {"record": record})
     whole["curves"] = whole["curves"][whole["curves"].step.isin(sparse["curves"].step)]
     assert_same_tables(whole, sparse)
 
@@ -139,8 +145,8 @@ def test_an_axis_equals_its_number_typed_in_place():
 
 
 @every_spec
-def test_a_run_is_the_same_game_whatever_runs_is(data):
-    few, many = (games(data | {"runs": runs}, [0, 31, 32]) for runs in (33, 10**8))
+def test_a_run_is_the_same_game_whatever_runs_is(name):
+    few, many = (games(SPECS[name] | {"runs": runs}, [0, 31, 32]) for runs in (33, 10**8))
     np.testing.assert_equal(few, many)
 
 
@@ -161,7 +167,6 @@ def test_seeds_and_runs_share_nothing():
 
 
 def test_standard_errors_match_the_scatter_between_seeds():
-    rows = [summary(spec(TESTBED, EXPLORER, seed=seed, runs=500, steps=20)).iloc[0] for seed in range(300)]
+    rows = over_seeds(spec(TESTBED, EXPLORER, runs=500, steps=20), "summary", 300)
     for metric in ("optimal", "reward", "average_reward", "regret", "identified"):
-        scatter, stated = np.std([row[metric] for row in rows]), np.mean([row[metric + "_se"] for row in rows])
-        assert scatter == pytest.approx(stated, rel=0.18)
+        assert rows[metric].std() == pytest.approx(rows[metric + "_se"].mean(), rel=0.18)

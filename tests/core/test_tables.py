@@ -20,6 +20,7 @@ from tests.core.support import (
     constants,
     games,
     last,
+    over_seeds,
     planned,
     run,
     spec,
@@ -130,11 +131,10 @@ def test_intervals_cover_the_true_difference_95_times_in_100(runs):
     """An agent that stays on the better arm earns half the gap more than one that picks at random."""
     stubborn = GREEDY | {"initial": [-1e3, 1e3], "initial_weight": 1e3}
     data = spec([{"family": "gaussian", "mean": [0, 1], "std": [1, 2]}], stubborn, UNIFORM, runs=runs, steps=20)
-    data, covered, tries = data | {"compare": {"baseline": "uniform"}}, 0, 600
-    for seed in range(tries):
-        row = run(data | {"seed": seed})["comparison"].set_index("metric").loc["average_reward"]
-        covered += row.low <= 0.5 <= row.high
-    assert stats.binomtest(covered, tries, 0.95).pvalue > 1e-3
+    rows = over_seeds(data | {"compare": {"baseline": "uniform"}}, "comparison", 600).query(
+        "metric == 'average_reward'"
+    )
+    assert stats.binomtest(len(rows.query("low <= 0.5 <= high")), len(rows), 0.95).pvalue > 1e-3
 
 
 def test_a_replay_can_stop_early():

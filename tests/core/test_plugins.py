@@ -1,0 +1,94 @@
+"""A policy from a separately installed distribution."""
+
+import inspect
+import sys
+
+import numpy as np
+import pytest
+
+from banditgrid.core.spec.policy import fingerprints, policies
+from tests.core import test_contract
+from tests.core.games import COINS
+from tests.core.support import assert_near, last, planned, refusal, spec
+
+SHIFTER = '''
+from typing import Literal
+
+from banditgrid.core.toolkit import U32, Policy, where
+
+
+class Shifter(Policy):
+    """Stays with an arm until it pays nothing, and then tries any."""
+
+    policy: Literal["shifter"]
+
+    def choose(self, agent):
+        kept = agent.value("kept plus one", U32).value
+        return where(kept > 0, kept - 1, agent.any_arm())
+
+    def learn(self, agent, pull):
+        agent.value("kept plus one", U32).value = where(pull.counts & (pull.reward > 0), pull.arm + 1, 0)
+'''
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Leaves on the path what pip would for a distribution of one module with one entry point."""
+    modules = []
+
+    def forget():
+        policies.cache_clear()
+        fingerprints.cache_clear()
+        for module in modules:
+            sys.modules.pop(module, None)
+
+    def install(module, source, target):
+        (tmp_path / f"{module}.py").write_text(source)
+        metadata = tmp_path / f"{module}-1.0.dist-info"
+        metadata.mkdir(exist_ok=True)
+        (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {module}\nVersion: 1.0\n")
+        (metadata / "entry_points.txt").write_text(f"[banditgrid.policies]\n{module} = {module}:{target}\n")
+        monkeypatch.syspath_prepend(tmp_path)
+        modules.append(module)
+        forget()
+
+    yield install
+    forget()
+
+
+def keeps_the_contract(policy):
+    checks = [check for name, check in inspect.getmembers(test_contract) if name.startswith("test_")]
+    assert checks
+    for check in checks:
+        check(policy)
+
+
+def test_a_plug_in_plays_by_its_rule_and_keeps_the_contract(install):
+    assert "shifter" in refusal(spec(None, {"policy": "shifter"})).detail
+    install("shifter", SHIFTER, "Shifter")
+    chances = np.array(COINS[0]["p"])
+    stays = 1 / (1 - chances)  # every arm is tried as often, and kept for this many steps
+    row = last(spec(COINS, {"policy": "shifter"}, runs=50_000, steps=100))
+    assert_near(row, "optimal", stays[2] / stays.sum())
+    assert_near(row, "reward", chances @ stays / stays.sum())
+    keeps_the_contract("shifter")
+
+
+def test_a_worker_needs_the_very_same_file(install):
+    needs = []
+    for source in (SHIFTER, SHIFTER.replace("reward > 0", "reward > 0.5"), SHIFTER):
+        install("shifter", source, "Shifter")
+        needs.append(planned(spec(None, {"policy": "shifter"})).needs)
+    assert needs[0] == needs[2] != needs[1]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["import a_module_that_is_missing", "Shifter = 3", SHIFTER.replace('"shifter"', '"greedy"')],
+    ids=["fails to load", "is no policy", "takes a used name"],
+)
+def test_a_broken_plug_in_is_named_and_harms_no_other_policy(install, caplog, source):
+    before = policies()
+    install("shifter", source, "Shifter")
+    assert policies() == before
+    assert "shifter:Shifter" in caplog.text
