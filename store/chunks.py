@@ -14,7 +14,7 @@ from banditgrid.core.plan import Plan
 from banditgrid.store import workers as members
 from banditgrid.store.database import Database, Now
 from banditgrid.store.experiments import unfinished
-from banditgrid.store.schema import chunks, experiments, workers
+from banditgrid.store.schema import chunks, experiments
 from banditgrid.store.workers import Member
 
 MOST_ATTEMPTS = 10
@@ -181,12 +181,6 @@ class Chunks:
 
     def forget_overdue_messages(self, queues: Collection[str]) -> Sequence[Row[Any]]:
         return self._put_back(chunks.c.state == "queued", chunks.c.holder.in_(queues), chunks.c.deadline < Now())
-
-    def take_back(self, experiment: str, silent_seconds: float) -> None:
-        """Free an experiment's chunks from workers that have not reported lately, without sitting out their leases."""
-        reporting = (workers.c.seen_at > Now() - silent_seconds) & (workers.c.live_until > Now())
-        holding = (workers.c.name == chunks.c.holder) | (workers.c.queue == chunks.c.holder)
-        self._put_back(chunks.c.experiment == experiment, ~exists().where(reporting, holding))
 
     def last_error(self, experiment: str) -> str | None:
         """What went wrong with a chunk that has used up its attempts."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, text
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from banditgrid.core.chunks import Chunk
 from banditgrid.core.errors import Stopped
@@ -14,7 +14,8 @@ from banditgrid.store.chunks import Claim, add
 from banditgrid.store.database import Database
 from banditgrid.store.experiments import unfinished
 from banditgrid.store.pages import encode
-from banditgrid.store.schema import chunks, experiments, pages, partials, ranges
+from banditgrid.store.parts import Parts
+from banditgrid.store.schema import chunks, experiments, pages
 
 # The lock holds off a delete, and comes before the chunk's so that the two cannot deadlock.
 _STILL_WANTED = (
@@ -23,11 +24,6 @@ _STILL_WANTED = (
     .with_for_update(read=True, key_share=True)
 )
 _REMOVE = delete(chunks).where(chunks.c.id == bindparam("chunk"))
-_COUNT_RUNS = text("""
-    INSERT INTO ranges (experiment, "first", runs_done) VALUES (:experiment, :first, :runs)
-    ON CONFLICT (experiment, "first") DO UPDATE SET runs_done = ranges.runs_done + excluded.runs_done
-    RETURNING runs_done
-""")
 
 
 def is_whole(chunk: Chunk) -> bool:
@@ -53,7 +49,7 @@ class Commits:
                     connection.execute(insert(pages), page)
             summary_rows.write(connection, claim.experiment, plan, tables["summary"])
             if not is_whole(claim.chunk):
-                _forget_parts(connection, claim)
+                _parts(connection, claim).clear()
 
     def part(self, claim: Claim, plan: Plan, partial: Partial, worker: str, seconds: float) -> Claim | None:
         """Store some of a range's runs. Whoever stores the last of them gets the claim to its conclusion.
@@ -61,11 +57,10 @@ class Commits:
         That is a chunk like any other, so if this worker dies first, another concludes.
         """
         chunk = claim.chunk
-        data = partial.to_bytes()
         with self._database.writing() as connection:
             if not _remove(connection, claim):
                 return None
-            if _add_part(connection, claim, chunk.first_run, chunk.stop_run, data) < chunk.goal:
+            if _parts(connection, claim).add(partial) < chunk.goal:
                 return None
             conclusion = chunk._replace(first_run=chunk.goal, stop_run=chunk.goal)
             held = {"state": "running", "holder": worker, "seconds": seconds, "attempts": 1}
@@ -74,29 +69,16 @@ class Commits:
 
     def next_round(self, claim: Claim, plan: Plan, so_far: Partial, more: Sequence[Chunk]) -> None:
         """Keep a range's merged runs, and add the chunks that `precision` still asks for."""
-        data = so_far.to_bytes()
         with self._database.writing() as connection:
             if _remove(connection, claim):
-                _forget_parts(connection, claim)
-                _add_part(connection, claim, 0, claim.chunk.goal, data)
+                _parts(connection, claim).clear()
+                _parts(connection, claim).add(so_far)
                 add(connection, claim.experiment, plan, more)
 
     def parts(self, claim: Claim) -> Iterator[Partial]:
         """A range's stored parts in the order of their runs, read one at a time."""
-        query = (
-            select(partials.c.data)
-            .where(partials.c.experiment == claim.experiment, partials.c.first == claim.chunk.first)
-            .where(partials.c.first_run == bindparam("run"))
-            .execution_options(binary=True)
-        )
-        run = 0
-        while run < claim.chunk.goal:
-            with self._database.reading() as connection:
-                data = connection.scalar(query, {"run": run})
-            if data is None:
-                raise Stopped("another worker has concluded these cells")
-            yield (partial := Partial.from_bytes(data))
-            run = partial.stop_run
+        with self._database.reading() as connection:
+            yield from _parts(connection, claim).all(claim.chunk.goal)
 
 
 def _remove(connection: Connection, claim: Claim) -> bool:
@@ -105,15 +87,5 @@ def _remove(connection: Connection, claim: Claim) -> bool:
     return connection.execute(_REMOVE, {"chunk": claim.id}).rowcount == 1
 
 
-def _add_part(connection: Connection, claim: Claim, first_run: int, stop_run: int, data: bytes) -> int:
-    """Returns how many of the range's runs are now stored. The count's row makes the last two parts take turns."""
-    key = {"experiment": claim.experiment, "first": claim.chunk.first}
-    connection.execute(insert(partials), key | {"first_run": first_run, "data": data})
-    return int(connection.execute(_COUNT_RUNS, key | {"runs": stop_run - first_run}).scalar_one())
-
-
-def _forget_parts(connection: Connection, claim: Claim) -> None:
-    for table in (partials, ranges):
-        connection.execute(
-            delete(table).where(table.c.experiment == claim.experiment, table.c.first == claim.chunk.first)
-        )
+def _parts(connection: Connection, claim: Claim) -> Parts:
+    return Parts(connection, claim.experiment, claim.chunk.first)

@@ -47,6 +47,9 @@ class Database:
         self._migrated = False
         self._migrating = threading.Lock()
 
+    def __str__(self) -> str:
+        return self._url.set(query={}).render_as_string(hide_password=True)
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -78,9 +81,8 @@ class Database:
             raise
 
     def _unavailable(self, cause: str) -> Unavailable:
-        place = self._url.set(query={}).render_as_string(hide_password=True)
         first_line = cause.strip().partition("\n")[0]
-        return Unavailable(f"the database at {place} is unavailable: {first_line}")
+        return Unavailable(f"the database at {self} is unavailable: {first_line}")
 
     def _migrate_once(self) -> None:
         if self._migrated:

@@ -4,7 +4,9 @@ import hashlib
 import json
 import re
 import secrets
+from bisect import bisect
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, select, update
@@ -18,6 +20,8 @@ from banditgrid.store.database import Database, Now
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
 from banditgrid.store.models import UNFINISHED, Status
 from banditgrid.store.schema import FORMAT, chunks, experiments, summary
+
+_LISTED_BYTES = 2**22
 
 unfinished = experiments.c.status.in_(UNFINISHED)
 _own_chunks = chunks.c.experiment == experiments.c.id
@@ -57,13 +61,14 @@ class Experiments:
     def add(self, request: Spec, plan: Plan, cutting: dict[str, float], key: str | None, most_unfinished: int) -> str:
         """Store `plan`, made from `request`, and return its id; or that of the experiment that has this `key`."""
         id = "e" + secrets.token_hex(6)  # the letter keeps spreadsheets and YAML from reading it as a number
-        request_hash = _hash(request.to_data())
+        request_hash, data = _hash(request.to_data()), plan.spec.to_data()
         statement = insert(experiments).values(
             id=id,
             name=plan.spec.name,
             status="queued",
             format=FORMAT,
-            spec=plan.spec.to_data(),
+            spec=data,
+            spec_bytes=len(json.dumps(data)),
             engine_version=ENGINE_VERSION,
             needs=plan.needs,
             idempotency_hash=None if key is None else _hash(key),
@@ -97,8 +102,8 @@ class Experiments:
             return connection.execute(_STATE.where(experiments.c.id.in_([*filter(_well_formed, ids)]))).all()
 
     def newest(self, limit: int, cursor: str | None, status: Status | None) -> tuple[Sequence[Row[Any]], str | None]:
-        """A page of experiments, and the cursor of the next."""
-        query = _WHOLE.order_by(experiments.c.number.desc()).limit(limit + 1)
+        """A page of experiments, and the cursor of the next. Large specs make it shorter than `limit`."""
+        query = select(*experiments.c["number", "spec_bytes"]).order_by(experiments.c.number.desc()).limit(limit + 1)
         if cursor is not None:
             if not re.fullmatch("[0-9]{1,18}", cursor):
                 raise QueryError(f"the cursor {cursor[:80]!r} is not the `next` of an earlier page")
@@ -106,8 +111,11 @@ class Experiments:
         if status is not None:
             query = query.where(experiments.c.status == status)
         with self._database.reading() as connection:
-            rows = connection.execute(query).all()
-        return rows[:limit], str(rows[limit - 1].number) if len(rows) > limit else None
+            found = connection.execute(query).all()
+            count = min(limit, max(1, bisect(list(accumulate(size for _, size in found)), _LISTED_BYTES)))
+            numbers = [number for number, _ in found[:count]]
+            page = _WHOLE.where(experiments.c.number.in_(numbers)).order_by(experiments.c.number.desc())
+            return connection.execute(page).all(), str(numbers[-1]) if len(found) > count else None
 
     def counts(self) -> dict[str, int]:
         query = select(experiments.c.status, func.count()).group_by(experiments.c.status)

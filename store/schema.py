@@ -39,6 +39,7 @@ experiments = Table(
     Column("error", Text),
     Column("format", Integer, nullable=False),
     Column("spec", JSON, nullable=False),  # not jsonb, which would reorder the axes
+    Column("spec_bytes", Integer, nullable=False),
     Column("engine_version", Integer, nullable=False),
     Column("needs", JSON, nullable=False),
     Column("idempotency_hash", Text, unique=True),
@@ -97,6 +98,8 @@ partials = Table(
     _owner(primary_key=True),
     Column("first", BigInteger, primary_key=True),
     Column("first_run", BigInteger, primary_key=True),
+    Column("piece", Integer, primary_key=True),
+    Column("stop_run", BigInteger, nullable=False),
     Column("data", LargeBinary, nullable=False),
 )
 

@@ -37,6 +37,8 @@ def make_app(url: str) -> Celery:
             "socket_connect_timeout": _TIMEOUT_SECONDS,
             "socket_keepalive": True,
             "max_retries": 0,
+            # Leases do that job. And an ack that meets a Redis outage would stop its worker for good.
+            "ack_emulation": False,
         },
         task_publish_retry=False,
         task_ignore_result=True,

@@ -49,6 +49,7 @@ class _Child:
 
     def start(self, **_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # when a whole group is signalled, the parent's word comes too
+        log.info("worker=%s takes its chunks from %s", self.member.name, self._database)
         plans, announce = Plans(Experiments(self._database)), Broker(self._broker_url).announce
         self.runner = Runner(self._database, plans, self._settings, self.member, announce)
         threading.Thread(target=self._leave_when_told, daemon=True).start()

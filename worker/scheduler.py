@@ -47,6 +47,7 @@ class Scheduler:
         self, database: Database, plans: Plans, transport: Transport, settings: Settings, shared: bool
     ) -> None:
         self.shared = shared
+        self.obstacle: str | None = None  # to sending, when that was last tried
         self._chunks = Chunks(database)
         self._experiments = Experiments(database)
         self._workers = Workers(database)
@@ -90,6 +91,7 @@ class Scheduler:
                 self._last_turn = -float("inf")
                 log.warning("%s", error)
             except TransportDown as error:
+                self.obstacle = f"waiting for the broker. {error}"
                 log.warning("%s", error)
             except Exception:
                 log.exception("the scheduler's turn failed")
@@ -159,6 +161,7 @@ class Scheduler:
         for id, count in share(places, in_flight, wanted).items():
             for chunk in self._queue(id, queue, count):
                 self._transport.send(queue, chunk)
+                self.obstacle = None
 
     def _can_cut(self, row: Row[Any]) -> bool:
         return self.covers(row.id) and row.engine_version == ENGINE_VERSION and row.needs.keys() <= policies().keys()

@@ -12,6 +12,7 @@ from sqlalchemy import Row
 from banditgrid.core.chunks import Cutting
 from banditgrid.core.plan import Plan
 from banditgrid.core.spec.model import Spec
+from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.chunks import Chunks
 from banditgrid.store.database import Database
 from banditgrid.store.experiments import Experiments
@@ -82,8 +83,6 @@ class Service:
         """Go on with an experiment that was interrupted, cancelled or failed. Finished chunks are not played again."""
         self._experiments.reopen(id, self.settings.limits.unfinished)
         if not (experiment := self.get(id)).ended:
-            if not self.settings.broker_url:
-                Chunks(self._database).take_back(id, silent_seconds=3 * self.settings.beat_seconds)
             self._start(shared=False).take_up(id)
             return self.get(id)
         return experiment
@@ -204,8 +203,10 @@ class Service:
         crew = [member for member in live if member.shared]
         if not self.settings.broker_url and self._scheduler and self._scheduler.covers(row.id):
             crew.append(describe_self(self.settings, shared=False))
+        if row.engine_version != ENGINE_VERSION:
+            return f"it was begun by engine version {row.engine_version}, not this {ENGINE_VERSION}: submit it again"
         if any(member.can_play(row.engine_version, row.needs) for member in crew):
-            return None
+            return self._scheduler.obstacle if self._scheduler else None
         if crew:
             return (
                 f"waiting for a worker with engine version {row.engine_version} and the same source of "

@@ -25,11 +25,13 @@ class Settings:
     broker_url: str | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)
     threads: int = field(default_factory=machine.usable_cores)
-    lease_seconds: float = 12.0
-    chunk_seconds: float = 1.5
+    lease_seconds: float = 0.0
+    chunk_seconds: float = 1.0
     limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
+        if not self.lease_seconds:  # embedded, no network can delay a renewal, and a user waits to resume after a kill
+            object.__setattr__(self, "lease_seconds", 12.0 if self.broker_url else 4.0)
         if self.broker_url and not _REDIS_URL.fullmatch(self.broker_url):  # a library's complaint could quote it
             raise SettingsError(
                 "BANDITGRID_BROKER_URL must look like redis://:PASSWORD@HOST:6379/0, "

@@ -31,11 +31,11 @@ def upgrade() -> None:
         sa.Column("idempotency_hash", sa.Text, unique=True),
         *_required(sa.Text, "status", "request_hash"),
         *_optional(sa.Text, "name", "error"),
-        *_required(sa.Integer, "format", "engine_version", "chunk_threads"),
-        *_required(sa.JSON, "spec", "needs"),
+        *_required(sa.Integer, "format", "spec_bytes", "engine_version", "chunk_threads"),
         *_required(sa.BigInteger, "cells", "pulls_total", "chunks_total", "chunks_cut", "pulls_cut"),
         *_required(sa.Double, "chunk_seconds", "created_at"),
         *_optional(sa.Double, "served_at", "started_at", "finished_at"),
+        *_required(sa.JSON, "needs", "spec"),  # last, because SQLite reads through a long column to reach the next
         sa.Index("experiments_by_status", "status", "number"),
         sqlite_autoincrement=True,
     )
@@ -61,9 +61,10 @@ def upgrade() -> None:
     op.create_table(
         "partials",
         _owner(),
-        *_required(sa.BigInteger, "first", "first_run"),
+        *_required(sa.BigInteger, "first", "first_run", "stop_run"),
+        *_required(sa.Integer, "piece"),
         *_required(sa.LargeBinary, "data"),
-        sa.PrimaryKeyConstraint("experiment", "first", "first_run"),
+        sa.PrimaryKeyConstraint("experiment", "first", "first_run", "piece"),
     )
     op.create_table(
         "pages",
