@@ -1,8 +1,10 @@
 """A small game for any policy."""
 
+from banditgrid.core.spec.policy import fingerprints
 from tests.core import reference
 from tests.core.support import coins, spec
 
+BUILT_IN = [policy for policy, fingerprint in fingerprints().items() if fingerprint == "built-in"]
 UCB_FORMULA, VARIANCE_FORMULA, RANDOM_FORMULA = reference.FORMULAS
 REQUIRED = {
     "epsilon_greedy": {"epsilon": 0.2},

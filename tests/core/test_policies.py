@@ -3,12 +3,9 @@
 import numpy as np
 import pytest
 
-from banditgrid.core.spec.policy import fingerprints
 from tests.core import reference
-from tests.core.games import BELLS, BETAS, DRAWN_BELLS, LATE, RANDOM_FORMULA, UPHEAVAL, VARIANCE_FORMULA, game
+from tests.core.games import BELLS, BETAS, BUILT_IN, DRAWN_BELLS, LATE, RANDOM_FORMULA, UPHEAVAL, VARIANCE_FORMULA, game
 from tests.core.support import SIGMAS, assert_near, coins, curves, games, run
-
-BUILT_IN = [policy for policy, fingerprint in fingerprints().items() if fingerprint == "built-in"]
 
 # Cases in which an agent's chances follow from the rewards alone, so that each single pull can be judged.
 TRACEABLE = {
