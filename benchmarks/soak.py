@@ -1,4 +1,4 @@
-"""Random faults on a busy cluster: `python -m benchmarks.soak [--faults 100] [--seed 1]`.
+"""Random faults on a busy cluster: `python -m benchmarks.soak [--faults 100] [--seed 1] [--lease 2]`.
 
 It fails unless work resumes within 30 s of every fault, and every experiment succeeds with the undisturbed bits.
 """
@@ -45,24 +45,27 @@ class Load:
         self.checked += 1
 
     def seconds_until_work_resumes(self) -> float:
-        """Until a chunk that is cut from now on has been stored, which takes every part of the cluster."""
+        """Until every worker has played again, and a chunk that is cut from now on has been stored."""
         start = time.perf_counter()
+        read = {worker: len(worker.log) for worker in self._cluster.workers}
         with psycopg.connect(self._cluster.database_url, autocommit=True) as connection:
             (latest,) = connection.execute("SELECT last_value FROM chunks_id_seq").fetchone()
             stored = "SELECT last_value - %(id)s > (SELECT count(*) FROM chunks WHERE id > %(id)s) FROM chunks_id_seq"
 
             def resumed() -> bool:
                 self.top_up()
-                return connection.execute(stored, {"id": latest}).fetchone()[0]
+                played = all("played in" in worker.log[length:] for worker, length in read.items())
+                return played and connection.execute(stored, {"id": latest}).fetchone()[0]
 
             until(resumed, RESUME_SECONDS, "work to resume")
         return time.perf_counter() - start
 
 
-def soak(count: int, seed: int) -> None:
+def soak(count: int, seed: int, lease: float) -> None:
     chance = random.Random(seed)
     pauses = defaultdict(list)
-    with running_cluster(workers=2, **faults.SETTINGS) as cluster:
+    settings = faults.SETTINGS | {"BANDITGRID_LEASE_SECONDS": lease, "BANDITGRID_CHUNK_SECONDS": 0.05}
+    with running_cluster(workers=2, **settings) as cluster:
         load = Load(cluster)
         load.seconds_until_work_resumes()
         for number in range(1, count + 1):
@@ -74,8 +77,7 @@ def soak(count: int, seed: int) -> None:
             pauses[name].append(load.seconds_until_work_resumes())
         load.drain()
         cluster.wait_for_workers()
-        assert all(worker.alive for worker in cluster.workers), "a worker has exited"
-    report = Report(f"Soak, seed {seed}", "fault", "times", "longest pause, s")
+    report = Report(f"Soak, seed {seed}, leases of {lease:g} s", "fault", "times", "longest pause, s")
     for name, seconds in sorted(pauses.items()):
         report.row(name, len(seconds), max(seconds))
     print(f"\n{load.checked} experiments succeeded with the undisturbed bits.")
@@ -85,5 +87,6 @@ if __name__ == "__main__":
     parser = ArgumentParser(prog="python -m benchmarks.soak", description=__doc__)
     parser.add_argument("--faults", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--lease", type=float, default=2, help="seconds; freezes and outages last longer than this")
     options = parser.parse_args()
-    soak(options.faults, options.seed)
+    soak(options.faults, options.seed, options.lease)

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from banditgrid.core import machine
 from tests.support.cluster import Api, environment, running_cluster
 from tests.support.servers import Postgres
 
@@ -15,6 +16,7 @@ def _own_settings(tmp_path_factory):
         for name in os.environ.keys() - environment().keys():
             patch.delenv(name)
         patch.setenv("BANDITGRID_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("BANDITGRID_CACHE", str(machine.cache()))  # so that a process with another HOME compiles nothing
         yield
 
 

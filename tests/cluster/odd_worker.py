@@ -1,21 +1,29 @@
-"""`banditgrid worker` with the defects that its argument and an experiment's name ask for."""
+"""`banditgrid worker` with the defects that its argument, an experiment's name or a file in its home ask for."""
 
 import os
 import signal
 import sys
+import time
 
 from banditgrid.worker import celery_app, runner
 from banditgrid.worker.settings import Settings
 
+ODD_WORKER = [sys.executable, __file__]
+
 play, conclude, fingerprints = runner.play, runner.conclude, runner.fingerprints
 
 
-def odd_play(plan, *rest):
+def odd_play(plan, chunk, *rest):
+    gate = Settings().home / "gate"
+    if gate.exists() and (chunk.first or chunk.first_run):  # lets each experiment begin, and none end
+        (gate.parent / f"waiting-{os.getppid()}").touch()
+        while gate.exists():
+            time.sleep(0.01)
     if plan.spec.name == "raises":
         raise MemoryError("no room")
     if plan.spec.name == "crashes":
         os.kill(os.getpid(), signal.SIGKILL)
-    return play(plan, *rest)
+    return play(plan, chunk, *rest)
 
 
 def odd_conclude(plan, chunk, partials):

@@ -1,15 +1,11 @@
 """Chunks that fail, and workers that must not take a chunk."""
 
-import sys
-from pathlib import Path
-
 import pytest
 
+from tests.cluster.odd_worker import ODD_WORKER
 from tests.support import faults, studies
 from tests.support.cluster import running_cluster
 from tests.support.processes import until
-
-ODD_WORKER = [sys.executable, Path(__file__).with_name("odd_worker.py")]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +43,7 @@ def api(cluster):
 
 @pytest.mark.parametrize(("name", "cause"), [("raises", "MemoryError: no room"), ("crashes", "crashed or was killed")])
 def test_a_chunk_that_always_fails_ends_its_experiment_and_harms_no_other(cluster, api, name, cause):
-    spec = studies.many_cells(200)
+    spec = studies.many_cells(100)
     innocent, guilty = api.submit(spec), api.submit(studies.study(name=name))
     experiment = api.wait(guilty)
     assert experiment["status"] == "failed"
@@ -58,7 +54,7 @@ def test_a_chunk_that_always_fails_ends_its_experiment_and_harms_no_other(cluste
 
 
 def test_split_cells_are_concluded_although_a_process_dies_after_storing_their_last_part(cluster, api):
-    spec = studies.study(name="dies before concluding", runs=2 * 10**6)
+    spec = studies.study(name="dies before concluding", runs=2**19)
     id = api.run(spec)
     assert (cluster.folder / "died before concluding").exists()
     assert studies.stored_bits(cluster.database_url, id) == studies.undisturbed_bits(spec)

@@ -71,6 +71,16 @@ def test_cancel_frees_the_core_inside_one_long_game(cluster):
     api.run(studies.study())
 
 
+def test_a_worker_goes_on_after_a_chunk_that_ended_while_redis_was_down(cluster):
+    id = under_way(cluster.api, studies.one_long_game())
+    cluster.redis.kill()
+    cluster.api.http.post(f"/v1/experiments/{id}/cancel")
+    until(lambda: chunks_of(cluster, id) == [("pending", 0)], what="the chunk to be handed back")
+    cluster.api.get(cluster.api.submit(studies.study()), wait=0.3)
+    cluster.redis.start()
+    cluster.api.run(studies.study())
+
+
 def test_concurrent_retries_with_one_key_make_one_experiment(cluster):
     unseeded = studies.study()
     del unseeded["seed"]

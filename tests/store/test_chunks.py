@@ -1,5 +1,6 @@
 """The chunk state machine, a step at a time, on both databases."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,7 +12,7 @@ from banditgrid.core.errors import Stopped
 from banditgrid.core.plan import Plan
 from banditgrid.core.running import conclude, play
 from banditgrid.core.spec.model import validate
-from banditgrid.store import schema
+from banditgrid.store import parts, schema
 from banditgrid.store.chunks import Chunks
 from banditgrid.store.commits import Commits
 from banditgrid.store.experiments import Experiments
@@ -131,12 +132,27 @@ def test_of_parts_stored_at_once_and_twice_exactly_one_leads_to_the_conclusion(d
     spec = studies.study(runs=200_000, grid={"left": [0.3]})
     job = Job(database, spec, pieces=6)
     claims = [job.chunks.claim(id, ANN, 60) for id in job.queue(99)]
-    parts = [(claim, job.plan, job.play(claim), "ann", 60) for claim in claims]
-    assert len(parts) > 2
+    played = [(claim, job.plan, job.play(claim), "ann", 60) for claim in claims]
+    assert len(played) > 2
     with ThreadPoolExecutor(6) as pool:
-        (conclusion,) = filter(None, pool.map(lambda part: job.commits.part(*part), parts * 2))
+        (conclusion,) = filter(None, pool.map(lambda part: job.commits.part(*part), played * 2))
     assert not job.experiments.succeed(job.id)
     job.finish(conclusion, job.commits.parts(conclusion))
     assert job.experiments.succeed(job.id)
     assert studies.stored_bits(database_url, job.id) == studies.undisturbed_bits(spec)
     assert job.count(schema.partials) == job.count(schema.ranges) == job.count(schema.chunks) == 0
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_parts_merge_as_they_arrive_in_any_order(database, database_url, monkeypatch, seed):
+    monkeypatch.setattr(parts, "PIECE_BYTES", 5000)
+    spec = studies.study(runs=21 * 1024 + 512, grid={"left": [0.3]})
+    job = Job(database, spec, pieces=24)
+    claims = [job.chunks.claim(id, ANN, 60) for id in job.queue(99)]
+    assert len(claims) == 22
+    random.Random(seed).shuffle(claims)
+    (conclusion,) = filter(None, [job.commits.part(claim, job.plan, job.play(claim), "ann", 60) for claim in claims])
+    left = [part.stop_run - part.first_run for part in job.commits.parts(conclusion)]
+    assert left == [16 * 1024, 4 * 1024, 1024, 512]
+    job.finish(conclusion, job.commits.parts(conclusion))
+    assert studies.stored_bits(database_url, job.id) == studies.undisturbed_bits(spec)

@@ -1,12 +1,12 @@
 """Accepting, listing and deleting, and the summary's SQL rows, on both databases."""
 
 import pytest
-from sqlalchemy import func, select, text, update
+from sqlalchemy import delete, func, select, text, update
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.limits import Limits
 from banditgrid.core.spec.model import validate
-from banditgrid.store import schema
+from banditgrid.store import experiments, schema
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
 from banditgrid.worker.service import Service
 from banditgrid.worker.settings import Settings
@@ -34,6 +34,26 @@ def test_pages_of_the_list_go_from_newest_to_oldest(service):
     assert service.list(status="failed").items == []
     with pytest.raises(QueryError, match="cursor"):
         service.list(cursor="9" * 30)
+
+
+def test_large_specs_shorten_a_page_and_none_is_skipped(service, monkeypatch):
+    monkeypatch.setattr(experiments, "_LISTED_BYTES", 1)
+    older, newer = (run(service, studies.study()).id for _ in range(2))
+    first = service.list()
+    second = service.list(cursor=first.next)
+    assert [[each.id for each in page.items] for page in (first, second)] == [[newer], [older]]
+    assert second.next is None
+
+
+def test_an_experiment_of_another_engine_is_not_resumed_and_says_why(service, database):
+    id = service.cancel(service.submit(validate(studies.endless())).id).id
+    with database.writing() as connection:
+        connection.execute(update(schema.experiments).values(engine_version=0))
+        connection.execute(delete(schema.chunks))
+    service.resume(id)
+    run(service, studies.study())
+    assert service.get(id).status == "queued"
+    assert "engine version 0" in service.get(id).waiting
 
 
 def test_a_key_names_one_spec_and_is_honoured_even_when_the_service_is_full(service):

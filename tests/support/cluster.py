@@ -83,6 +83,12 @@ class Cluster:
 
         until(listed, 120, "the workers to join")
 
+    def note_logs(self, kind, error, traceback):
+        """Add the ends of the logs to an error, because they are about to be removed."""
+        if isinstance(error, Exception):
+            for path in sorted(self.folder.glob("*.log")):
+                error.add_note(f"{path.name} ends:\n{path.read_text(errors='replace')[-3000:]}")
+
     def kill(self):
         for process in [self.api, *self.workers]:
             process.kill()
@@ -95,6 +101,7 @@ def running_cluster(workers=1, durable=False, **variables):
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="banditgrid-")))
         cluster = Cluster(folder, stack.enter_context(Postgres(durable)), stack.enter_context(Redis()), variables)
         stack.callback(cluster.kill)
+        stack.push(cluster.note_logs)
         for _ in range(workers):
             cluster.add_worker()
         cluster.api.start()

@@ -10,8 +10,11 @@ import psycopg
 from banditgrid.worker.broker import Broker
 from tests.support.processes import until
 
-LEASE_SECONDS = 2.0
-SETTINGS = {"BANDITGRID_THREADS": 1, "BANDITGRID_LEASE_SECONDS": LEASE_SECONDS, "BANDITGRID_CHUNK_SECONDS": 0.1}
+SETTINGS = {"BANDITGRID_THREADS": 1, "BANDITGRID_LEASE_SECONDS": 2, "BANDITGRID_CHUNK_SECONDS": 0.01}
+
+
+def _lease(cluster):
+    return float(cluster.env["BANDITGRID_LEASE_SECONDS"])
 
 
 def _crash(process, seconds=0.0):
@@ -50,7 +53,7 @@ def terminate_a_worker(cluster, worker):
 
 
 def freeze_a_worker(cluster, worker):
-    _freeze(worker, 1.5 * LEASE_SECONDS)
+    _freeze(worker, 1.5 * _lease(cluster))
 
 
 def kill_the_api(cluster, worker):
@@ -66,15 +69,15 @@ def restart_redis(cluster, worker):
 
 
 def freeze_redis(cluster, worker):
-    _freeze(cluster.redis, 1.5 * LEASE_SECONDS)
+    _freeze(cluster.redis, 1.5 * _lease(cluster))
 
 
 def crash_postgres(cluster, worker):
-    _crash(cluster.postgres, LEASE_SECONDS)
+    _crash(cluster.postgres, _lease(cluster))
 
 
 def freeze_postgres(cluster, worker):
-    _freeze(cluster.postgres, 3 * LEASE_SECONDS)
+    _freeze(cluster.postgres, max(6, 1.5 * _lease(cluster)))  # also past the wait for an answer
 
 
 def deliver_twice(cluster, worker):
