@@ -27,6 +27,8 @@ _WORDS = {
 _TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"int": (int,), "float": (int, float), "bool": (bool,), "null": (type(None),)}
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_MOST_TAG_DIRECTIVES = 100
+_LONGEST_KEY = 200  # in a pointer
 _CHARACTERS_PER_NODE = 32  # so that the limit on aliases also bounds the repeats of one long text
 
 # What pasting and editing leave behind. A parser's own words for these do not help to find them.
@@ -46,43 +48,57 @@ _JSON_CAUSES = {
 def parse(content: bytes, limits: Limits, *, syntax: Syntax) -> object:
     """Read one document. A `SpecError` gives the pointer or the line of the first fault."""
     limits.check("body_bytes", len(content), "bytes of spec")
-    data = _read_json(content, limits) if syntax == "json" else _YamlReader(content, limits).read()
+    text = _decoded(content)
+    try:
+        data = _read_json(text, limits)  # YAML 1.2 includes JSON, but libyaml refuses some, such as an escaped emoji
+    except json.JSONDecodeError as error:
+        if syntax == "json" and text.strip():
+            cause = _likely_cause(text, error.lineno, _JSON_CAUSES)
+            place = f"line {error.lineno}, column {error.colno}"
+            raise SpecError.at((), f"invalid JSON at {place}: {error.msg}{cause}") from None
+        data = _YamlReader(text, limits).read()
     if data is None:
         raise SpecError.at((), "the spec is empty")
-    return _checked(data, (), limits)
+    _check(data, (), limits)
+    return data
+
+
+def _decoded(content: bytes) -> str:
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise SpecError.at((), f"line {line} is not valid UTF-8 ({error.reason}); save the spec as UTF-8") from None
 
 
 class _Fault(NamedTuple):
-    """Stands in for a bad value until `_checked` reaches it and so knows its pointer."""
+    """Stands in for a bad value until `_check` reaches it and so knows its pointer."""
 
     detail: str
 
 
-def _checked(value: object, location: Location, limits: Limits) -> object:
-    if isinstance(value, _Fault):
+def _check(value: object, location: Location, limits: Limits) -> None:
+    if isinstance(value, list | dict):
+        if len(location) >= limits.nesting:
+            _check_depth(len(location) + 1, limits, location)
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(key, str):
+                _check(key, location, limits)
+                key = _shortened(key, _LONGEST_KEY)
+            if type(item) not in (int, float):
+                _check(item, (*location, key), limits)
+    elif isinstance(value, _Fault):
         raise SpecError.at(location, value.detail)
-    if isinstance(value, str) and (found := _UNSTORABLE.search(value)):
+    elif isinstance(value, str) and (found := _UNSTORABLE.search(value)):
         raise SpecError.at(location, f"text cannot hold U+{ord(found[0]):04X} (a NUL or half of a surrogate pair)")
-    if isinstance(value, list | dict) and len(location) >= limits.nesting:
-        _check_depth(len(location) + 1, limits, location)
-    if isinstance(value, list):
-        return [
-            item if type(item) in (int, float) else _checked(item, (*location, index), limits)
-            for index, item in enumerate(value)
-        ]
-    if isinstance(value, dict):
-        return {
-            _checked(key, location, limits): _checked(item, (*location, key), limits) for key, item in value.items()
-        }
-    return value
 
 
 def _check_depth(depth: int, limits: Limits, location: Location = ()) -> None:
     limits.check("nesting", depth, "levels of nesting", location)
 
 
-def _shortened(text: str) -> str:
-    return text if len(text) <= 40 else text[:40] + "..."
+def _shortened(text: str, longest: int = 40) -> str:
+    return text if len(text) <= longest else text[:longest] + "..."
 
 
 def _integer(text: str) -> int | _Fault:
@@ -109,23 +125,15 @@ def _mapping(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return mapping
 
 
-def _read_json(content: bytes, limits: Limits) -> object:
+def _read_json(text: str, limits: Limits) -> object:
     try:
         return json.loads(
-            content,
+            text,
             object_pairs_hook=_mapping,
             parse_int=lru_cache(_integer),
             parse_float=_decimal,
             parse_constant=_not_finite,
         )
-    except json.JSONDecodeError as error:
-        if not error.doc.strip():
-            return None
-        cause = _likely_cause(error.doc, error.lineno, _JSON_CAUSES)
-        place = f"line {error.lineno}, column {error.colno}"
-        raise SpecError.at((), f"invalid JSON at {place}: {error.msg}{cause}") from None
-    except UnicodeDecodeError as error:
-        raise _unreadable(content, error.start, error.reason) from None
     except RecursionError:
         _check_depth(limits.nesting + 1, limits)
         raise
@@ -135,11 +143,6 @@ def _likely_cause(text: str, line: int, causes: dict[str, str]) -> str:
     """A parser often stumbles only on the line after the fault."""
     nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
     return next((f"; {remedy}" for pattern, remedy in causes.items() if re.search(pattern, nearby, re.MULTILINE)), "")
-
-
-def _unreadable(content: bytes, position: int, reason: str) -> SpecError:
-    line = content.count(b"\n", 0, position) + 1
-    return SpecError.at((), f"line {line} is not valid UTF-8 text ({reason}); save the spec as UTF-8")
 
 
 def _plain_scalar(text: str) -> object:
@@ -157,28 +160,31 @@ def _invalid_yaml(mark: Any, reason: str) -> SpecError:
 class _YamlReader:
     """Builds data from libyaml's events, so that the limits hold while the document is still being read."""
 
-    def __init__(self, content: bytes, limits: Limits) -> None:
-        self._content = content
+    def __init__(self, text: str, limits: Limits) -> None:
+        self._text = text
         self._limits = limits
-        self._next_event: Callable[[], Any] = CParser(content).get_event
+        self._next_event: Callable[[], Any] = CParser(text).get_event
         self._plain_scalar = lru_cache(4096)(_plain_scalar)
         self._anchors: dict[str, tuple[object, int]] = {}  # the value, and how many nodes it expands to
         self._nodes = 0
         self._aliased_nodes = 0
 
     def read(self) -> object:
+        if self._text.count("%TAG") > _MOST_TAG_DIRECTIVES:  # libyaml compares each with all that came before it
+            raise SpecError.at((), f"the %TAG directives pass the limit of {_MOST_TAG_DIRECTIVES}")
         try:
             return self._only_document()
         except yaml.MarkedYAMLError as error:
             if "nesting depth" in str(error.problem):  # libyaml reads ahead, and so meets its own limit before ours
                 _check_depth(self._limits.nesting + 1, self._limits)
             mark: Any = error.problem_mark
-            cause = _likely_cause(self._content.decode(errors="replace"), mark.line + 1, _YAML_CAUSES)
+            cause = _likely_cause(self._text, mark.line + 1, _YAML_CAUSES)
             start = error.context_mark
             context = f" ({error.context} that starts at line {start.line + 1})" if start else ""
             raise _invalid_yaml(mark, f"{error.problem}{cause or context}") from None
         except yaml.reader.ReaderError as error:
-            raise _unreadable(self._content, error.position, error.reason) from None
+            line = self._text.encode().count(b"\n", 0, error.position) + 1
+            raise SpecError.at((), f"line {line} holds U+{error.character:04X}, which YAML does not allow") from None
 
     def _only_document(self) -> object:
         document = None

@@ -68,10 +68,13 @@ def test_scalars_follow_the_core_schema_of_yaml_1_2(text, value):
     assert (found, type(found)) == (value, type(value))
 
 
-def test_aliases_and_merges_give_independent_copies():
+def test_json_is_yaml_even_with_an_escaped_emoji():
+    assert read(r'{"name": "\ud83c\udfb0"}') == {"name": "\U0001f3b0"}
+
+
+def test_aliases_and_merges_are_filled_in():
     data = read("a: &a {x: 1, y: [2]}\nb: {x: 3, <<: *a}\nc: *a")
     assert data == {"a": {"x": 1, "y": [2]}, "b": {"x": 3, "y": [2]}, "c": {"x": 1, "y": [2]}}
-    assert data["a"]["y"] is not data["c"]["y"]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +90,7 @@ def test_aliases_and_merges_give_independent_copies():
         (r'{"a": "\u0000"}', "json", "/a", "U+0000"),
         (r'{"a": "\ud800"}', "json", "/a", "U+D800"),
         (r'{"a": {"\udc00": NaN}}', "json", "/a", "U+DC00"),
-        (b'{"a": "\xed\xa0\x80"}', "json", "/a", "U+D800"),
+        (b'{"a": "\xed\xa0\x80"}', "json", "", "line 1 is not valid UTF-8"),
         (b'{\n"a": "caf\xe9"}', "json", "", "line 2 is not valid UTF-8"),
         ("a: [.nan]", "yaml", "/a/0", ".nan is not a finite number"),
         ("a: -.inf", "yaml", "/a", "-.inf is not a finite number"),
@@ -95,7 +98,10 @@ def test_aliases_and_merges_give_independent_copies():
         ("a: 1\nb: 2\na: 3", "yaml", "/a", "duplicate key 'a'"),
         (r'a: "\0"', "yaml", "/a", "U+0000"),
         (r'a: "\ud800"', "yaml", "", "line 1, column"),
-        (b"a: 1\nb: \0", "yaml", "", "line 2"),
+        (b"a: 1\nb: \0", "yaml", "", "line 2 holds U+0000"),
+        ("a: ééé\nb: \x1b[32m\n\n".encode("utf-16"), "yaml", "", "line 2 holds U+001B"),
+        ('{"' + "k" * 10000 + '": NaN}', "json", "/" + "k" * 200 + "...", "NaN"),
+        ("".join(f"%TAG !t{n}! x\n" for n in range(101)) + "--- 1", "yaml", "", "limit of 100"),
         (b"a: 1\nb: caf\xe9\n", "yaml", "", "UTF-8"),
         ("a: !!python/name:os.getcwd ''", "yaml", "", "the tag"),
         ("a: !!python/tuple [1]", "yaml", "", "unknown tag"),
