@@ -3,9 +3,7 @@
 import statistics
 import time
 from argparse import Namespace
-from pathlib import Path
 
-import psutil
 import psycopg
 
 from benchmarks.measure import Report, SpecData, chosen, example, seconds_of, time_kernel
@@ -14,25 +12,19 @@ from tests.support.cluster import Cluster, running_cluster
 from tests.support.processes import Process, until
 
 
-def cpu_seconds(server: Process) -> float:
-    return sum(sum(each.cpu_times()[:4]) for each in [psutil.Process(server.pid), *server.children()])
-
-
-def peak_megabytes(server: Process) -> float:
-    """Of the largest of a process and its children."""
-    statuses = [
-        Path(f"/proc/{pid}/status").read_text() for pid in [server.pid, *(each.pid for each in server.children())]
-    ]
-    return max(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
-
-
 def timed(cluster: Cluster, spec: SpecData) -> float:
     return seconds_of(lambda: cluster.api.run(spec, seconds=600))
 
 
-def scalar(cluster: Cluster, query: str, *values: str) -> int:
+def warm(cluster: Cluster, spec: SpecData) -> None:
+    """Until every worker has loaded the spec's kernel."""
+    while not all("played in" in worker.log for worker in cluster.workers):
+        cluster.api.run(spec)
+
+
+def scalar(cluster: Cluster, query: str) -> int:
     with psycopg.connect(cluster.database_url) as connection:
-        return connection.execute(query, values).fetchone()[0]
+        return connection.execute(query).fetchone()[0]
 
 
 def pairs(runs: int, guesses: int = 10) -> SpecData:
@@ -44,20 +36,22 @@ def pairs(runs: int, guesses: int = 10) -> SpecData:
 def tiny_chunks(report: Report, quick: bool) -> None:
     workers = 2 if quick else 16
     with running_cluster(workers, durable=True, BANDITGRID_THREADS=1, BANDITGRID_CHUNK_SECONDS=1e-4) as cluster:
-        cluster.api.run(studies.many_cells(100, runs=1024))
+        warm(cluster, studies.many_cells(100, runs=1024))
         parts = {
             "API": [cluster.api],
             "Postgres": [cluster.postgres],
             "Redis": [cluster.redis],
             "workers": cluster.workers,
         }
-        before = {name: sum(map(cpu_seconds, servers)) for name, servers in parts.items()}
+        before = {name: sum(map(Process.cpu_seconds, servers)) for name, servers in parts.items()}
         seconds = timed(cluster, studies.many_cells(200 if quick else 4000, runs=1024))
         chunks = scalar(cluster, "SELECT chunks_total FROM experiments ORDER BY number DESC LIMIT 1")
         report.row(f"chunks a second, {workers} workers", chunks / seconds, ">= 200")
         for name, servers in parts.items():
             report.row(
-                f"ms of CPU a chunk, {name}", 1000 * (sum(map(cpu_seconds, servers)) - before[name]) / chunks, ""
+                f"ms of CPU a chunk, {name}",
+                1000 * (sum(map(Process.cpu_seconds, servers)) - before[name]) / chunks,
+                "",
             )
         connections = scalar(cluster, "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database()")
         report.row("Postgres connections", connections, "")
@@ -70,7 +64,7 @@ def two_workers(report: Report, quick: bool) -> None:
         one = timed(cluster, spec)
         cluster.add_worker()
         cluster.wait_for_workers()
-        cluster.api.run(pairs(64))
+        warm(cluster, pairs(64))
         report.row("two one-thread workers over one", one / timed(cluster, spec), ">= 1.9")
 
 
@@ -78,24 +72,25 @@ def ten_times_the_cells(report: Report, quick: bool) -> None:
     costs = []
     for guesses in (1, 2) if quick else (10, 100):
         with running_cluster(1, durable=True) as cluster:
-            cluster.api.run(pairs(32, guesses=2))
-            costs.append(timed(cluster, pairs(32 if quick else 10_000, guesses)))
+            warm(cluster, pairs(64, guesses=2))
+            costs.append(timed(cluster, pairs(64 if quick else 4096, guesses)))
             cells = f"{4851 * guesses:,} cells"
             report.row(f"{cells}: seconds", costs[-1], "")
-            report.row(f"{cells}: API's peak MB", peak_megabytes(cluster.api), "< 1,000")
-            report.row(f"{cells}: worker's peak MB", peak_megabytes(cluster.workers[0]), "< 1,000")
+            report.row(f"{cells}: API's peak MB", cluster.api.peak_megabytes(), "< 1,000")
+            report.row(f"{cells}: worker's peak MB", cluster.workers[0].peak_megabytes(), "< 1,000")
     report.row("ratio of their times", costs[1] / costs[0], "<= 10")
 
 
 def small_cells(report: Report, quick: bool) -> None:
     """A million cells, with just enough runs to be half a minute's work."""
-    spec = pairs(32, 2) if quick else pairs(1024, 200)
+    spec = pairs(64, 2) if quick else pairs(1024, 200)
     with running_cluster(1, durable=True) as cluster:
-        cluster.api.run(pairs(32, guesses=2))
+        warm(cluster, pairs(64, guesses=2))
+        time_kernel(pairs(64, guesses=2))
         kernel = time_kernel(spec, cluster.api.workers()[0]["threads"]).seconds
         report.row("small cells: bare kernel's seconds", kernel, "")
         report.row("small cells: cluster's share of that rate", kernel / timed(cluster, spec), ">= 0.9")
-        report.row("small cells: worker's peak MB", peak_megabytes(cluster.workers[0]), "< 1,000")
+        report.row("small cells: worker's peak MB", cluster.workers[0].peak_megabytes(), "< 1,000")
 
 
 def waiting(report: Report, quick: bool) -> None:

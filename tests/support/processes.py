@@ -2,11 +2,13 @@
 
 import os
 import random
+import re
 import signal
 import socket
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -73,6 +75,15 @@ class Process:
 
     def children(self):
         return psutil.Process(self.pid).children(recursive=True)
+
+    def cpu_seconds(self):
+        """Of the process and its descendants."""
+        return sum(sum(each.cpu_times()[:4]) for each in [psutil.Process(self.pid), *self.children()])
+
+    def peak_megabytes(self):
+        """The most memory that it or any one descendant has had resident, as Linux records it."""
+        statuses = "".join(Path(f"/proc/{each.pid}/status").read_text() for each in [self, *self.children()])
+        return max(map(int, re.findall(r"VmHWM:\s*(\d+) kB", statuses))) / 1024
 
     def signal_all(self, number):
         """Signal the process and its descendants."""
