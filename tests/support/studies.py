@@ -55,7 +55,7 @@ def stored_bits(database_url, id):
     database = Database(database_url, Path())
     pages = Pages(database, id)
     tables = {
-        table: _hashes([pages.read(table, span) for span in spans])
+        table: _hashes(pages.read(table, spans))
         for table in ("summary", "curves", "arms", "comparison")
         if (spans := pages.spans(table))
     }
