@@ -5,7 +5,7 @@ import numpy as np
 from banditgrid.core.replay import Replay
 from banditgrid.core.spec.domains import Floats
 from banditgrid.plots.cells import Cells, Indices, spread
-from banditgrid.plots.chart import INK, MARGIN, Chart, Drawing, data, look_up, measure
+from banditgrid.plots.chart import GREY, INK, MARGIN, Chart, Drawing, data, look_up, measure
 from banditgrid.plots.text import counted
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
@@ -17,7 +17,6 @@ MOST_MEANS = 100  # along an arm's line
 MOST_ARMS = 12
 MOST_LEVELS = 25  # rewards that take no more values than this are drawn as bars
 HALF_WIDTH = 0.42
-GREY = "#cbd2d9"
 
 
 def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
@@ -75,7 +74,7 @@ def _distributions(game: Replay, arms: Indices, width: int) -> Chart:
     layers.append({"data": pulls, "mark": dot, "encoding": {"x": x, "y": y, "color": colour}})
 
     along = np.linspace(0, 1, MOST_MEANS if np.ptp(game.true_means, axis=0).any() else 2)
-    place, time = (np.ravel(column) for column in np.meshgrid(places, along))
+    place, time = places.repeat(len(along)), np.tile(along, len(arms))
     mean = game.true_means[(time * (steps - 1)).round().astype(np.int64), arms[place]]
     means = data(x=place + HALF_WIDTH * (2 * time - 1), reward=mean, arm=arms[place])
     line = {"type": "line", "color": INK, "strokeWidth": 2, "strokeJoin": "round"}

@@ -15,13 +15,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from banditgrid.plots.figure import Chart
 from banditgrid.plots.text import METRICS
+
+Chart = dict[str, Any]
 
 # Okabe and Ito's colours, which stay apart under every common kind of colour blindness; grey in place of yellow.
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"]
 INK = "#1f2933"
 MUTED = "#52606d"
+GREY = "#cbd2d9"
 
 MARGIN = 80  # around the plotting area, for the padding and the vertical axis
 PANEL_GAP = 22
@@ -85,7 +87,7 @@ class Drawing:
 def data(**columns: ArrayLike) -> Chart:
     """Inline rows, with null for whatever is not finite."""
     arrays = [np.asarray(column) for column in columns.values()]
-    lists = [np.where(np.isfinite(array), array.astype(object), None).tolist() for array in arrays]
+    lists = [np.where(np.isfinite(array), array, np.array(None)).tolist() for array in arrays]
     return {"values": [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]}
 
 

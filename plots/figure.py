@@ -3,18 +3,18 @@
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, cast, get_args
+from typing import TYPE_CHECKING, Literal, cast, get_args
 
 import vl_convert
 
 from banditgrid.core.errors import QueryError
+from banditgrid.plots.chart import Chart
 from banditgrid.plots.view import check_choice
 
 if TYPE_CHECKING:
     import altair
 
 Format = Literal["png", "svg", "pdf", "json"]
-Chart = dict[str, Any]
 
 PIXEL_RATIO = 2
 

@@ -9,6 +9,7 @@ from banditgrid.core.errors import QueryError
 from banditgrid.plots.cells import Cells, Indices, among_few, firsts
 from banditgrid.plots.chart import (
     CHARACTER_WIDTH,
+    GREY,
     Chart,
     Drawing,
     data,
@@ -33,7 +34,7 @@ LARGEST_PANEL = 440
 def widest_axes(cells: Cells, x: str | None = None, y: str | None = None) -> tuple[str, str] | None:
     """The two axes with the most values that vary apart from each other, unless they are given."""
     axes = sorted(cells.varying_axes, key=lambda name: -len(cells.values(name)))
-    for first in [x or y] if x or y else axes:
+    for first in [given] if (given := x or y) else axes:
         having = cells[~np.isnan(cells.column(first))]
         free = having.beside(first) if len(having) else []
         second = y if x and y else next((name for name in axes if name in free), None)
@@ -108,6 +109,7 @@ def _panel(cells: Cells, x: str, y: str, metric: str, side: int) -> Chart:
     return {
         "width": side,
         "height": side,
+        "view": {"stroke": GREY},
         # Tiles overlap a little, or the background would show through wherever an edge splits a pixel.
         "mark": {
             "type": "rect",

@@ -25,7 +25,7 @@ export function save(blob, name) {
 
 /** Keep the page's link in step with what it shows, without a new entry in the history. */
 export function setLink(query) {
-  history.replaceState(null, "", location.hash.split("?")[0] + (query.size ? `?${query}` : ""));
+  history.replaceState(null, "", (location.hash.split("?")[0] || "#/") + (query.size ? `?${query}` : ""));
 }
 
 export function warn(text) {

@@ -27,6 +27,8 @@ export async function showExperiment(main, { id, query, signal }) {
     location.hash = "#/experiments";
   };
 
+  if (query.size && experiment.status !== "succeeded") explore(); // a link to a view of the finished cells
+
   const timeLeft = paceKeeper();
   for (;;) {
     showState(find, experiment, timeLeft);

@@ -7,12 +7,8 @@ import { Refusal, json } from "./service.js";
 const MIN_WIDTH = 280;
 const MAX_WIDTH = 1100;
 
-const vegaLoaded = new Promise((resolve, reject) => {
-  if (window.vegaEmbed) resolve();
-  const script = document.getElementById("vega");
-  script.onload = resolve;
-  script.onerror = () => reject(new Error("The plotting library did not load. Reload the page."));
-});
+// Fetched while the page does other things. It sets `window.vegaEmbed`.
+const vegaLoaded = import("./vega.js");
 
 export class Figure {
   #drawing = new AbortController();

@@ -1,0 +1,99 @@
+"""From an example to a running experiment."""
+
+from playwright.sync_api import expect
+
+from tests.page.support import button, column, expect_status, run, write
+from tests.plots.support import SURE, SWEEP, TRIANGLES, coins
+
+
+def test_an_example_comes_with_its_cost(visit, embedded_api):
+    page = visit(embedded_api.url + "/")
+    verdict = page.locator("#verdict")
+    expect(verdict).to_contain_text("Pulls6 million")  # the testbed: 3 cells x 2,000 runs x 1,000 steps
+    page.get_by_label("Start from an example").select_option("pairs-greedy")
+    expect(verdict).to_contain_text("Cells48,510")
+    expect(verdict).to_contain_text("method: exact solves this spec")
+    expect(visit(page.url).locator("#verdict")).to_contain_text("Cells48,510")
+
+
+def test_faults_are_marked_where_they_are_and_a_draft_is_kept(visit, embedded_api):
+    page = visit(embedded_api.url + "/")
+    text = "runs: 40\nsteps: 5\nbandit:\n  arms: [{family: bernoulli, p: [0.5, 1.5]}]\nagents: [{policy: greedy}]\n"
+    editor = write(page, text)
+    expect(page.locator(".mirror mark")).to_have_text("1.5")
+    expect(page.locator(".problems")).to_contain_text("/bandit/arms/0/p/1")
+    button(page, "Line 4").click()
+    page.keyboard.type("0.7")
+    expect(page.locator("#verdict")).to_contain_text("Ready to run")
+    expect(page.locator(".mirror mark")).to_have_count(0)
+
+    page.reload()
+    expect(editor).to_have_value(text.replace("1.5", "0.7"))
+    editor.fill(text.replace("steps: 5", "steps: 5: 6"))
+    expect(page.locator(".mirror .faulty")).to_have_text("steps: 5: 6")
+
+
+def test_a_bad_spec_is_not_run(visit, embedded_api):
+    page = visit(embedded_api.url + "/")
+    run(page, SURE | {"name": "never run", "<b>runs</b>": 1})
+    expect(page.locator(".problems")).to_contain_text("unknown key '<b>runs</b>'")
+    assert "never run" not in embedded_api.http.get("/v1/experiments").text
+
+
+def test_progress_cancel_resume_and_delete(visit, embedded_api):
+    page = visit(embedded_api.url + "/")
+    run(page, SURE | {"runs": 10**9, "steps": 10**4, "record": {"points": 1}})
+    page.wait_for_url("**/experiments/*")
+    path = "/v1" + page.url.partition("#")[2]
+    try:
+        expect_status(page, "running")
+        expect(page.locator(".progress")).to_contain_text("of 20 trillion pulls")
+        button(page, "Cancel").click()
+        expect_status(page, "cancelled")
+        button(page, "Resume").click()
+        button(page, "Cancel").click()
+        page.once("dialog", lambda dialog: dialog.accept())
+        button(page, "Delete").click()
+        expect(page.get_by_role("heading", name="Experiments")).to_be_visible()
+    finally:
+        assert embedded_api.http.delete(path).status_code == 404
+
+
+def test_a_copy_is_the_same_spec(visit, embedded_api):
+    first = embedded_api.run(SWEEP)
+    page = visit(f"{embedded_api.url}/#/experiments/{first}")
+    page.get_by_role("link", name="Edit a copy").click()
+    expect(page.locator("#verdict")).to_contain_text("Ready to run")
+    page.get_by_label("Spec, as YAML or JSON").press("Control+Enter")
+    expect_status(page, "succeeded")
+    second = page.url.rpartition("/")[2]
+    assert second != first
+    assert embedded_api.get(second)["spec"] == embedded_api.get(first)["spec"]
+
+
+def test_the_exact_method(visit, embedded_api):
+    page = visit(embedded_api.url + "/")
+    run(page, TRIANGLES | {"steps": 1})
+    expect(page.locator(".facts")).to_contain_text("72 cells · solved exactly")
+    assert column(page, "reward")[:3] == ["0.15", "0.15", "0.2"]
+    expect(page.locator(".kinds label")).to_have_text(["Learning curves", "Heat map", "Parameter study"])
+
+
+def test_runs_until_precise(visit, embedded_api):
+    page = visit(embedded_api.url + "/")
+    run(page, SWEEP | {"runs": 10**6, "precision": {"metric": "regret", "se": 1}})  # regret is at most 3 here
+    assert column(page, "runs") == ["1,024"] * 3
+    page.get_by_text("Parameter study").click()
+    page.get_by_label("Metric").select_option("Runs used")
+    expect(page.locator(".plot .role-axis-title")).to_have_text(["epsilon", "Runs used"])
+
+
+def test_a_formula_and_one_that_fails(visit, embedded_api):
+    spec = coins([0, 1], {"policy": "index", "formula": "sqrt(mean + c)", "params": {"c": "$c"}}, grid={"c": [1]})
+    page = visit(embedded_api.url + "/")
+    run(page, spec)
+    assert column(page, "regret") == ["1"]  # each arm once, and then the one that paid
+    page.get_by_role("link", name="New experiment").click()
+    run(page, spec | {"grid": {"c": [-2]}})
+    expect_status(page, "failed")
+    expect(page.locator(".failure")).to_contain_text("gave NaN")
