@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -20,6 +20,7 @@ from banditgrid.store.models import Experiment
 from banditgrid.store.pages import PAGE_ROWS, Pages, Span
 from banditgrid.store.selection import Cells, Column, keep_rows, parse_filters, pick_cell, select_cells, take_rows
 
+_PAGES_AT_ONCE = 500
 _VERSION = version("banditgrid")
 _TYPES = {"string": pa.string(), "int64": pa.int64(), "float64": pa.float64()}
 
@@ -95,8 +96,7 @@ class Results:
 
         labelled({"row": np.zeros(0, np.int64), **dict.fromkeys(table.values, np.zeros(0))})  # tries each filter
         spans = self._spans(name, cells * table.rows_per_cell, table.rows_per_cell, first_row)
-        pages = (in_cells(self._pages.read(name, span)) for span in spans)
-        return map(labelled, _in_order(pages, spans))
+        return map(labelled, _in_order(spans, lambda some: map(in_cells, self._pages.read(name, some))))
 
     def replay(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> Replay:
         """One game of the cell that `agent` and `filters` pick, played again; or its first `steps`."""
@@ -153,23 +153,21 @@ def _take(rows: Rows, index: Any) -> Rows:
     return {name: column[index] for name, column in rows.items()}
 
 
-def _in_order(pages: Iterable[Rows], spans: Sequence[Span]) -> Iterator[Rows]:
-    """Join small pages, and interleave those whose spans overlap. A row is due once no later page can precede it."""
-    due: list[Rows] = []
+def _in_order(spans: Sequence[Span], read: Callable[[Sequence[Span]], Iterable[Rows]]) -> Iterator[Rows]:
+    """Join small pages, and interleave those that overlap. A row is due once no later page can precede it."""
     held: list[Rows] = []
-    count = 0
-    for page, following in zip(pages, [*(span.first_row for span in spans), None][1:], strict=True):
-        pieces, held = [*held, page], []
-        for piece in pieces:
-            cut = len(piece["row"]) if following is None else int(piece["row"].searchsorted(following))
-            if cut:
-                due.append(_take(piece, slice(cut)))
-                count += cut
-            if cut < len(piece["row"]):
-                held.append(_take(piece, slice(cut, None)) if cut else piece)
-        if due and (count >= PAGE_ROWS or following is None):
-            yield _joined(due)
-            due, count = [], 0
+    first = unread_rows = held_rows = 0
+    for stop, span in enumerate(spans, 1):
+        unread_rows += span.rows
+        last = stop == len(spans)
+        # Reading as many rows as are held keeps each row from being sorted more than a few times.
+        if last or unread_rows >= max(PAGE_ROWS, held_rows) or stop - first == _PAGES_AT_ONCE:
+            rows = _joined([*held, *read(spans[first:stop])])
+            due = len(rows["row"]) if last else int(rows["row"].searchsorted(spans[stop].first_row))
+            for start in range(0, due, PAGE_ROWS):
+                yield _take(rows, slice(start, min(start + PAGE_ROWS, due)))
+            first, unread_rows, held_rows = stop, 0, len(rows["row"]) - due
+            held = [_take(rows, slice(due, None))] if held_rows else []
 
 
 def _joined(pieces: list[Rows]) -> Rows:

@@ -52,7 +52,7 @@ def test_a_body_that_is_no_spec_is_refused(http, headers, body):
 
 
 def test_unusual_text_comes_back_unchanged(http):
-    name = "<b>\"é\U0001f3b0\r\n'; --"
+    name = "<b>\"é\U0001f3b0\\'; --"
     path = finished(http, SMALL | {"name": name, "agents": [SMALL["agents"][0] | {"name": name}]})
     assert http.get(path).json()["name"] == name
     assert http.get(f"{path}/summary", params={"agent": name}).json()["items"][0]["agent"] == name

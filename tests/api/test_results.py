@@ -3,7 +3,8 @@
 import operator
 import subprocess
 import sys
-from itertools import count, product
+from itertools import chain, count, product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,11 +13,12 @@ from hypothesis import strategies as st
 from sqlalchemy import delete, insert
 
 from banditgrid.core.errors import QueryError
+from banditgrid.core.plan import Plan
 from banditgrid.core.spec.model import validate
 from banditgrid.store import schema
 from banditgrid.store.database import Database
 from banditgrid.store.errors import NotFound
-from banditgrid.store.pages import PAGE_ROWS, Pages, encode
+from banditgrid.store.pages import BAND_ROWS, PAGE_ROWS, Pages, encode
 from banditgrid.store.results import Results
 from banditgrid.worker.service import Service
 from banditgrid.worker.settings import Settings
@@ -54,6 +56,12 @@ class Stored:
         return Results(experiment, self.plan, Pages(self.database, self.id), self.service.settings.limits)
 
 
+def pages_read(monkeypatch):
+    read, pages = Pages.read, []
+    monkeypatch.setattr(Pages, "read", lambda *call: pages.extend(call[2]) or read(*call))
+    return pages
+
+
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
     with Service(Settings(home=tmp_path_factory.mktemp("results"), threads=1)) as service:
@@ -74,8 +82,9 @@ def stored(service):
         max_size=2,
     ),
     limit=st.integers(1, 12),
+    at_once=st.integers(1, 6),
 )
-def test_any_cutting_reads_the_same(stored, page_of, agent, filters, limit):
+def test_any_cutting_reads_the_same(stored, page_of, agent, filters, limit, at_once):
     """Page -1 stands for rows that are not finished."""
     stored.store([row for row, page in enumerate(page_of) if page == wanted] for wanted in set(page_of) - {-1})
     expected = [
@@ -86,7 +95,8 @@ def test_any_cutting_reads_the_same(stored, page_of, agent, filters, limit):
     ]
     texts = ["".join(map(str, one)) for one in filters]
     results = stored.results()
-    assert results.read("curves", agent, texts).read_all().select(COLUMNS).to_pylist() == expected
+    with patch("banditgrid.store.results._PAGES_AT_ONCE", at_once):
+        assert results.read("curves", agent, texts).read_all().select(COLUMNS).to_pylist() == expected
     cursor = None
     for start in count(0, limit):
         page, cursor = results.page("curves", agent, texts, limit, cursor)
@@ -113,14 +123,26 @@ def test_a_walk_that_began_early_does_not_end_as_complete(stored):
 def test_only_the_pages_of_the_chosen_cells_are_read_and_only_when_due(service, monkeypatch):
     long = Stored(service, SMALL | {"runs": 1, "steps": PAGE_ROWS})
     long.store([range(6 * PAGE_ROWS)])
-    read, pages = Pages.read, []
-    monkeypatch.setattr(Pages, "read", lambda *call: pages.append(call[2].first_row // PAGE_ROWS) or read(*call))
+    pages = pages_read(monkeypatch)
     batches = long.results().read("curves", filters=["left==1"])
     assert pages == []
     assert next(batches)["regret"][0].as_py() == 2 * PAGE_ROWS
-    assert pages == [2]
+    assert [page.first_row // PAGE_ROWS for page in pages] == [2]
     assert batches.read_all().num_rows == 2 * PAGE_ROWS
-    assert pages == [2, 3, 5]
+    assert [page.first_row // PAGE_ROWS for page in pages] == [2, 3, 5]
+
+
+def test_chunks_whose_rows_lie_far_apart_are_read_a_band_at_a_time(service, monkeypatch):
+    """As under `compare`, each chunk has a few rows of every agent."""
+    wide = Stored(service, SMALL)
+    steps = BAND_ROWS // 4
+    wide.plan = Plan(validate(SMALL | {"steps": steps, "record": {"every": 1}}))
+    chunks = [[chunk, 5 * steps + chunk] for chunk in range(600)]
+    wide.store(chunks)
+    assert wide.results().read("curves").read_all()["regret"].to_pylist() == sorted(chain(*chunks))
+    pages = pages_read(monkeypatch)
+    assert wide.results().read("curves", "=1+1", ["left==1"]).read_all().num_rows == 600
+    assert sum(page.rows for page in pages) == 600
 
 
 def test_an_experiment_deleted_meanwhile_is_an_error_and_not_an_empty_table(service):
