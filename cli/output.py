@@ -21,8 +21,9 @@ class Refused(BanditgridError):
 
 
 def note(text: str) -> None:
-    with suppress(OSError):  # nobody is listening, which is no reason to stop
-        print(printable(text), file=sys.stderr, flush=True)
+    if sys.stderr:  # without one, `print` would put the note among the results
+        with suppress(OSError):  # nobody is listening, which is no reason to stop
+            print(printable(text), file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:

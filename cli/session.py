@@ -42,7 +42,7 @@ def waiting(experiment: "banditgrid.Experiment", server: str | None) -> Iterator
             note(f"The experiment stays on the server. For its results: {command('results', experiment, server)}")
             note(f"To stop it: {command('cancel', experiment, server)}")
         else:
-            note(f"The work so far is kept. To go on: {command('resume', experiment, server)}")
+            note(f"Finished work is kept. To go on: {command('resume', experiment, server)}")
         raise
 
 

@@ -50,6 +50,8 @@ class Client:
         A spec is a dict, a `Spec`, a file's path, an example's name, or several lines of YAML. Submitting again with
         the same `idempotency_key` gives the first experiment. `progress` shows a bar whenever the handle waits.
         """
+        if idempotency_key is not None and not (idempotency_key and idempotency_key.isprintable()):
+            raise QueryError(f"an idempotency key is some printable text, not {idempotency_key[:40]!r}")
         with opened(spec, self._limits) as data:
             return Experiment(self._backend, self._backend.submit(data, idempotency_key), progress)
 

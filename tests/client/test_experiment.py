@@ -122,6 +122,8 @@ def test_a_key_makes_one_experiment(client):
     assert client.submit(spec, idempotency_key=key).id == client.submit(spec, idempotency_key=key).id
     with pytest.raises(banditgrid.QueryError, match=r"(?i)key"):
         client.submit(certain(steps=11), idempotency_key=key)
+    with pytest.raises(banditgrid.QueryError, match="key"):
+        client.submit(spec, idempotency_key="")  # as a script's unset variable gives
 
 
 def test_estimate_counts_and_offers_the_exact_method(client):
