@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar, cast
 
 import anyio.to_thread
 from fastapi import Depends, Query, Request
+from pydantic import BaseModel, ConfigDict
 
 from banditgrid.api.problems import BodyTooLarge
 from banditgrid.core.errors import SpecError
@@ -25,6 +26,12 @@ SPEC_BODY: dict[str, Any] = {
         },
     }
 }
+
+
+class StrictQuery(BaseModel):
+    """Refuses unknown parameters, since a mistyped one would give all rows as if they had been chosen."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 async def heavy(request: Request, work: Callable[[], T]) -> T:
@@ -65,7 +72,13 @@ async def _spec(request: Request, service: ServiceOf, text: SpecText) -> Spec:
     # Whatever is not declared as JSON is YAML, which includes JSON: curl's --data-binary needs no header.
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     syntax: Syntax = "json" if media_type.endswith(("/json", "+json")) else "yaml"
-    return await heavy(request, lambda: validate(parse(text, service.settings.limits, syntax=syntax)))
+    try:
+        data = await heavy(request, lambda: parse(text, service.settings.limits, syntax=syntax))
+    except SpecError as error:
+        if media_type != "application/x-www-form-urlencoded" or b"\n" in text:
+            raise
+        raise SpecError.at((), f"{error}; curl's -d drops line breaks, so use --data-binary") from None
+    return await heavy(request, lambda: validate(data))
 
 
 def _results(id: str, service: ServiceOf) -> Results:

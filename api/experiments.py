@@ -8,8 +8,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
+from pydantic import Field
 
-from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, heavy
+from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, StrictQuery, heavy
 from banditgrid.store.errors import NotFound
 from banditgrid.store.models import Experiment, ExperimentList, State, Status
 
@@ -35,15 +36,16 @@ async def submit(
     return experiment
 
 
+class ListQuery(StrictQuery):
+    limit: int = Field(default=50, ge=1, le=1000)
+    cursor: str | None = Field(default=None, description="The `next` of the page before.")
+    status: Status | None = None
+
+
 @router.get("")
-def list_experiments(
-    service: ServiceOf,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
-    status: Status | None = None,
-) -> ExperimentList:
+def list_experiments(service: ServiceOf, query: Annotated[ListQuery, Query()]) -> ExperimentList:
     """Newest first."""
-    return service.list(limit, cursor, status)
+    return service.list(query.limit, query.cursor, query.status)
 
 
 @router.get("/{id}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -10,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from banditgrid.core.errors import BanditgridError, Problem, QueryError, SimulationError, SpecError
+from banditgrid.core.spec.base import explained, shown
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished, Unavailable
 from banditgrid.store.results import NoSuchTable
 
@@ -73,10 +75,17 @@ async def _answer(request: Request, error: Exception) -> Response:
         case HTTPException():
             return problem(error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            return problem(422, "; ".join(f"{fault['loc'][1]}: {fault['msg']}" for fault in error.errors()))
+            return problem(422, "; ".join(map(_bad_parameter, error.errors()[:10])))
         case ClientDisconnect():
             return problem(400, "the request ended before its body did")
     return problem(500, "an unexpected error; the server's log has its cause")
+
+
+def _bad_parameter(fault: Mapping[str, Any]) -> str:
+    name = shown(fault["loc"][1])
+    if fault["type"] == "extra_forbidden":
+        return f"this call has no parameter {name}; /docs lists those that it has"
+    return f"the parameter {name}: {explained(fault)}"
 
 
 def _status(error: BanditgridError) -> int:

@@ -8,12 +8,10 @@ from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from banditgrid.api.dependencies import Agent, Filters, ResultsOf, heavy, heavy_stream
+from banditgrid.api.dependencies import Agent, Filters, ResultsOf, StrictQuery, heavy, heavy_stream
 from banditgrid.core.errors import QueryError
 from banditgrid.store.export import MEDIA_TYPES, Format, export
-
-DEFAULT_PAGE_ROWS = 1000
-MAX_PAGE_ROWS = 100_000
+from banditgrid.store.results import Results
 
 _TABLES = {
     "summary": "A row for each cell, at the last step.",
@@ -23,6 +21,22 @@ _TABLES = {
 }
 
 router = APIRouter(prefix="/v1/experiments/{id}", tags=["results"])
+
+
+class Choice(StrictQuery):
+    agent: Agent = None
+    filter: Filters
+
+
+class TableQuery(Choice):
+    format: Format = "json"
+    limit: int = Field(default=1000, ge=1, le=100_000, description="Rows in a JSON page.")
+    cursor: str | None = Field(default=None, description="The `next` of the JSON page before.")
+    partial: bool = Field(default=False, description="Accept a CSV or Parquet file with cells missing.")
+
+
+class GameQuery(Choice):
+    steps: int | None = Field(default=None, ge=1, description="Only the first steps.")
 
 
 class TablePage(BaseModel):
@@ -45,38 +59,29 @@ class Game(BaseModel):
     n: list[list[float]]
 
 
+def _open_page(results: Results, table: str, query: TableQuery) -> tuple[Iterator[bytes], dict[str, str]]:
+    rows, next_cursor = results.page(table, query.agent, query.filter, query.limit, query.cursor)
+    return export("json", rows.to_reader(), next_cursor), {}
+
+
+def _open_file(results: Results, table: str, query: TableQuery) -> tuple[Iterator[bytes], dict[str, str]]:
+    rows, experiment = results.read(table, query.agent, query.filter), results.experiment
+    if not (results.complete or query.partial):
+        raise HTTPException(409, f"the experiment is {experiment.status}; add partial=true to get its finished cells")
+    name = f"{experiment.id}-{table}{'' if results.complete else '-partial'}.{query.format}"
+    return export(query.format, rows), {
+        "Content-Disposition": f'attachment; filename="{name}"',
+        "Banditgrid-Complete": str(results.complete).lower(),
+    }
+
+
 def _table_route(table: str) -> Callable[..., Awaitable[Response]]:
-    async def read_table(
-        request: Request,
-        results: ResultsOf,
-        filters: Filters,
-        agent: Agent = None,
-        format: Format = "json",
-        limit: Annotated[
-            int | None, Query(ge=1, le=MAX_PAGE_ROWS, description=f"Rows in a JSON page; {DEFAULT_PAGE_ROWS} if unset.")
-        ] = None,
-        cursor: Annotated[str | None, Query(description="The `next` of the JSON page before.")] = None,
-        partial: Annotated[bool, Query(description="Accept a CSV or Parquet file with cells missing.")] = False,
-    ) -> Response:
-        def open_page() -> tuple[Iterator[bytes], dict[str, str]]:
-            rows, next_cursor = results.page(table, agent, filters, limit or DEFAULT_PAGE_ROWS, cursor)
-            return export("json", rows.to_reader(), next_cursor), {}
-
-        def open_file() -> tuple[Iterator[bytes], dict[str, str]]:
-            if limit or cursor:
-                raise QueryError(f"`limit` and `cursor` page through JSON; {format} comes whole")
-            rows = results.read(table, agent, filters)
-            if not (results.complete or partial):
-                status = results.experiment.status
-                raise HTTPException(409, f"the experiment is {status}; add partial=true to get its finished cells")
-            name = f"{results.experiment.id}-{table}{'' if results.complete else '-partial'}.{format}"
-            return export(format, rows), {
-                "Content-Disposition": f'attachment; filename="{name}"',
-                "Banditgrid-Complete": str(results.complete).lower(),
-            }
-
-        pieces, headers = await heavy(request, open_page if format == "json" else open_file)
-        return StreamingResponse(heavy_stream(request, pieces), headers=headers, media_type=MEDIA_TYPES[format])
+    async def read_table(request: Request, results: ResultsOf, query: Annotated[TableQuery, Query()]) -> Response:
+        if query.format != "json" and request.query_params.keys() & {"limit", "cursor"}:
+            raise QueryError(f"`limit` and `cursor` page through JSON; {query.format} comes whole")
+        open_table = _open_page if query.format == "json" else _open_file
+        pieces, headers = await heavy(request, lambda: open_table(results, table, query))
+        return StreamingResponse(heavy_stream(request, pieces), headers=headers, media_type=MEDIA_TYPES[query.format])
 
     return read_table
 
@@ -97,14 +102,12 @@ async def replay_run(
     request: Request,
     results: ResultsOf,
     run: Annotated[int, Path(ge=0, description="Runs are numbered from 0.")],
-    filters: Filters,
-    agent: Agent = None,
-    steps: Annotated[int | None, Query(ge=1, description="Only the first steps.")] = None,
+    query: Annotated[GameQuery, Query()],
 ) -> Response:
     """One game played again, for the one cell that `agent` and `filter` pick."""
 
     def play() -> bytes:
-        game = results.game(run, agent, filters, steps)
-        return orjson.dumps(game, default=lambda strided: strided.copy(), option=orjson.OPT_SERIALIZE_NUMPY)
+        game = results.game(run, query.agent, query.filter, query.steps)
+        return orjson.dumps(game, option=orjson.OPT_SERIALIZE_NUMPY)
 
     return Response(await heavy(request, play), media_type="application/json")

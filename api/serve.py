@@ -1,5 +1,7 @@
 """Running the API as a process."""
 
+import gc
+import logging
 import signal
 import socket
 import sys
@@ -19,7 +21,10 @@ _SHUTDOWN_SECONDS = 5  # for downloads to finish
 class Server(uvicorn.Server):
     def __init__(self, service: Service, host: str, port: int) -> None:
         self._app = create_app(service)
-        super().__init__(uvicorn.Config(self._app, host, port, ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS))
+        config = uvicorn.Config(
+            self._app, host, port, ws="none", log_config=None, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+        )
+        super().__init__(config)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._app.state.watcher.release()  # or waiting clients would hold the shutdown up
@@ -36,6 +41,9 @@ def serve(host: str, port: int) -> None:
     # uvicorn raises the signal again once it has stopped, which would end the process before chunks are handed back.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     start_logging()
+    logging.getLogger("uvicorn").setLevel(logging.INFO)
     with Service(settings) as service:
         service.serve()
-        Server(service, host, port).run()
+        server = Server(service, host, port)
+        gc.freeze()  # or each full collection would stall all requests while it walks the imported modules
+        server.run()

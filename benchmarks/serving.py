@@ -2,7 +2,6 @@
 
 import time
 from argparse import Namespace
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from multiprocessing import get_context
@@ -12,7 +11,6 @@ from typing import NamedTuple
 
 import httpx2
 import numpy as np
-import psutil
 from sqlalchemy import insert, select
 
 from banditgrid.core.plan import Plan
@@ -43,12 +41,13 @@ def main(options: Namespace) -> None:
     report = Report(f"Serving {plan.cells:,} cells and {rows:,} rows of curves", "case", "measured", "target", "unit")
 
     with running_cluster(BANDITGRID_CHUNK_SECONDS=plan.work / STUDY_CHUNKS, BANDITGRID_THREADS=1) as cluster:
-        path = f"{EXPERIMENTS}/{cluster.api.run(spec, seconds=600)}"
+        path = f"{EXPERIMENTS}/{cluster.api.run(spec)}"
 
         def typical(url: str) -> float:
-            return median(
-                milliseconds(lambda: cluster.api.http.get(url).raise_for_status(), 3 if options.quick else 15)
-            )
+            return median(milliseconds(cluster, url, 3 if options.quick else 15))
+
+        def worst(url: str) -> float:
+            return float(np.percentile(milliseconds(cluster, url, 3 if options.quick else 300), 99))
 
         report.row("status, idle", typical(path), "", "ms")
         cell = "filter=left==0.4&filter=right==0.6&filter=guess==1"
@@ -65,20 +64,19 @@ def main(options: Namespace) -> None:
             )
 
         copy_experiment(cluster, stored)
-        report.row(f"listing, {stored:,} experiments", typical(EXPERIMENTS), "< 50", "ms")
-        report.row("  by status", typical(f"{EXPERIMENTS}?status=succeeded"), "< 50", "ms")
+        report.row(f"listing {stored:,}, 99th percentile", worst(EXPERIMENTS), "< 50", "ms")
+        report.row("  by status", worst(f"{EXPERIMENTS}?status=succeeded"), "< 50", "ms")
 
         cluster.workers[0].end()  # so that the next experiment waits
         waiting = f"{cluster.api.url}{EXPERIMENTS}/{cluster.api.submit(spec)}"
         with httpx2.Client(limits=httpx2.Limits(max_connections=None), trust_env=False) as http, ExitStack() as streams:
             for _ in range(crowd):
                 streams.enter_context(http.stream("GET", f"{waiting}/events"))
-            times = milliseconds(lambda: cluster.api.http.get(path).raise_for_status(), crowd)
-            report.row(f"status, {crowd} followers, 99th perc.", np.percentile(times, 99), "< 50", "ms")
+            report.row(f"status, {crowd} followers, 99th perc.", worst(path), "< 50", "ms")
 
 
-def milliseconds(action: Callable[[], object], repeats: int) -> list[float]:
-    return [1000 * seconds_of(action) for _ in range(repeats)]
+def milliseconds(cluster: Cluster, url: str, repeats: int) -> list[float]:
+    return [1000 * seconds_of(lambda: cluster.api.http.get(url).raise_for_status()) for _ in range(repeats)]
 
 
 def download(url: str) -> float:
@@ -92,16 +90,14 @@ def download(url: str) -> float:
 
 def watch_export(cluster: Cluster, path: str, format: str) -> Export:
     """Another process downloads, while this one asks for the status every 10 ms."""
-    api = psutil.Process(cluster.api.pid)
-    times, peak = [], 0
+    times = []
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(download, cluster.api.url + path).result()  # its imports must not dilute the percentile
         done = pool.submit(download, f"{cluster.api.url}{path}/curves?format={format}")
         while not times or not done.done():
-            times += milliseconds(lambda: cluster.api.http.get(path).raise_for_status(), 1)
-            peak = max(peak, api.memory_info().rss)
+            times += milliseconds(cluster, path, 1)
             time.sleep(0.01)
-        return Export(done.result(), peak / 1e6, times)
+        return Export(done.result(), cluster.api.peak_megabytes(), times)
 
 
 def copy_experiment(cluster: Cluster, copies: int) -> None:

@@ -96,22 +96,16 @@ def _parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[b
     sink = io.BytesIO()
     # Labels repeat, but a dictionary of measured values would cost time and save nothing.
     labels = [field.name for field in schema if not (field.metadata or {}).get(b"banditgrid.measured")]
+    group: list[pa.RecordBatch] = []
     with ParquetWriter(sink, schema, compression="snappy", use_dictionary=labels) as writer:
-        for group in _row_groups(batches):
-            writer.write_table(group)
-            yield sink.getvalue()
+        for batch in batches:
+            group += [batch] if batch.num_rows else []
+            if sum(map(len, group)) >= _ROW_GROUP_ROWS:
+                writer.write_table(pa.Table.from_batches(group))
+                group = []
+            yield sink.getvalue()  # even if empty, so that a long search for few rows can be given up
             sink.seek(0)
             sink.truncate()
+        if group:
+            writer.write_table(pa.Table.from_batches(group))
     yield sink.getvalue()
-
-
-def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    group, rows = [], 0
-    for batch in batches:
-        group.append(batch)
-        rows += batch.num_rows
-        if rows >= _ROW_GROUP_ROWS:
-            yield pa.Table.from_batches(group)
-            group, rows = [], 0
-    if rows:
-        yield pa.Table.from_batches(group)

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import socket
 import threading
 from contextlib import contextmanager
 
@@ -35,14 +34,14 @@ HOURS = SMALL | {"runs": 10**9, "steps": 10**4}
 @contextmanager
 def serving(home, **settings):
     """A client of a real server, which has its own data folder and one thread."""
-    with Service(Settings(home=home, threads=1, **settings)) as service, socket.create_server(("127.0.0.1", 0)) as port:
+    with Service(Settings(home=home, threads=1, **settings)) as service:
         service.serve()
-        url = f"http://127.0.0.1:{port.getsockname()[1]}"
         server = Server(service, "127.0.0.1", 0)
-        thread = threading.Thread(target=server.run, args=([port],))
+        thread = threading.Thread(target=server.run)
         thread.start()
         try:
             until(lambda: server.started, what="the server to start")
+            url = f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}"
             limits = httpx2.Limits(max_connections=None)
             with httpx2.Client(base_url=url, timeout=60, limits=limits, trust_env=False) as http:
                 yield http

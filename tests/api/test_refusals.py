@@ -51,6 +51,12 @@ def test_a_body_that_is_no_spec_is_refused(http, headers, body):
     assert 0 < len(errors[0]["detail"]) < 300
 
 
+def test_yaml_that_curl_has_joined_into_one_line_gets_the_cause_named(http):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    for body in ("runs: 10steps: 5", "# my studyruns: 10"):
+        assert "--data-binary" in problem(http.post(EXPERIMENTS, content=body, headers=form), 422)["detail"]
+
+
 def test_unusual_text_comes_back_unchanged(http):
     name = "<b>\"é\U0001f3b0\\'; --"
     path = finished(http, SMALL | {"name": name, "agents": [SMALL["agents"][0] | {"name": name}]})
@@ -59,7 +65,17 @@ def test_unusual_text_comes_back_unchanged(http):
 
 
 @pytest.mark.parametrize(
-    "query", ["/e0?wait=-1", "/e0?wait=nan", "/e0?wait=inf", "?limit=0", "?limit=1001", "?status=done", "?cursor=%00"]
+    "query",
+    [
+        "/e0?wait=-1",
+        "/e0?wait=nan",
+        "/e0?wait=inf",
+        "?limit=0",
+        "?limit=1001",
+        "?status=done",
+        "?cursor=%00",
+        "?state=x",
+    ],
 )
 def test_a_bad_parameter_is_named(http, query):
     assert re.search(r"\?(\w+)", query)[1] in problem(http.get(EXPERIMENTS + query), 422)["detail"]

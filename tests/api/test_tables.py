@@ -124,6 +124,8 @@ def test_pages_follow_one_another(http, small):
         ({"filter": "agent<z"}, "== or !="),
         ({"filter": "agent==\0"}, "unknown agent"),
         ({"filter": ["step>0"] * 101}, "limit of 100"),
+        ({"left": "1"}, "no parameter 'left'"),
+        ({"filters": "left==1"}, "no parameter 'filters'"),
         ({"cursor": "-1"}, "cursor"),
         ({"limit": 100_001}, "limit"),
     ],
