@@ -9,8 +9,6 @@ from banditgrid.core.limits import Limits
 from banditgrid.core.plan import Plan
 from banditgrid.core.spec.domains import Floats, Ints
 
-_WIDTH = 8
-
 
 class Replay(NamedTuple):
     """By step, and from `true_means` on by arm as well."""
@@ -40,7 +38,7 @@ def replay(plan: Plan, cell: int, run: int, limits: Limits, steps: int | None = 
     try:
         what = f"numbers in {steps:,} steps of this game (ask for fewer `steps`)"
         limits.check("replay_numbers", steps * (2 + 4 * int(plan.arms[cell])), what)
-        lines = kernel_for(plan, variant._replace(width=_WIDTH, watched=True)).watch(plan, cell, run, steps)
+        lines = kernel_for(plan, variant._replace(watched=True)).watch(plan, cell, run, steps)
     except (SpecError, SimulationError) as error:
         raise QueryError(str(error)) from None
     by_arm = (lines[:, first::4].copy() for first in range(2, 6))

@@ -5,7 +5,7 @@ from banditgrid.core.kernel.estimates import Arm
 from banditgrid.core.kernel.feedback import Pull
 from banditgrid.core.kernel.state import PerArm, put
 from banditgrid.core.lanes.flow import Variable, span, when
-from banditgrid.core.lanes.maths import LARGEST, exp, floor, log, log1p, maximum, minimum, sqrt
+from banditgrid.core.lanes.maths import LARGEST, exp, floor, fused, log, log1p, maximum, minimum, sqrt
 from banditgrid.core.lanes.samplers import beta_log_odds
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Value, of, where
 from banditgrid.core.spec.base import Number
@@ -40,6 +40,7 @@ __all__ = [
     "beta_log_odds",
     "exp",
     "floor",
+    "fused",
     "log",
     "log1p",
     "maximum",

@@ -15,10 +15,8 @@ from banditgrid.core.kernel.variants import Variant
 from banditgrid.core.lanes.compiler import compiled
 from banditgrid.core.lanes.flow import Variable, argument, routine, span
 from banditgrid.core.lanes.memory import Array
-from banditgrid.core.lanes.values import BOOL, F64, Value, lane_numbers, of, where
+from banditgrid.core.lanes.values import BOOL, F64, LANES, Value, lane_numbers, of, where
 from banditgrid.core.spec.model import Spec
-
-WIDTH = 16
 
 
 class Weigher(Agent):
@@ -47,22 +45,22 @@ class Weigher(Agent):
 
 
 class Rule:
-    """Its routine covers one plane of states, [wins of the first arm][wins of the second, in rows of `WIDTH`].
+    """Its routine covers one plane of states, [wins of the first arm][wins of the second, in rows of `LANES`].
 
     `first_step` is the step, `first_run` and `runs` are the arms' pulls, and the chances go to "totals".
     """
 
     def __init__(self, spec: Spec, agent: int) -> None:
         policy, module = spec.agents[agent], ir.Module()
-        self.state = state = State(Variant(agent, F64, WIDTH, 2), 2, 2)
-        with routine(module, "chances", WIDTH, AREAS, WHOLES):
+        self.state = state = State(Variant(agent, F64, 2), 2, 2)
+        with routine(module, "chances", AREAS, WHOLES):
             estimates = Estimates(state, "agent", policy.learning(), binary=True, keeping=False)
-            weigher = Weigher(policy, state, estimates, History(state, 1, False), Tape(WIDTH), spec.steps, binary=True)
+            weigher = Weigher(policy, state, estimates, History(state, 1, False), Tape(), spec.steps, binary=True)
             pulls = argument("first_run"), argument("runs")
-            rows = (pulls[1] + WIDTH) >> int(math.log2(WIDTH))
+            rows = (pulls[1] + LANES) >> int(math.log2(LANES))
             for wins in span(0, pulls[0] + 1):
                 for row in span(0, rows):
-                    for arm, total in enumerate((wins, row * WIDTH + lane_numbers())):
+                    for arm, total in enumerate((wins, row * LANES + lane_numbers())):
                         estimates.n[arm], estimates.total[arm] = pulls[arm], total
                     weigher.failed = Variable.in_lanes(False, BOOL)
                     chance = policy.choose(weigher)

@@ -7,7 +7,7 @@ import numpy as np
 
 from banditgrid.core.control import Control
 from banditgrid.core.errors import SimulationError
-from banditgrid.core.exact.rule import WIDTH, Rule
+from banditgrid.core.exact.rule import Rule
 from banditgrid.core.native.states import advance, evaluate
 from banditgrid.core.partial import Partial
 from banditgrid.core.plan import Plan
@@ -72,7 +72,7 @@ def _second_arm(plan: Plan, rule: Rule, cells: Ints, left: Floats, right: Floats
     for step in range(1, last + 1):
         control.check()
         routine = rule.code.address("chances")
-        if not advance(routine, WIDTH, given, numbers.tables_start, state, step, layer, second, following):
+        if not advance(routine, given, numbers.tables_start, state, step, layer, second, following):
             raise SimulationError(rule.failure + plan.grid.place_of(cells[0]))
         if step == plan.steps[point]:
             chance, pulled = found[point]

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from banditgrid.core.lanes.maths import exp
 from banditgrid.core.lanes.random import Random
-from banditgrid.core.lanes.samplers import gamma_parts
+from banditgrid.core.lanes.samplers import GammaDraw
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.domains import (
     POSITIVE,
@@ -30,7 +30,7 @@ class Gamma(Family):
     @classmethod
     def sample(cls, random: Random, mean: Value, *terms: Value) -> Value:
         shape, scale = terms
-        draw, exponent = gamma_parts(random.stream(), shape)
+        draw, exponent = GammaDraw(random.stream(), shape).finish()
         return scale * draw * exp(exponent)
 
     def support(self, bounds: Bounds) -> Interval:

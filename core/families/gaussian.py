@@ -1,5 +1,6 @@
 from typing import Annotated, Literal
 
+from banditgrid.core.lanes.maths import fused
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.domains import (
@@ -28,7 +29,7 @@ class Gaussian(Family):
     @classmethod
     def sample(cls, random: Random, mean: Value, *terms: Value) -> Value:
         (std,) = terms
-        return mean + std * random.normal()
+        return fused(std, random.normal(), mean)
 
     def support(self, bounds: Bounds) -> Interval:
         mean, spread = bounds(self.mean), bounds.spread(bounds(self.std).high)

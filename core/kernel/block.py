@@ -1,21 +1,36 @@
-"""What the driver hands to every routine of a kernel."""
+"""What the driver hands to every routine of a kernel.
+
+A block of runs is played together. It is made of strips, each of `LANES` runs with their own state and tape.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from banditgrid.core.kernel.state import State
-from banditgrid.core.lanes.flow import argument, when
+from banditgrid.core.lanes.flow import argument, shifted, times, when
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Stream, hashed
-from banditgrid.core.lanes.values import F64, I64, U32, Operand, Value, lane_numbers
+from banditgrid.core.lanes.values import F64, I64, LANES, U32, Operand, Value, lane_numbers
 
 AREAS = ("numbers", "tables", "state", "bulk", "tape", "points", "moments", "finals", "totals")
-WHOLES = ("seed", "first_run", "runs", "first_step", "stop_step")
+WHOLES = ("seed", "first_run", "runs", "first_step", "stop_step", "state_stride", "tape_stride", "finals_stride")
 ROUTINES = ("start", "fill", "play", "finish")
 
 TOTALS = Array("totals", F64)
 FAULT, IDENTIFIED, FIRST_SHARE = range(3)
 
 
+@contextmanager
+def each_strip() -> Iterator[Value]:
+    """In here, the routine's arguments are those of one strip."""
+    with times((argument("runs") + (LANES - 1)) >> (LANES.bit_length() - 1)) as strip:
+        state, tape, run = strip * argument("state_stride"), strip * argument("tape_stride"), strip * LANES
+        with shifted(state=state, bulk=state, tape=tape, finals=run * F64.size, first_run=run, runs=-run):
+            yield strip
+
+
 def counted() -> Value:
-    """The lanes that hold a run. The last block may have others, which play along."""
+    """The lanes that hold a run. The last strip may have others, which play along."""
     return lane_numbers() < argument("runs").to(U32)
 
 

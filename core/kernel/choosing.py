@@ -6,7 +6,7 @@ from collections.abc import Callable
 from banditgrid.core.kernel.state import Index, State
 from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import below, maximum
-from banditgrid.core.lanes.values import F64, U32, Value, of, where
+from banditgrid.core.lanes.values import F32, F64, I64, U32, Value, of, where
 
 ByArm = Callable[[Index], Value]
 
@@ -41,20 +41,21 @@ def highest(state: State, scores: ByArm, ties: str, word: Callable[[], Value]) -
         first, second = scores(0), scores(1)
         if ties != "random":
             return (second > first if ties == "first" else second >= first).to(U32)
-        return ((second > first) | ((second == first) & (word() >= 2**31))).to(U32)
+        # The sign of the difference, or of the word: logic on conditions would be a third slower.
+        return where(first.differs(second), (first - second).to(F32).reinterpreted(), word()) >> 31
 
-    top, chosen, tied = greatest(state, scores), Variable.in_lanes(0, U32), Variable.in_lanes(0, U32)
+    # One sum counts the arms at the top, in its lower half, and adds up their numbers in its upper half.
+    kind, half = (U32, 16) if state.most_arms < 2**16 else (I64, 32)
+    top, tally = greatest(state, scores), Variable.in_lanes(0, kind)
     for arm in state.each_arm():
-        at_top = scores(arm) == top
-        chosen.value = where(at_top, of(arm, U32), chosen.value)
-        tied.value = where(at_top, tied.value + 1, tied.value)
-    if ties != "last":
-        with when(tied.value > 1):
-            rank = Variable(below(tied.value, word()) if ties == "random" else of(0, U32).spread())
-            for arm in state.each_arm():
-                at_top = scores(arm) == top
-                chosen.value = where(at_top & (rank.value == 0), of(arm, U32), chosen.value)
-                rank.value = where(at_top, rank.value - 1, rank.value)
+        tally.value = where(scores(arm) == top, tally.value + ((of(arm, kind) << half) + 1), tally.value)
+    chosen, tied = Variable((tally.value >> half).to(U32)), (tally.value & (2**half - 1)).to(U32)
+    with when(tied > 1):
+        rank = Variable(below(tied, word()) if ties == "random" else (tied - 1) * (ties == "last"))
+        for arm in state.each_arm():
+            at_top = scores(arm) >= top  # with ==, LLVM would save every condition above for this rare branch
+            chosen.value = where(at_top & (rank.value == 0), of(arm, U32), chosen.value)
+            rank.value = where(at_top, rank.value - 1, rank.value)
     return chosen.value
 
 

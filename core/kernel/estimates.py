@@ -8,7 +8,7 @@ from typing import TypeAlias
 from banditgrid.core.kernel.numbers import TABLES
 from banditgrid.core.kernel.priors import prior_of
 from banditgrid.core.kernel.state import Index, PerArm, State, differs, put
-from banditgrid.core.lanes.maths import maximum
+from banditgrid.core.lanes.maths import fused, maximum
 from banditgrid.core.lanes.values import F64, Value, of, where
 from banditgrid.core.spec.family import Source, stacked
 from banditgrid.core.spec.policy import Learning
@@ -157,8 +157,10 @@ class Estimates:
         learning, total, n = self._learning, arm.total, arm.n
         if learning.initial_weight != 0:
             scale = self._number(lambda lookup: prior_of(learning, lookup).scale, "scale")
-            total = self._for_arm(lambda lookup: prior_of(learning, lookup).totals, "prior", arm.index) + scale * total
-            n = self._number(lambda lookup: prior_of(learning, lookup).weight, "weight") + scale * n
+            total = fused(
+                scale, total, self._for_arm(lambda lookup: prior_of(learning, lookup).totals, "prior", arm.index)
+            )
+            n = fused(scale, n, self._number(lambda lookup: prior_of(learning, lookup).weight, "weight"))
         return total / n if isinstance(arm, _Tried) else where(arm.n > 0, total / n, self._initial(arm.index))
 
     def _variance(self, arm: Arm) -> Value:

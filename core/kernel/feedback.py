@@ -32,24 +32,22 @@ class Teacher:
     def __init__(self, state: State, history: History, spec: Spec, policy: Policy) -> None:
         self._state, self._history, self._feedback, self._policy = state, history, spec.feedback, policy
         self._window = policy.learning().window
-        remembers = self._window is not None or not spec.feedback.immediate
-        self._born = state.per_arm("born", F64) if remembers and spec.bandit.turnover is not None else None
+        self._born = state.per_arm("born", F64) if history.lasting and spec.bandit.turnover is not None else None
 
     def teach(self, agent: Agent, arm: Value, reward: Value) -> None:
         step, numbers = agent.step, self._state.numbers
+        agent.estimates.fade()
+        if not self._history.lasting:
+            self._learn(agent, Pull(arm, reward.to(agent.kind), of(True, BOOL), step, self._history))
+            return
         self._history.write("arm", step, arm)
         self._history.write("reward", step, reward.to(agent.kind))
-        agent.estimates.fade()
         learnt = self._state.slot("learnt", I64, in_lanes=False)
         leaving = None if self._window is None else step - numbers.whole(self._window)
         if leaving is not None:
             with when((leaving >= 1) & (leaving <= learnt.value)):
                 pull = self._pull(leaving, of(True, BOOL))
                 agent.estimates.add(pull.arm, pull.reward, pull.counts, sign=-1)
-        if self._feedback.immediate:
-            self._learn(agent, self._pull(step, of(True, BOOL)))
-            learnt.value = step
-            return
         waited = self._state.slot("waited", I64, in_lanes=False)
         waited.value += 1
         with when(waited.value == numbers.whole(self._feedback.batch)):

@@ -1,15 +1,16 @@
 """The game loop: change, pull, learn, drift, turnover. Running this code writes the routines of one kernel."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING
 
 from llvmlite import ir
 
 from banditgrid.core.kernel.agent import Agent
-from banditgrid.core.kernel.block import AREAS, FIRST_SHARE, TOTALS, WHOLES, stream_for
+from banditgrid.core.kernel.block import AREAS, FIRST_SHARE, TOTALS, WHOLES, each_strip, stream_for
 from banditgrid.core.kernel.estimates import Arm, Estimates
 from banditgrid.core.kernel.feedback import Teacher
 from banditgrid.core.kernel.history import History
+from banditgrid.core.kernel.recorder import Recorder
 from banditgrid.core.kernel.scoring import Scorer
 from banditgrid.core.kernel.state import State
 from banditgrid.core.kernel.tape import Tape
@@ -22,31 +23,33 @@ from banditgrid.core.lanes.values import U32, Value
 if TYPE_CHECKING:
     from banditgrid.core.plan import Plan
 
+_QUICK = 0.1  # nanoseconds for each arm
+
 
 class Game:
     def __init__(self, plan: "Plan", variant: Variant) -> None:
         self._plan, self._spec, self._policy = plan, plan.spec, plan.spec.agents[variant.agent]
         self._module = ir.Module()
         self.state = State(variant, plan.lineup.epochs[0].arms, int(plan.arms.max()))
-        self.tape = Tape(variant.width)
+        self.tape = Tape()
         self._world = World(self.state, self.tape, plan.spec.bandit, plan.lineup, plan.patterns)
         # Writing a part shows what memory and random numbers it needs, so what prepares them is written after it.
-        with self._routine("start"):
+        with self._routine("start"), each_strip():
             self._world.start()
             with self._routine("play"):
                 agent, scorer = self._play()
-            with self._routine("finish"):
+            with self._routine("finish"), each_strip():
                 if not variant.watched:
                     scorer.finish(self._policy.ties)
             self.state.reset()
             if agent.draws_freely:
                 agent.random.words = stream_for("agent").words
-        with self._routine("fill"):
+        with self._routine("fill"), each_strip():
             self.tape.fill()
         self.source = str(self._module)
 
     def _routine(self, name: str) -> AbstractContextManager[None]:
-        return routine(self._module, name, self.state.variant.width, AREAS, WHOLES)
+        return routine(self._module, name, AREAS, WHOLES)
 
     def _play(self) -> tuple[Agent, Scorer]:
         spec, policy, state, world, lineup = self._spec, self._policy, self.state, self._world, self._plan.lineup
@@ -57,22 +60,29 @@ class Game:
         agent = Agent(policy, state, estimates, history, self.tape, spec.steps, lineup.binary)
         teacher = Teacher(state, history, spec, policy)
         for step in span(argument("first_step"), argument("stop_step")):
-            agent.step = step
-            world.change(step)
-            arm = minimum(policy.choose(agent).to(U32).spread(), state.last_arm())  # whatever a plug-in returns
-            reward = world.pay(arm, step)
-            observed = policy.observe(agent, reward)
-            teacher.teach(agent, arm, observed)
-
-            complete = observed is reward and not lasting and learning.discount is None
-            scorer = Scorer(state, world, lineup, len(self._plan.steps), estimates if complete else None)
-            if state.variant.watched:
-                self._write_down(agent, arm, reward)
-            else:
-                scorer.score(step, arm, reward)
-            if not lineup.still:
-                with when(step < state.numbers.whole(spec.steps)):
-                    self._move_on(agent, teacher, scorer)
+            agent.step, recorder = step, Recorder(state, step, len(self._plan.steps))
+            with ExitStack() as strips:
+                strips.enter_context(each_strip())
+                world.change(step)
+                arm = minimum(policy.choose(agent).to(U32).spread(), state.last_arm())  # whatever a plug-in returns
+                if state.variant.arms != 2 or policy.nanoseconds() > _QUICK:
+                    # A step is one long chain. Cut in two loops, the processor overlaps more strips in each.
+                    state.slot("pulled", U32).value = arm
+                    strips.close()
+                    strips.enter_context(each_strip())
+                    arm = state.slot("pulled", U32).value
+                reward = world.pay(arm, step)
+                observed = policy.observe(agent, reward)
+                complete = observed is reward and not lasting and learning.discount is None
+                scorer = Scorer(state, world, lineup, estimates if complete else None)
+                with scorer.scoring(recorder, arm, reward):
+                    teacher.teach(agent, arm, observed)
+                if state.variant.watched:
+                    self._write_down(agent, arm, reward)
+                if not lineup.still:
+                    with when(step < state.numbers.whole(spec.steps)):
+                        self._move_on(agent, teacher, scorer)
+            recorder.close()
         return agent, scorer
 
     def _move_on(self, agent: Agent, teacher: Teacher, scorer: Scorer) -> None:

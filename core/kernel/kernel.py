@@ -1,5 +1,6 @@
 """A compiled game, and the memory that it plays in."""
 
+import math
 import threading
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -12,8 +13,10 @@ from banditgrid.core.errors import SimulationError
 from banditgrid.core.kernel.block import FAULT, FIRST_SHARE, ROUTINES
 from banditgrid.core.kernel.game import Game
 from banditgrid.core.kernel.state import CACHE_LINE
+from banditgrid.core.kernel.tape import STRETCH
 from banditgrid.core.kernel.variants import Variant
 from banditgrid.core.lanes.compiler import compiled
+from banditgrid.core.lanes.values import LANES
 from banditgrid.core.native.driver import drive
 from banditgrid.core.plan import Plan
 from banditgrid.core.spec.domains import Floats, Ints
@@ -58,7 +61,7 @@ class Kernel:
             state.faults,
         )
         self._shared, self._places = state.numbers.shared(), state.numbers.places()
-        self._stretch, self._tape_bytes = game.tape.steps, game.tape.bytes
+        self._tape_bytes = game.tape.bytes
 
     def play(self, plan: Plan, cells: Ints, runs: range, control: Control) -> Played:
         metrics = len(METRICS) if plan.spec.compare else 1
@@ -73,31 +76,31 @@ class Kernel:
     def _drive(
         self, plan: Plan, cells: Ints, runs: range, steps: int, points: Ints, metrics: int, room: int, control: Control
     ) -> Played:
-        width, values = self._variant.width, len(points) * len(METRICS)
+        width, values = int(plan.variants.widths[cells[0]]), len(points) * len(METRICS)
+        strips, padded = -(-min(width, len(runs)) // LANES), -(-len(runs) // LANES) * LANES
         depth, state_bytes = (-(-len(runs) // width)).bit_length(), sum(self._bytes.values())
         most = min(
             LARGEST_COMPANY,
-            _COMPANY_CACHE_BYTES // (state_bytes + self._shared.nbytes),
+            _COMPANY_CACHE_BYTES // (strips * state_bytes + self._shared.nbytes),
             _COMPANY_STACK_BYTES // (1 + 24 * values * depth),
         )
         company = -(-len(cells) // -(-len(cells) // max(1, most)))
         played = Played(
             np.empty((len(cells), 3, values)),
-            np.empty((len(cells), metrics, len(runs))),
+            np.empty((len(cells), metrics, padded)),
             np.zeros((len(cells), FIRST_SHARE + room)),
         )
-        sizes = (plan.spec.seed or 0, runs.start, len(runs), steps, width, self._stretch)
+        sizes = (plan.spec.seed or 0, runs.start, len(runs), steps, width, STRETCH)
         drive(
             self._routines,
-            (*sizes, self._numbers.tables_start, self._bytes["state"], metrics),
+            (*sizes, self._numbers.tables_start, self._bytes["state"]),
             np.append(points, 0),
             self._places,
             self._numbers.varying(plan.grid.lookup(cells), len(cells)),
             np.tile(self._shared, (company, 1)),
-            _aligned(company * state_bytes).reshape(company, -1),
-            _aligned(self._tape_bytes),
+            _aligned(company, strips, state_bytes),
+            _aligned(strips, self._tape_bytes),
             np.empty((company, depth, 3, values)),
-            np.empty((len(METRICS), width)),
             *played,
             control.flag,
             control.counter(),
@@ -105,9 +108,11 @@ class Kernel:
         control.check()
         if (faults := played.totals[:, FAULT]).any():
             raise SimulationError(self._faults[int(faults.max()) - 1] + plan.grid.place_of(cells[faults.argmax()]))
-        return played
+        return played._replace(finals=played.finals[..., : len(runs)])
 
 
-def _aligned(size: int) -> NDArray[Any]:
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
-    return memory[-memory.ctypes.data % CACHE_LINE :][:size]
+def _aligned(*shape: int) -> NDArray[Any]:
+    """Rows that start on a cache line and are an odd number of lines apart, so that they share no cache sets."""
+    shape = (*shape[:-1], shape[-1] | CACHE_LINE)
+    memory = np.zeros(math.prod(shape) + CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % CACHE_LINE :][: math.prod(shape)].reshape(shape)

@@ -1,66 +1,50 @@
 """Turning a block of games into statistics."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from banditgrid.core.kernel import choosing
 from banditgrid.core.kernel.block import FIRST_SHARE, IDENTIFIED, TOTALS, counted, stream_for
 from banditgrid.core.kernel.estimates import Arm, Estimates
+from banditgrid.core.kernel.recorder import Recorder
 from banditgrid.core.kernel.state import Index, State, put
 from banditgrid.core.kernel.world import World
 from banditgrid.core.lanes.flow import when
-from banditgrid.core.lanes.memory import Array
-from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of, where
+from banditgrid.core.lanes.maths import fused
+from banditgrid.core.lanes.values import BOOL, F64, Value, of, where
 from banditgrid.core.lineup import Lineup
 from banditgrid.core.spec.policy import Learning
-from banditgrid.core.tables import METRICS
-
-_POINTS, _MOMENTS, _FINALS = Array("points", I64), Array("moments", F64), Array("finals", F64)
 
 
 class Scorer:
     """`ledger` is the agent's own estimates, if they hold every reward as it was paid."""
 
-    def __init__(self, state: State, world: World, lineup: Lineup, points: int, ledger: Estimates | None) -> None:
-        self._state, self._world, self._binary, self._points = state, world, lineup.binary, points
+    def __init__(self, state: State, world: World, lineup: Lineup, ledger: Estimates | None) -> None:
+        self._state, self._world, self._binary = state, world, lineup.binary
         self._own_ledger = ledger is None
         self._ledger = ledger or Estimates(state, "ledger", Learning(), lineup.binary)
         # Two arms that stay as they are need no running sums: the ledger gives them when they are recorded.
         self._running = not (state.variant.arms == 2 and lineup.still)
         self._retired = False
 
-    def score(self, step: Value, arm: Value, reward: Value) -> None:
+    @contextmanager
+    def scoring(self, recorder: Recorder, arm: Value, reward: Value) -> Iterator[None]:
+        """The agent learns in the body."""
+        gap, paid = self._world.gap, reward > 0 if self._binary else reward
+        if self._running:
+            earned, regret, missed = self._state.slot("earned", F64), self._state.slot("regret", F64), gap(arm)
+            earned.value += reward
+            regret.value += missed
+            with when(recorder.due):
+                recorder.add([missed == 0, paid, earned.value, regret.value])
+        yield
         if self._own_ledger:
             self._ledger.add(arm, reward, of(True, BOOL))
-        state, point = self._state, self._state.slot("point", I64, in_lanes=False)
-        if self._running:
-            earned, regret = state.slot("earned", F64), state.slot("regret", F64)
-            gap = self._world.gap(arm)
-            earned.value += reward
-            regret.value += gap
-        with when(step == _POINTS[point.value]):
-            if self._running:
-                sums = earned.value, regret.value
-            else:
-                gap, (n, total) = self._world.gap(arm), (self._ledger.n, self._ledger.total)
-                sums = total[0].to(F64) + total[1], n[0] * self._world.gap(0) + n[1] * self._world.gap(1)
-            self._record(point.value, [gap == 0, reward > 0 if self._binary else reward, *sums])
-            point.value += 1
-
-    def _record(self, point: Value, metrics: list[Value]) -> None:
-        """Moments are [shift, sum, sum of squares][point][metric], with the sums taken around the shift."""
-        points = self._state.numbers.whole(self._points, "points")
-        for place, metric in enumerate(metrics):
-            if metric.kind == BOOL:
-                count = (metric & counted()).sum().to(F64)
-                moments = of(0, F64), count, count
-            else:
-                deviation = where(counted(), metric - metric.lane(0), 0)
-                moments = metric.lane(0), deviation.sum(), (deviation * deviation).sum()
-            for order, moment in enumerate(moments):
-                _MOMENTS[(order * points + point) * len(METRICS) + place] = moment
-        with when(point == points - 1, likely=False):
-            for place, metric in enumerate(metrics):
-                _FINALS.set_row(place, metric)
+        if not self._running:
+            with when(recorder.due):
+                n, total = self._ledger.n, self._ledger.total
+                recorder.add([gap(arm) == 0, paid, total[0].to(F64) + total[1], fused(n[0], gap(0), n[1] * gap(1))])
 
     def retire(self, arm: Value, only: Value) -> None:
         """Call it before the agent forgets the arm. Its pulls still count toward its place's share."""

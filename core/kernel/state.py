@@ -1,4 +1,4 @@
-"""The memory of one block of games, which lasts from one call of the kernel to the next."""
+"""The memory of one strip of games, which lasts from one call of the kernel to the next."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from banditgrid.core.kernel.numbers import Numbers
 from banditgrid.core.kernel.variants import Variant
 from banditgrid.core.lanes.flow import span
 from banditgrid.core.lanes.memory import Array
-from banditgrid.core.lanes.values import BOOL, I64, U32, Kind, Operand, Value, of, where
+from banditgrid.core.lanes.values import BOOL, I64, LANES, U32, Kind, Operand, Value, of, where
 from banditgrid.core.spec.family import Source
 
 Index: TypeAlias = int | Value
@@ -78,7 +78,7 @@ def put(arm: Index, values: Mapping[PerArm, Operand], only: Value | None = None)
 
 
 class State:
-    """Small things lie in the area "state", at fixed places, so that LLVM can keep them in registers."""
+    """Things of a fixed size lie in the area "state", and those whose size the spec decides in "bulk"."""
 
     def __init__(self, variant: Variant, arms: Source, most_arms: int) -> None:
         self.variant, self.most_arms, self._arms = variant, most_arms, arms
@@ -102,19 +102,19 @@ class State:
 
     def slot(self, name: str, kind: Kind, initial: float | None = 0, in_lanes: bool = True) -> Slot:
         if name not in self._slots:
-            offset = self._reserve("state", kind.size * (self.variant.width if in_lanes else 1))
+            offset = self._reserve("state", kind.size * (LANES if in_lanes else 1))
             self._slots[name] = Slot(Array("state", kind, offset), in_lanes), initial
         return self._slots[name][0]
 
     def rows(self, kind: Kind, count: int) -> Callable[[], Array]:
         """Room whose size changes no code. The spare row keeps equal arrays off each other's cache sets."""
-        offset = self._reserve("bulk", kind.size * self.variant.width * (count + 1))
+        offset = self._reserve("bulk", kind.size * LANES * (count + 1))
         return lambda: Array("bulk", kind, self.numbers.whole(offset, ("offset", offset)))
 
     def per_arm(self, name: str, kind: Kind, initial: Initial = 0) -> PerArm:
         if name not in self._columns:
             if arms := self.variant.arms:
-                array = Array("state", kind, self._reserve("state", kind.size * self.variant.width * arms))
+                array = Array("state", kind, self._reserve("state", kind.size * LANES * arms))
                 self._columns[name] = PerArm(lambda: array, arms), initial
             else:
                 self._columns[name] = PerArm(self.rows(kind, self.most_arms), 0), initial

@@ -3,46 +3,51 @@
 from collections import defaultdict
 
 from banditgrid.core.kernel.block import stream_for
-from banditgrid.core.kernel.state import CACHE_LINE
 from banditgrid.core.lanes.flow import argument, span, when
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Random, Shape, Stream
-from banditgrid.core.lanes.values import U32, Kind, Value
+from banditgrid.core.lanes.values import LANES, U32, Kind, Value
 
-_NUMBERS_PER_TRACK = 4096  # so that a few tracks fit in the fastest cache
+STRETCH = 16
+"""The steps on a tape: few enough that a block's tracks stay in a fast cache."""
 
 
 class Tape:
     """The nth draw for a purpose has a generator of its own, and a track for each shape that it is read in."""
 
-    def __init__(self, width: int) -> None:
-        self.width, self.steps, self.bytes = width, _NUMBERS_PER_TRACK // width, 0
+    def __init__(self) -> None:
+        self.bytes = 0
         self._tracks: dict[tuple[str, int], dict[Shape, Array]] = defaultdict(dict)
 
     def _rows(self, kind: Kind, count: int) -> Array:
         array = Array("tape", kind, self.bytes)
-        self.bytes += -(-kind.size * self.width * (count + 1) // CACHE_LINE) * CACHE_LINE
+        self.bytes += kind.size * LANES * (count + 1)
         return array
 
     def track(self, purpose: str, number: int, shape: Shape, kind: Kind) -> Array:
         tracks = self._tracks[purpose, number]
         if shape not in tracks:
-            tracks[shape] = self._rows(kind, self.steps)
+            tracks[shape] = self._rows(kind, STRETCH)
         return tracks[shape]
 
     def fill(self) -> None:
-        for (purpose, number), tracks in self._tracks.items():
-            saved = self._rows(U32, 4)
-            with when(argument("first_step") == 1):
-                for index, word in enumerate(stream_for(purpose, number=number).words):
-                    saved.set_row(index, word)
-            stream = Stream.of([saved.row(index) for index in range(4)])
-            for row in span(0, argument("stop_step") - argument("first_step")):
+        saved = {key: self._rows(U32, 4) for key in self._tracks}
+        with when(argument("first_step") == 1):
+            for (purpose, number), rows in saved.items():
+                _save(stream_for(purpose, number=number), rows)
+        streams = {key: Stream.of([rows.row(index) for index in range(4)]) for key, rows in saved.items()}
+        for row in span(0, argument("stop_step") - argument("first_step")):
+            for key, stream in streams.items():
                 word = stream.word()
-                for shape, track in tracks.items():
+                for shape, track in self._tracks[key].items():
                     track.set_row(row, shape(word))
-            for index, word in enumerate(stream.words):
-                saved.set_row(index, word)
+        for key, stream in streams.items():
+            _save(stream, saved[key])
+
+
+def _save(stream: Stream, rows: Array) -> None:
+    for index, word in enumerate(stream.words):
+        rows.set_row(index, word)
 
 
 class Taped(Random):

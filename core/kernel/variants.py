@@ -14,20 +14,20 @@ from banditgrid.core.kernel.priors import prior_of
 from banditgrid.core.lanes.values import F32, F64, Kind
 from banditgrid.core.lineup import Lineup, Payoffs
 from banditgrid.core.spec.domains import PROBABILITY, Bools, Ints, leaves
+from banditgrid.core.spec.family import stacked
 from banditgrid.core.spec.model import Spec
 
 MOST_UNROLLED = 12
 """Up to here, selecting among all arms is quicker than gathering from one."""
 
-_NARROWEST, _WIDEST, _WIDEST_FOR_PAIRS = 8, 32, 64
 _LONGEST_IN_32_BITS = 2**16
+_WIDEST_RANGE = 2**11
 
 
 class Variant(NamedTuple):
     agent: int
     kind: Kind
     """The precision of the agent's own numbers. True means, rewards and statistics always have 64 bits."""
-    width: int
     arms: int
     """Their number if it is compiled in, or else 0."""
     watched: bool = False
@@ -39,24 +39,25 @@ class Variants:
         self._spec, self._grid, self._lineup, self.arms = spec, grid, lineup, arms
         self.unrolled: Bools = (arms == 2) | (arms.min() == arms.max() <= MOST_UNROLLED)
 
-    def width(self, pair: bool) -> int:
-        return min(_WIDEST_FOR_PAIRS if pair else _WIDEST, max(_NARROWEST, _power_of_two(self._spec.runs or 1)))
-
     @cached_property
     def widths(self) -> Ints:
-        return np.where(self.arms == 2, self.width(True), self.width(False))
+        """The runs in a block. Many arms would crowd the cache, and long games are better spread over the cores."""
+        steps = self._spec.steps
+        for_steps = 128 if steps <= 2**16 else 64 if steps <= 2**20 else 32
+        return np.minimum(
+            for_steps, np.select([self.arms <= 32, self.arms <= 128, self.arms <= 512], [128, 64, 32], 16)
+        )
 
     def among(self, cells: Ints) -> list[tuple[Variant, Ints]]:
         """The variants that `cells` need, each with its places among them."""
         agents = self._grid.agent_of(cells)
-        codes = agents * 4 + self.narrow[cells] * 2 + (self.arms[cells] == 2)
+        codes = (agents * 1024 + self.widths[cells]) * 4 + self.narrow[cells] * 2 + (self.arms[cells] == 2)
         found = []
         for code in np.unique(codes):
             places = np.flatnonzero(codes == code)
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
-            kind = F32 if self.narrow[cell] else F64
-            found.append((Variant(int(agents[places[0]]), kind, self.width(arms == 2), arms), places))
+            found.append((Variant(int(agents[places[0]]), F32 if self.narrow[cell] else F64, arms), places))
         return found
 
     def ring(self, agent: int) -> int:
@@ -90,18 +91,25 @@ class Variants:
     def _narrow_for(self, agent: int, cells: Ints, payoffs: Payoffs) -> Bools:
         policy, steps, lookup = self._spec.agents[agent], self._spec.steps, self._grid.lookup(cells)
         learning = policy.learning()
-        moderate = np.full(len(cells), policy.fits_32_bits() and learning.discount is None)
+        fits = np.full(len(cells), learning.discount is None) & policy.fits_32_bits(lookup)
+
+        # No parameter, such as the size of a bonus, may vanish beside another or beside the rewards.
+        least, greatest = np.ones(len(cells)), np.maximum(payoffs.size, 1)
         for number in {leaf.number for leaf in leaves(policy) if not leaf.domain.whole and leaf.domain != PROBABILITY}:
             size = abs(lookup(number))
-            moderate &= (size == 0) | ((size >= 1e-3) & (size <= 1e3))
+            least, greatest = np.where(size > 0, np.minimum(least, size), least), np.maximum(greatest, size)
+        fits &= greatest <= _WIDEST_RANGE * least
+        guesses = stacked(lookup, set(learning.initial) if isinstance(learning.initial, list) else [learning.initial])
+        fits &= (np.rint(guesses * 1e4) / 1e4 == guesses).all(1) & (abs(guesses) <= 100).all(1)
 
         # Whole sums are exact up to 2^24. Noisy ones round far below their noise.
-        prior, most = prior_of(learning, lookup), np.maximum(payoffs.size, 1) * steps
-        numbers = np.concatenate(np.broadcast_arrays(prior.totals, prior.weight), axis=1)
-        exact = payoffs.whole & (numbers % 1 == 0).all(1) & (abs(numbers).max(1) + prior.scale[:, 0] * most <= 2**24)
-        noisy = (payoffs.noise >= 1e-3) & (payoffs.noise <= 1e3)
-        noisy &= payoffs.size * max(steps, 2**12) <= 2**18 * payoffs.noise
-        return np.asarray(moderate & (exact & (learning.step_size is None) | noisy & (learning.window is None)))
+        prior = prior_of(learning, lookup)
+        scale, given = prior.scale[:, 0], np.maximum(abs(prior.totals), prior.weight).max(1)
+        whole = payoffs.whole & (prior.totals % 1 == 0).all(1) & (prior.weight[:, 0] % 1 == 0)
+        exact = whole & (given + scale * np.maximum(payoffs.size, 1) * steps <= 2**24)
+        noisy = (payoffs.noise >= 1e-3) & (payoffs.size * max(steps, 2**12) <= 2**18 * payoffs.noise)
+        noisy &= np.maximum(given / scale, abs(guesses).max(1)) <= 2**10 * payoffs.noise
+        return np.asarray(fits & (exact & (learning.step_size is None) | noisy & (learning.window is None)))
 
 
 def _power_of_two(least: int) -> int:

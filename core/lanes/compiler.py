@@ -54,7 +54,8 @@ def _cpu() -> tuple[str, str]:
 
 def _target() -> Any:
     name, features = _cpu()
-    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(name, features, opt=3, jit=True)
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(name, features, opt=3, jit=True)
 
 
 def _optimised(source: str) -> bytes:
@@ -63,7 +64,7 @@ def _optimised(source: str) -> bytes:
         module.triple, module.data_layout = target.triple, str(target.target_data)
         module.verify()
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-        tuning.loop_vectorization = tuning.slp_vectorization = False
+        tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
         passes = llvm.create_pass_builder(target, tuning)
         passes.getModulePassManager().run(module, passes)
         return bytes(target.emit_object(module))

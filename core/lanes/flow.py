@@ -6,22 +6,23 @@ from typing import Any
 
 from llvmlite import ir
 
-from banditgrid.core.lanes.values import I64, Kind, Operand, Routine, Value, of, writing
+from banditgrid.core.lanes.values import BOOL, I64, Kind, Operand, Routine, Value, of, writing
 
 
 @contextmanager
-def routine(module: Any, name: str, width: int, areas: Sequence[str], wholes: Sequence[str]) -> Iterator[None]:
+def routine(module: Any, name: str, areas: Sequence[str], wholes: Sequence[str]) -> Iterator[None]:
     """Write a C function of pointers to `areas`, which must not overlap, and then of 64-bit `wholes`."""
     signature = ir.FunctionType(ir.VoidType(), [ir.PointerType()] * len(areas) + [I64.type()] * len(wholes))
     function = ir.Function(module, signature, name)
     function.attributes.add("nounwind")
+    function.attributes.alignstack = 64  # or spilled vectors would straddle cache lines
     for pointer in function.args[: len(areas)]:
         pointer.add_attribute("noalias")
     builder = ir.IRBuilder(function.append_basic_block())
     body = function.append_basic_block()
     builder.branch(body)
     builder.position_at_end(body)
-    token = writing.set(Routine(builder, width, dict(zip([*areas, *wholes], function.args, strict=True))))
+    token = writing.set(Routine(builder, dict(zip([*areas, *wholes], function.args, strict=True))))
     try:
         yield
     finally:
@@ -31,6 +32,20 @@ def routine(module: Any, name: str, width: int, areas: Sequence[str], wholes: Se
 
 def argument(name: str) -> Value:
     return Value(writing.get().arguments[name], I64)
+
+
+@contextmanager
+def shifted(**amounts: Value) -> Iterator[None]:
+    """In here, these arguments are larger by these amounts: for an area, in bytes."""
+    builder, arguments = writing.get().builder, dict(writing.get().arguments)
+    for name, amount in amounts.items():
+        if isinstance(arguments[name].type, ir.PointerType):
+            arguments[name] = builder.gep(arguments[name], [amount.code], True, source_etype=ir.IntType(8))
+        else:
+            arguments[name] = builder.add(arguments[name], amount.code)
+    token = writing.set(Routine(builder, arguments))
+    yield
+    writing.reset(token)
 
 
 class Variable:
@@ -76,6 +91,16 @@ def repeat_while(condition: Callable[[], Value]) -> Iterator[None]:
     yield
     builder.branch(test)
     builder.position_at_end(end)
+
+
+@contextmanager
+def times(count: Value) -> Iterator[Value]:
+    """Run the body for each index below `count`, which is at least 1. What it computes alike is hoisted out."""
+    index, again = Variable(of(0, I64)), Variable(of(True, BOOL))
+    with repeat_while(lambda: again.value):
+        yield index.value
+        index.value += 1
+        again.value = index.value < count
 
 
 def span(first: Operand, stop: Operand) -> Iterator[Value]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.values import F32, F64, I64, U32, Operand, Value, alike, intrinsic, of, where
 
 _MANTISSA_BITS = {F32: 23, F64: 52}
@@ -15,16 +14,6 @@ SMALLEST = {F32: 2.0**-126, F64: 2.0**-1022}
 _LN2_HIGH = 355 / 512
 _LN2_LOW = -2.1219444005469058e-4
 
-# Least-squares fits of z / y for z = sqrt(2) erfinv(y), in w = -ln(1 - y^2) at the centre and sqrt(w) in the tails.
-_CENTRE = (
-    *(2.33862173, 0.339636429, -8.53659798e-3, -1.04985243e-3),
-    *(2.66278804e-4, -1.86923314e-5, -2.3947041e-6, 4.64744765e-7),
-)
-_TAIL = (
-    *(4.85959514, 1.42548123, 3.87154003e-3, -2.39387788e-3),
-    *(1.01975602e-3, -6.38758896e-4, 6.03719257e-4, -2.55163568e-4),
-)
-
 
 def sqrt(x: Value) -> Value:
     return intrinsic("sqrt", x)
@@ -32,6 +21,11 @@ def sqrt(x: Value) -> Value:
 
 def floor(x: Value) -> Value:
     return intrinsic("floor", x)
+
+
+def fused(a: Operand, b: Operand, c: Operand) -> Value:
+    """a b + c, rounded once. IEEE 754 fixes the result, so a CPU that lacks the instruction is only slower."""
+    return intrinsic("fma", a, b, c)
 
 
 def minimum(a: Operand, b: Operand) -> Value:
@@ -46,16 +40,16 @@ def maximum(a: Operand, b: Operand) -> Value:
     return where(left > right, left, right)
 
 
-def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
+def polynomial(x: Value, coefficients: Sequence[Operand]) -> Value:
     """Constant term first. Even and odd terms go side by side, which halves the chain of dependent steps."""
     square = x * x
     halves = []
     for *rest, last in (coefficients[::2], coefficients[1::2]):
         total = of(last, x.kind)
         for coefficient in reversed(rest):
-            total = total * square + coefficient
+            total = fused(total, square, coefficient)
         halves.append(total)
-    return halves[0] + x * halves[1]
+    return fused(x, halves[1], halves[0])
 
 
 def log(x: Value) -> Value:
@@ -67,8 +61,8 @@ def log(x: Value) -> Value:
     mantissa = ((shifted & (2**bits - 1)) + lowest).reinterpreted()
     exponent = ((shifted >> bits) | of(2**bits, x.kind).reinterpreted()).reinterpreted() - (2**bits + bias)
     ratio = (mantissa - 1) / (mantissa + 1)
-    series = _polynomial(ratio * ratio, [2 / (2 * k + 1) for k in range(4 if x.kind == F32 else 10)])
-    return exponent * math.log(2) + ratio * series
+    series = polynomial(ratio * ratio, [2 / (2 * k + 1) for k in range(4 if x.kind == F32 else 10)])
+    return fused(ratio, series, exponent * math.log(2))
 
 
 def log1p(x: Value) -> Value:
@@ -84,21 +78,11 @@ def exp(x: Value) -> Value:
     bounded = minimum(highest, maximum(lowest, x))
     # Adding this rounds to a whole number, and leaves that number plus the bias in the lowest bits.
     rounder = 1.5 * 2**bits + bias
-    shifted = bounded * (1 / math.log(2)) + rounder
+    shifted = fused(bounded, 1 / math.log(2), rounder)
     exponent = shifted - rounder
-    rest = (bounded - exponent * _LN2_HIGH) - exponent * _LN2_LOW
-    series = _polynomial(rest, [1 / math.factorial(k) for k in range(7 if x.kind == F32 else 14)])
+    rest = fused(exponent, -_LN2_LOW, fused(exponent, -_LN2_HIGH, bounded))
+    series = polynomial(rest, [1 / math.factorial(k) for k in range(7 if x.kind == F32 else 14)])
     return series * where(x < lowest, 0, (shifted.reinterpreted() << bits).reinterpreted())
-
-
-def normal_quantile(word: Value) -> Value:
-    """The standard normal number for 32 random bits: within 1 in 10^6 of the true quantile, out to 6.3."""
-    tail = ((word & (2**31 - 1)).to(F32) + 0.5) * 2.0**-31  # the chance of lying further out, on either side
-    w = -log(tail * (2 - tail))
-    ratio = Variable(_polynomial(w - 3.125, _CENTRE))
-    with when(w > 6.25, likely=False):
-        ratio.value = where(w > 6.25, _polynomial(sqrt(w) - 3.6, _TAIL), ratio.value)
-    return (((1 - tail) * ratio.value).reinterpreted() ^ (word & 2**31)).reinterpreted()
 
 
 def threshold(probability: Value) -> Value:

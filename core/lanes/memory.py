@@ -5,7 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from banditgrid.core.lanes.values import BOOL, I64, U32, Kind, Operand, Value, call, lane_numbers, of, writing
+from banditgrid.core.lanes.values import BOOL, I64, LANES, U32, Kind, Operand, Value, call, lane_numbers, of, writing
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +23,10 @@ class Array:
         self._store(self._address(index), of(value, self.kind))
 
     def row(self, index: Operand) -> Value:
-        width = writing.get().width
-        return self._load(self._address(index * width), width)
+        return self._load(self._address(index * LANES), LANES)
 
     def set_row(self, index: Operand, value: Operand) -> None:
-        self._store(self._address(index * writing.get().width), of(value, self.kind).spread())
+        self._store(self._address(index * LANES), of(value, self.kind).spread())
 
     def gather(self, indices: Value, only: Value) -> Value:
         """The element at each lane's index, and 0 where `only` does not hold."""

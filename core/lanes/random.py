@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from banditgrid.core.lanes.flow import Variable, repeat_while, span
-from banditgrid.core.lanes.maths import minimum, normal_quantile
+from banditgrid.core.lanes.maths import fused, minimum
+from banditgrid.core.lanes.normal import normal_quantile
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Kind, Operand, Value, intrinsic, of, where
 
 _ROTATIONS = (10, 26), (11, 21), (13, 27), (23, 5), (6, 20), (17, 11), (25, 10), (18, 20)
@@ -79,8 +80,8 @@ class Random(ABC):
     def uniform(self, kind: Kind = F64) -> Value:
         """Strictly between 0 and 1."""
         if kind == F32:
-            return minimum((self.word().to(F32) + 0.5) * 2.0**-32, 1 - 2.0**-24)
-        return (self.word().to(F64) + 0.5) * 2.0**-32
+            return fused(self.word().to(F32), 2.0**-32 * (1 - 2.0**-24), 2.0**-33)
+        return fused(self.word().to(F64), 2.0**-32, 2.0**-33)
 
     def normal(self) -> Value:
         return self.draw(normal_quantile, F32)
@@ -132,11 +133,18 @@ class Stream(Random):
     def until_accepted(self, attempt: Callable[[], tuple[Value, Value]], kind: Kind) -> Value:
         """Each lane's first accepted candidate. `attempt` gives a candidate, and whether it is accepted."""
         result, waiting = Variable.in_lanes(1, kind), Variable(self.needed.spread())
-        attempts = Variable(of(0, I64))
-        with repeat_while(lambda: waiting.value.any() & (attempts.value < _MOST_ATTEMPTS)):
+        with attempts(waiting):
             with self.only(waiting.value):
                 candidate, accepted = attempt()
             result.value = where(waiting.value, candidate, result.value)
             waiting.value &= ~accepted
-            attempts.value += 1
         return result.value
+
+
+@contextmanager
+def attempts(waiting: Variable) -> Iterator[None]:
+    """Repeat the body while any lane is waiting."""
+    made = Variable(of(0, I64))
+    with repeat_while(lambda: waiting.value.any() & (made.value < _MOST_ATTEMPTS)):
+        yield
+        made.value += 1

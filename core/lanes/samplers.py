@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
-from banditgrid.core.lanes.maths import floor, log, log1p, sqrt
-from banditgrid.core.lanes.random import Stream
+from banditgrid.core.lanes.maths import floor, log, log1p, minimum, sqrt
+from banditgrid.core.lanes.random import Stream, attempts
 from banditgrid.core.lanes.values import F64, Value, of, where
 
 # From this mean on, rejection is quicker than counting up, and counts below 5 are rarer than 1 in 10^15.
@@ -13,32 +13,46 @@ _COUNTING_BELOW = 48
 _MOST_COUNTED = 200
 
 
-def gamma_parts(stream: Stream, shape: Value) -> tuple[Value, Value]:
-    """A Gamma(shape, 1) draw as x and y of x e^y, since tiny shapes give draws that no float can hold.
+class GammaDraw:
+    """A Gamma(shape, 1) draw by Marsaglia and Tsang's method (2000).
 
-    The method is Marsaglia and Tsang's (2000).
+    The first attempt has no branch, so the processor overlaps those of draws that are made before any is finished.
     """
-    kind, small = shape.kind, shape < 1
-    d = where(small, shape + 1, shape) - 1 / 3
-    c = 1 / sqrt(9 * d)
 
-    def attempt() -> tuple[Value, Value]:
-        root = 1 + c * stream.normal()
-        y = root - 1
-        # Their test, rearranged so that it does not cancel at large shapes.
-        excess = log(root) - y * (1 - y * (0.5 - y * (1 / 3)))
-        return root * root * root, (root > 0) & (log(stream.uniform(kind)) < 3 * d * excess)
+    def __init__(self, stream: Stream, shape: Value) -> None:
+        self._stream, self._shape = stream, shape
+        self._d = where(shape < 1, shape + 1, shape) - 1 / 3
+        self._c = 1 / sqrt(9 * self._d)
+        self._first = self._attempt()
 
-    draw = d * stream.until_accepted(attempt, kind)
-    exponent = Variable.in_lanes(0, kind)
-    with when(small), stream.only(small):
-        exponent.value = where(small, log(stream.uniform(kind)) / shape, 0)
-    return draw, exponent.value
+    def _attempt(self) -> tuple[Value, Value, Value]:
+        """y for the candidate d (1 + y)^3, the uniform that judges it, and whether it passes without a logarithm."""
+        y, luck = self._c * self._stream.normal(), self._stream.uniform(self._shape.kind)
+        return y, luck, (1 - luck) * minimum(1 + y, 1) > (0.75 * self._d) * ((y * y) * (y * y))
+
+    def finish(self) -> tuple[Value, Value]:
+        """The draw as x and z of x e^z, since tiny shapes give draws that no float can hold."""
+        stream, shape, kind = self._stream, self._shape, self._shape.kind
+        y, luck, passed = self._first
+        candidate, judge, waiting = Variable(y), Variable(luck), Variable(stream.needed & ~passed)
+        with attempts(waiting):
+            y = candidate.value
+            # Their test, rearranged so that it does not cancel at large shapes.
+            excess = log1p(y) - y * (1 - y * (0.5 - y * (1 / 3)))
+            rejected = waiting.value & ~((y > -1) & (log(judge.value) < 3 * self._d * excess))
+            with stream.only(waiting.value):
+                fresh, judge.value, passed = self._attempt()
+            candidate.value, waiting.value = where(rejected, fresh, y), rejected & ~passed
+        root, exponent = 1 + candidate.value, Variable.in_lanes(0, kind)
+        with when(small := shape < 1), stream.only(small):
+            exponent.value = where(small, log(stream.uniform(kind)) / shape, 0)
+        return (self._d * root) * (root * root), exponent.value
 
 
 def beta_log_odds(stream: Stream, a: Value, b: Value) -> Value:
     """ln(x / (1 - x)) of a Beta(a, b) draw x, which keeps draws apart however near 0 or 1 they lie."""
-    (wins, win_exponent), (losses, loss_exponent) = gamma_parts(stream, a), gamma_parts(stream, b)
+    draws = GammaDraw(stream, a), GammaDraw(stream, b)
+    (wins, win_exponent), (losses, loss_exponent) = (draw.finish() for draw in draws)
     return log(wins / losses) + (win_exponent - loss_exponent)
 
 

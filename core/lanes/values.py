@@ -33,10 +33,13 @@ BOOL, U32, I64, F32, F64 = Kind
 _ELEMENTS = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.FloatType(), ir.DoubleType()
 
 
+LANES = 16
+"""One AVX-512 register of 32-bit numbers. LLVM splits it for narrower CPUs, with the same results."""
+
+
 @dataclass(frozen=True)
 class Routine:
     builder: Any
-    width: int
     arguments: dict[str, Any]
 
 
@@ -91,6 +94,10 @@ class Value:
     def __abs__(self) -> "Value":
         return intrinsic("fabs", self)
 
+    def differs(self, other: "Value") -> "Value":
+        """Unlike `!=`, false for NaN."""
+        return (self < other) | (self > other)
+
     def __bool__(self) -> bool:
         raise TypeError("a value is only known while the kernel runs: use where(), & and | in place of if, and, or")
 
@@ -102,6 +109,8 @@ class Value:
     def to(self, kind: Kind) -> "Value":
         if kind == self.kind:
             return self
+        if self.kind == BOOL and kind >= F32:
+            return where(self, of(1, kind), 0)  # one instruction, where a conversion takes three
         if self.kind >= F32:
             name = {F64: "fpext", F32: "fptrunc", I64: "fptosi", U32: "fptoui"}[kind]
         elif kind >= F32:
@@ -120,9 +129,9 @@ class Value:
         if self.lanes:
             return self
         routine = writing.get()
-        empty = ir.Constant(self.kind.type(routine.width), None)
+        empty = ir.Constant(self.kind.type(LANES), None)
         first = routine.builder.insert_element(empty, self.code, U32.type()(0))
-        return Value(routine.builder.shuffle_vector(first, empty, U32.type(routine.width)(None)), self.kind)
+        return Value(routine.builder.shuffle_vector(first, empty, U32.type(LANES)(None)), self.kind)
 
     def lane(self, index: Operand) -> "Value":
         return Value(writing.get().builder.extract_element(self.spread().code, of(index, I64).code), self.kind)
@@ -130,7 +139,7 @@ class Value:
     def flags(self) -> "Value":
         """A condition as a whole number with one bit for each lane."""
         routine = writing.get()
-        packed = routine.builder.bitcast(self.spread().code, ir.IntType(routine.width))
+        packed = routine.builder.bitcast(self.spread().code, ir.IntType(LANES))
         return Value(routine.builder.zext(packed, I64.type()), I64)
 
     def any(self) -> "Value":
@@ -186,6 +195,15 @@ def where(condition: Value, yes: Operand, no: Operand) -> Value:
     return Value(writing.get().builder.select(condition.code, left.code, right.code), left.kind)
 
 
+def looked_up(table: Sequence[float], indices: Value) -> Value:
+    """Each lane's entry in a table of `LANES` numbers, by the last bits of its index."""
+    builder, entries = writing.get().builder, F32.type(LANES)(list(table))
+    found, places = ir.Constant(F32.type(LANES), None), indices & (LANES - 1)
+    for lane in map(U32.type(), range(LANES)):
+        entry = builder.extract_element(entries, builder.extract_element(places.code, lane))
+        found = builder.insert_element(found, entry, lane)
+    return Value(found, F32)
+
+
 def lane_numbers() -> Value:
-    width = writing.get().width
-    return Value(U32.type(width)(list(range(width))), U32)
+    return Value(U32.type(LANES)(list(range(LANES))), U32)

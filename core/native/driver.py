@@ -30,8 +30,8 @@ def address(array: Any, row: int = 0) -> Any:
 
 
 @jit(
-    "void(UniTuple(i8, 4), UniTuple(i8, 9), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, ::1], u1[::1],"
-    "f8[:, :, :, ::1], f8[:, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1], i8[::1], i8[::1])"
+    "void(UniTuple(i8, 4), UniTuple(i8, 8), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, :, ::1], u1[:, ::1],"
+    "f8[:, :, :, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1], i8[::1], i8[::1])"
 )
 def drive(
     routines: tuple[int, ...],
@@ -43,7 +43,6 @@ def drive(
     states: Any,
     tape: Any,
     stacks: Floats,
-    block_finals: Floats,
     moments: Floats,
     finals: Floats,
     totals: Floats,
@@ -52,7 +51,9 @@ def drive(
 ) -> None:
     """As many cells as `numbers` has rows go through a block together, so that they share its tape."""
     start, fill, play, finish = routines
-    seed, first_run, runs, steps, width, stretch, tables_start, bulk_start, metrics = sizes
+    seed, first_run, runs, steps, width, stretch, tables_start, bulk_start = sizes
+    # With room for one metric, each overwrites the one before, and regret is what stays.
+    strides = states.strides[1], tape.strides[0], finals.strides[1] * (finals.shape[1] > 1)
     for first_cell in range(0, len(varying), len(numbers)):
         company = min(len(numbers), len(varying) - first_cell)
         for member in range(company):
@@ -62,12 +63,16 @@ def drive(
             count, leaf = min(width, runs - block * width), height(block) * stacks.strides[1]
             for first_step in range(1, steps + 1, stretch):
                 stop_step = min(first_step + stretch, steps + 1)
-                wholes = seed, first_run + block * width, count, first_step, stop_step
+                wholes = seed, first_run + block * width, count, first_step, stop_step, *strides
                 for member in range(company):
                     cell, own, state = first_cell + member, address(numbers, member), address(states, member)
                     areas = (
                         *(own, own + 8 * tables_start, state, state + bulk_start, address(tape), address(points)),
-                        *(address(stacks, member) + leaf, address(block_finals), address(totals, cell)),
+                        *(
+                            address(stacks, member) + leaf,
+                            address(finals, cell) + 8 * block * width,
+                            address(totals, cell),
+                        ),
                     )
                     if member == 0:
                         call(fill, areas, wholes)
@@ -79,8 +84,6 @@ def drive(
                     if stop_step > steps:
                         call(finish, areas, wholes)
                         push(stacks[member], block, width, runs)
-                        for metric in range(-metrics, 0):
-                            copy(block_finals[metric], finals[cell, metric, block * width : block * width + count])
                 progress[0] += company * count * (stop_step - first_step)
         for member in range(company):
             copy(stacks[member, 0].ravel(), moments[first_cell + member].ravel())

@@ -51,7 +51,7 @@ def merge_cells(left: Floats, right: Floats, right_runs: Ints) -> None:
             merge(left[cell], right[cell], right_runs[cell])
 
 
-@jit("f8[:, :, ::1](f8[:, :, ::1], i8[::1])")
+@jit("f8[:, :, ::1](f8[:, :, :], i8[::1])")
 def differences(finals: Floats, baselines: Ints) -> Floats:
     """The moments of each cell's values, [cell, metric, run], less those of its baseline in the same run."""
     _, metrics, runs = finals.shape

@@ -9,6 +9,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from banditgrid.core.lanes.compiler import jit
+from banditgrid.core.lanes.values import LANES
 from banditgrid.core.native.driver import address, call
 from banditgrid.core.spec.domains import Floats, Ints
 
@@ -19,10 +20,9 @@ def _plane(layer: Floats, pulls: int, first: int) -> Floats:
     return layer[start : start + (first + 1) * (pulls - first + 1)].reshape(first + 1, pulls - first + 1)
 
 
-@jit("b1(i8, i8, f8[::1], i8, u1[::1], i8, f8[::1], f8[::1], f8[::1])")
+@jit("b1(i8, f8[::1], i8, u1[::1], i8, f8[::1], f8[::1], f8[::1])")
 def advance(
     rule: int,
-    width: int,
     numbers: Floats,
     tables_start: int,
     state: Floats,
@@ -33,15 +33,15 @@ def advance(
 ) -> bool:
     """Fill the layer after `step`, and in `second` the weights that pull the second arm. False if a chance is NaN."""
     pulls, own, sound = step - 1, address(numbers), True
-    chances = np.empty((step + width) ** 2)
+    chances = np.empty((step + LANES) ** 2)
     areas = own, own + 8 * tables_start, address(state), 0, 0, 0, 0, 0, address(chances)
     _plane(following, step, 0).fill(0)
     for first in range(step):
-        call(rule, areas, (0, first, pulls - first, step, 0))
+        call(rule, areas, (0, first, pulls - first, step, 0, 0, 0, 0))
         weights, to_second = _plane(layer, pulls, first), _plane(second, pulls, first)
         after_second, after_first = _plane(following, step, first), _plane(following, step, first + 1)
         length = pulls - first + 1
-        stride = -(-length // width) * width
+        stride = -(-length // LANES) * LANES
         after_first[0].fill(0)
         for wins in range(first + 1):
             weight, chance, moved = weights[wins], chances[wins * stride :], to_second[wins]

@@ -1,10 +1,13 @@
 import keyword
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from banditgrid.core.kernel.formula import compile_for
 from banditgrid.core.spec.base import refuse, shown
+from banditgrid.core.spec.domains import Bools
+from banditgrid.core.spec.family import Lookup
 from banditgrid.core.spec.formula import DRAWS, MOST_PARTS, RESERVED, Term, parse
 from banditgrid.core.toolkit import (
     BOOL,
@@ -16,6 +19,7 @@ from banditgrid.core.toolkit import (
     Number,
     Value,
     Variable,
+    maximum,
     minimum,
     when,
 )
@@ -50,7 +54,7 @@ class Index(Guessing):
         def score(arm: Arm) -> Value:
             value = arm.if_tried(minimum(LARGEST[agent.kind], formula(arm)))
             broken.value |= value != value
-            return value
+            return maximum(value, -LARGEST[agent.kind])
 
         chosen = agent.highest(score)
         with when(broken.value, likely=False):
@@ -62,8 +66,15 @@ class Index(Guessing):
     def exact_obstacle(self) -> str | None:
         return "its formula has a random draw" if self._parsed().uses(DRAWS) else super().exact_obstacle()
 
-    def fits_32_bits(self) -> bool:
-        return self._parsed().tame
+    def fits_32_bits(self, lookup: Lookup) -> bool | Bools:
+        """Only if all its numbers together cannot set two of its parts far apart."""
+        formula, stretch = self._parsed(), np.ones(1)
+        for part in formula.parts():
+            if isinstance(part.head, float) or part.head in self.params:
+                size = np.abs(lookup(part.head if isinstance(part.head, float) else self.params[part.head]))
+                size = np.where(size > 0, size, 1).clip(1e-3, 1e3)
+                stretch = stretch * np.maximum(size, 1 / size)
+        return formula.tame & (stretch <= 100)
 
     def nanoseconds(self) -> float:
         return 0.1 + self._parsed().nanoseconds

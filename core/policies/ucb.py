@@ -8,6 +8,7 @@ from banditgrid.core.toolkit import (
     Guessing,
     Number,
     Value,
+    fused,
     sqrt,
     where,
 )
@@ -25,4 +26,4 @@ class Ucb(Guessing, Fading):
         estimate = agent.keep(lambda arm: arm.if_tried(arm.q))
         doubt = agent.keep(lambda arm: where(arm.n > 0, 1 / sqrt(arm.n), 0))
         reach = agent.number(self.c) * sqrt(agent.log_t)
-        return agent.highest(lambda arm: estimate(arm) + reach * doubt(arm))
+        return agent.highest(lambda arm: fused(reach, doubt(arm), estimate(arm)))

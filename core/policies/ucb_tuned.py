@@ -16,7 +16,7 @@ class UcbTuned(Policy):
 
     policy: Literal["ucb_tuned"]
 
-    unit_rewards = True
+    unit_rewards = solvable = True
 
     def choose(self, agent: Agent) -> Value:
         doubt, root = agent.keep(lambda arm: 1 / sqrt(arm.n)), sqrt(agent.log_t)

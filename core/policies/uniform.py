@@ -8,6 +8,8 @@ class AnyArm(Policy):
 
     policy: Literal["uniform"]
 
+    solvable = True
+
     def choose(self, agent: Agent) -> Value:
         return agent.any_arm()
 

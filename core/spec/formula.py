@@ -20,6 +20,7 @@ RESERVED = {*VARIABLES, *_ARGUMENTS}
 
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _FOREIGN = re.compile(r"[^\w\s.,()+\-*/]", re.ASCII)
+_GLUED = re.compile(r"(?<!\w)\.?\d[\d._]*+(?:[eE][+-]?\d++)?+[a-zA-Z]\w*")
 _NANOSECONDS = {"normal": 0.4, "uniform": 0.15, "gumbel": 0.5, "log": 0.2, "exp": 0.15, "**": 0.4}
 
 
@@ -43,12 +44,10 @@ class Term(NamedTuple):
 
     @property
     def tame(self) -> bool:
-        """No part can grow so large, or so small, that 32 bits would lose the others."""
+        """Its numbers aside, no part can grow so large or so small that 32 bits would lose the others."""
         return sum(part.head in ("*", "/") for part in self.parts()) <= 5 and self._moderate()
 
     def _moderate(self) -> bool:
-        if isinstance(self.head, float):
-            return self.head == 0 or 1e-3 <= self.head <= 1e3
         if self.head in ("exp", "**", "n", "t", "steps", "arms"):
             return False
         bare = {"log": 0, "/": 1}.get(self.head)  # a count does no harm inside a logarithm or as a divisor
@@ -66,6 +65,8 @@ def parse(text: str, parameters: frozenset[str]) -> Term:
     if foreign := _FOREIGN.search(text):
         hint = {"^": "; a power is written **", "$": "; an axis comes in through params"}.get(foreign[0], "")
         raise ValueError(f"a formula cannot hold {shown(foreign[0])}, as at character {foreign.start() + 1}{hint}")
+    if glued := _GLUED.search(text):  # of which Python's parser would print a warning
+        raise ValueError(f"in the formula, an operator is missing in {shown(glued[0])}")
     try:
         tree = ast.parse(" ".join(text.split()), mode="eval").body
     except SyntaxError as error:

@@ -17,7 +17,8 @@ from pydantic import model_validator
 from banditgrid.core import policies as built_in
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.base import Model, Name, Number, Numbers, refuse, tag_of, tagged
-from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, REAL
+from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, REAL, Bools
+from banditgrid.core.spec.family import Lookup
 
 if TYPE_CHECKING:
     from banditgrid.core.kernel.agent import Agent
@@ -76,14 +77,14 @@ class Policy(Model):
 
     def exact_obstacle(self) -> str | None:
         if not self.solvable:
-            return f"the choices of {self.policy} do not follow from the step and each arm's pulls and wins"
+            return f"{self.policy} draws numbers or keeps a memory of its own, beyond each arm's pulls and wins"
         for name in ("step_size", "window", "discount"):
             if getattr(self.learning(), name) is not None:
                 return f"with a {name}, choices depend on the order of the rewards"
         return None
 
-    def fits_32_bits(self) -> bool:
-        """Whether single precision is enough, given moderate parameters and rewards."""
+    def fits_32_bits(self, lookup: Lookup) -> bool | Bools:
+        """The cells in which single precision is enough, given moderate parameters and rewards."""
         return True
 
     def nanoseconds(self) -> float:
