@@ -79,6 +79,8 @@ def _table_route(table: str) -> Callable[..., Awaitable[Response]]:
     async def read_table(request: Request, results: ResultsOf, query: Annotated[TableQuery, Query()]) -> Response:
         if query.format != "json" and request.query_params.keys() & {"limit", "cursor"}:
             raise QueryError(f"`limit` and `cursor` page through JSON; {query.format} comes whole")
+        if len(request.query_params.getlist("agent")) > 1:
+            raise QueryError("`agent` takes one name; leave agents out with filter=agent!=NAME")
         open_table = _open_page if query.format == "json" else _open_file
         pieces, headers = await heavy(request, lambda: open_table(results, table, query))
         return StreamingResponse(heavy_stream(request, pieces), headers=headers, media_type=MEDIA_TYPES[query.format])

@@ -18,7 +18,16 @@ from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.errors import NotFound
 from banditgrid.store.models import Experiment
 from banditgrid.store.pages import PAGE_ROWS, Pages, Span
-from banditgrid.store.selection import Cells, Column, keep_rows, parse_filters, pick_cell, select_cells, take_rows
+from banditgrid.store.selection import (
+    Cells,
+    Column,
+    cell_columns,
+    keep_rows,
+    parse_filters,
+    pick_cell,
+    select_cells,
+    take_rows,
+)
 
 _PAGES_AT_ONCE = 500
 _VERSION = version("banditgrid")
@@ -80,7 +89,7 @@ class Results:
     ) -> Iterator[Mapping[str, Column]]:
         """Batches of NumPy columns, `row` among them. The query is checked now, and pages are read as they are due."""
         table = self._table(name)
-        row_filters = [one for one in parse_filters(filters, table.columns) if one.name not in self.plan.grid.axes]
+        row_filters = [one for one in parse_filters(filters, table.columns) if one.name not in cell_columns(self.plan)]
         cells = select_cells(self.plan, agent, filters)
         if among is not None:
             cells = np.intersect1d(cells, among)

@@ -71,8 +71,13 @@ def parse_filters(texts: Collection[str], columns: Collection[str]) -> list[Filt
     return filters
 
 
+def cell_columns(plan: Plan) -> list[str]:
+    """The columns that are the same in all rows of a cell."""
+    return ["agent", *plan.grid.axes]
+
+
 def select_cells(plan: Plan, agent: str | None, filters: Iterable[str]) -> Cells:
-    """The cells, in order, that pass `agent` and the filters on axes. Filters on other columns are left to the rows."""
+    """The cells, in order, that pass `agent` and the filters on `cell_columns`. Others are left to the rows."""
     grid = plan.grid
     first, stop = 0, plan.cells
     if agent is not None:
@@ -80,14 +85,16 @@ def select_cells(plan: Plan, agent: str | None, filters: Iterable[str]) -> Cells
         first, stop = grid.starts[grid.agents.index(agent) :][:2]
     cells = np.arange(first, stop, dtype=np.int64)
     for one in map(parse_filter, filters):
-        if one.name in grid.axes:
+        if one.name == "agent":
+            cells = cells[one.holds(Coded(grid.agent_of(cells), grid.agents))]
+        elif one.name in grid.axes:
             cells = cells[one.holds(grid.column(one.name, cells))]
     return cells
 
 
 def pick_cell(plan: Plan, agent: str | None, filters: Collection[str]) -> int:
-    """The one cell that `agent` and filters on axes leave."""
-    parse_filters(filters, plan.grid.axes)
+    """The one cell that `agent` and `filters` leave."""
+    parse_filters(filters, cell_columns(plan))
     cells = select_cells(plan, agent, filters)
     if len(cells) == 0:
         raise QueryError("no cell passes these filters")

@@ -15,7 +15,7 @@ from tests.support.processes import until
 
 EXPERIMENTS = "/v1/experiments"
 
-# Arm 0 pays `left` and arm 1 pays 1, for sure. Greedy with `ties: first` starts on arm 0, and stays there if that pays 1.
+# Arm 0 pays `left` and arm 1 pays 1, for sure. Greedy with `ties: first` starts on arm 0, and stays if that pays 1.
 SMALL = {
     "name": "small",
     "seed": 7,

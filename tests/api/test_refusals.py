@@ -102,7 +102,7 @@ def test_a_body_past_the_limit_is_refused(http, announced):
 @pytest.mark.parametrize(
     ("limit", "changes"),
     [
-        ("CELLS", {"grid": dict.fromkeys(["left", "guess"], {"min": 0, "max": 1, "step": 0.00001})}),
+        ("CELLS", {"grid": {axis: {"min": 0, "max": 1, "step": 0.00001} for axis in ("left", "guess")}}),
         ("CELLS", {"grid": {"left": {"min": 0, "max": 1, "count": 10**15}, "guess": [1]}}),
         ("ARMS", {"bandit": {"arms": [{"family": "bernoulli", "p": "$left", "count": 10**12}]}}),
         ("STEPS", {"steps": 10**9 + 1}),

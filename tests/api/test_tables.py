@@ -124,6 +124,7 @@ def test_pages_follow_one_another(http, small):
         ({"filter": "agent<z"}, "== or !="),
         ({"filter": "agent==\0"}, "unknown agent"),
         ({"filter": ["step>0"] * 101}, "limit of 100"),
+        ({"agent": ["hopeful", "=1+1"]}, "one name"),
         ({"left": "1"}, "no parameter 'left'"),
         ({"filters": "left==1"}, "no parameter 'filters'"),
         ({"cursor": "-1"}, "cursor"),
@@ -171,6 +172,7 @@ def test_a_run_is_replayed(http, small):
     [
         ("0", "6 cells match, but one is needed: name an agent"),
         ("0?agent=hopeful&filter=left==0", "guess==0.5"),
+        ("0?filter=agent!=hopeful", "2 cells match, but one is needed: add filters such as left==0"),
         ("0?filter=left==0.5", "no cell"),
         ("0?filter=step==1", "'step'"),
         ("40?filter=left==0&filter=guess==1", "40"),
