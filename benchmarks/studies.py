@@ -1,24 +1,14 @@
 """The three pair studies at full size through a cluster, with their answers checked and each process's peak memory."""
 
-import re
 from argparse import Namespace
-from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.measure import BLOCK, Report, chosen, example
 from benchmarks.remote import cluster_on_every_core, serve, summary
 from tests.core.support import GREEDY_PAIR_MEANS, SIGMAS, assert_near
-from tests.support.processes import Process
 
 CEILINGS = {"pairs-greedy": 1, "pairs-epsilon-0.1": 0.95, "pairs-epsilon-0.01": 0.995}
-
-
-def peak_megabytes(*processes: Process) -> float:
-    """The most memory that any one of these processes or their children has had resident, as Linux records it."""
-    pids = [each.pid for process in processes for each in (process, *process.children())]
-    statuses = "".join(Path(f"/proc/{pid}/status").read_text() for pid in pids)
-    return max(map(int, re.findall(r"VmHWM:\s*(\d+) kB", statuses))) / 1024
 
 
 def check(name: str, cells: pd.DataFrame) -> None:
@@ -42,7 +32,7 @@ def main(options: Namespace) -> None:
                 served = serve(cluster, spec)
                 cells = summary(cluster, served)
                 groups = [cluster.api], cluster.workers, [cluster.postgres], [cluster.redis]
-                peaks = [peak_megabytes(*processes) for processes in groups]
+                peaks = [max(process.peak_megabytes() for process in processes) for processes in groups]
             report.row(name, spec["runs"], served.seconds, served.rate / 1e6, served.estimate, *peaks)
             check(name, cells)
     print("\nChecked: greedy's ten known means, and that the best cell is at its ceiling, in the studies above.")

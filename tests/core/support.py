@@ -1,5 +1,7 @@
 """Small specs, and their results as data frames."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,6 +26,11 @@ TESTBED = [STANDARD | {"mean": STANDARD, "count": 10}]
 GREEDY_PAIR_MEANS = [0.7362, 0.7583, 0.7836, 0.8098, 0.8344, 0.8534, 0.8703, 0.8835, 0.8941, 0.9027]
 # The same for single cells, by left, right and guess.
 GREEDY_PAIR_CELLS = {(0.7, 0.8, 0.1): 0.553194986124, (0.25, 0.75, 1): 0.996642453052, (0.4, 0.5, 0.4): 0.627995158733}
+
+
+def page(name):
+    """A page of the manual."""
+    return (Path(__file__).parents[2] / "docs" / f"{name}.md").read_text(encoding="utf-8")
 
 
 def coins(*chances):

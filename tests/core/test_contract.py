@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from banditgrid.core.spec.policy import policies
-from tests.core.games import UPHEAVAL, game
+from tests.core.games import DRAWN_COINS, UPHEAVAL, game
 from tests.core.support import METRICS, SIGMAS, assert_near, assert_same_tables, coins, run
 
 pytestmark = pytest.mark.parametrize("policy", policies())
@@ -29,10 +29,15 @@ def test_long_games_stay_finite_and_regret_never_falls(policy):
     assert_sound(run(data | {"record": {"points": 200, "scale": "log"}}))
 
 
-def test_changes_turnover_and_late_feedback_break_nothing(policy):
-    data = game(policy, runs=1000, **UPHEAVAL)
-    assert_sound(tables := run(data))
-    assert_same_tables(tables, run(data, threads=2, seconds=1e-5))
+def test_changes_turnover_and_late_feedback_work_alike_on_any_number_of_arms(policy):
+    """A grid with one number of arms has it compiled in, and one with several does not."""
+    arms = [DRAWN_COINS[0] | {"count": "$count"}]
+    world = UPHEAVAL["world"] | {"changes": [{"at": 25, "arms": arms}]}
+    data = game(policy, runs=1000, **UPHEAVAL | {"arms": arms, "world": world})
+    several = run(data | {"grid": {"count": [1, 3, 40]}}, threads=2, seconds=1e-3)
+    assert_sound(several)
+    alone = run(data | {"grid": {"count": [3]}})
+    assert_same_tables(alone, {name: table[table["count"] == 3] for name, table in several.items()})
 
 
 def assert_sound(tables):

@@ -67,6 +67,10 @@ def test_figure_2_2_exploring_pays():
     np.testing.assert_allclose(optimal[agents], [0.35, 0.6, 0.8], atol=0.04)
 
 
+def test_the_testbed_is_figure_2_2_as_a_grid():
+    np.testing.assert_array_equal(curves(example("testbed")).optimal, curves(example("figure-2.2")).optimal)
+
+
 def test_figure_2_3_optimism_starts_worse_spikes_and_ends_better():
     optimal = by_step("figure-2.3", "optimal")
     optimist, realist = optimal["optimistic greedy"], optimal["realistic epsilon-greedy"]

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -11,13 +10,7 @@ from banditgrid.core.spec.family import families
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.spec.policy import Fading, Guessing, Policy, policies
 from tests.core.games import BUILT_IN
-from tests.core.support import EXPLORER, GREEDY, GREEDY_PAIR_MEANS, planned, spec
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def page(name):
-    return (DOCS / f"{name}.md").read_text(encoding="utf-8")
+from tests.core.support import EXPLORER, GREEDY, GREEDY_PAIR_MEANS, page, planned, spec
 
 
 def names_in(text):

@@ -1,6 +1,7 @@
 """A policy from a separately installed distribution."""
 
 import inspect
+import re
 import sys
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from banditgrid.core.spec.policy import fingerprints, policies
 from tests.core import test_contract
 from tests.core.games import COINS
-from tests.core.support import assert_near, last, planned, refusal, spec
+from tests.core.support import assert_near, last, page, planned, refusal, spec
 
 SHIFTER = '''
 from typing import Literal
@@ -72,6 +73,14 @@ def test_a_plug_in_plays_by_its_rule_and_keeps_the_contract(install):
     assert_near(row, "optimal", stays[2] / stays.sum())
     assert_near(row, "reward", chances @ stays / stays.sum())
     keeps_the_contract("shifter")
+
+
+def test_the_policy_of_the_manual_keeps_the_contract(install):
+    source, module = re.search(r"```python\n(# (\w+)\.py\n.*?)```", page("policies"), re.DOTALL).groups()
+    before = set(policies())
+    install(module, source, re.search(r"^class (\w+)", source, re.MULTILINE)[1])
+    [policy] = policies().keys() - before
+    keeps_the_contract(policy)
 
 
 def test_a_worker_needs_the_very_same_file(install):

@@ -63,8 +63,7 @@ def test_curves_and_shares_add_up_the_replayed_games(data):
 def test_percentiles_of_regret_are_within_a_thousandth(data):
     row, regrets = run(data)["summary"].iloc[0], metrics_of(games(data))["regret"][-1]
     for level in PERCENTILES:
-        low, high = (np.percentile(regrets, level, method=method) for method in ("lower", "higher"))
-        assert low * 0.999 <= row[f"regret_p{level}"] <= high * 1.001
+        assert row[f"regret_p{level}"] == pytest.approx(np.percentile(regrets, level, method="inverted_cdf"), 1e-3, 0)
 
 
 @pytest.mark.parametrize("gap", [1, 1e-12, 1e15])
