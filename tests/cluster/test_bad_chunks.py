@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.odd_worker import ODD_WORKER
+from tests.cluster.odd_command import ODD_WORKER
 from tests.support import faults, studies
 from tests.support.cluster import running_cluster
 from tests.support.processes import until
@@ -19,7 +19,7 @@ def test_an_experiment_waits_for_a_worker_that_gives_the_same_bits_and_says_so(c
     id = api.submit(studies.study())
     assert "none is live" in api.get(id)["waiting"]
 
-    unfit = [cluster.add_worker([*ODD_WORKER, defect]) for defect in ("another-engine", "another-policy")]
+    unfit = [cluster.add_worker(ODD_WORKER, DEFECT=defect) for defect in ("another engine", "another policy")]
     cluster.wait_for_workers()
     experiment = api.get(id, wait=1)
     assert experiment["status"] == "queued"
@@ -54,7 +54,7 @@ def test_a_chunk_that_always_fails_ends_its_experiment_and_harms_no_other(cluste
 
 
 def test_split_cells_are_concluded_although_a_process_dies_after_storing_their_last_part(cluster, api):
-    spec = studies.study(name="dies before concluding", runs=2**19)
+    spec = studies.study(name="dies before concluding", runs=2**21)
     id = api.run(spec)
     assert (cluster.folder / "died before concluding").exists()
     assert studies.stored_bits(cluster.database_url, id) == studies.undisturbed_bits(spec)

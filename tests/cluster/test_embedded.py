@@ -10,6 +10,7 @@ from banditgrid.core.spec.model import validate
 from banditgrid.worker import runner
 from banditgrid.worker.service import Service
 from banditgrid.worker.settings import Settings
+from tests.cluster.odd_command import ODD_COMMAND, odd_play
 from tests.support import studies
 from tests.support.cluster import COMMAND, environment
 from tests.support.processes import Process, until
@@ -17,7 +18,7 @@ from tests.support.processes import Process, until
 
 @pytest.fixture
 def settings(tmp_path):
-    return Settings(tmp_path, f"sqlite:///{tmp_path}/banditgrid.sqlite", threads=1, chunk_seconds=0.02)
+    return Settings(tmp_path, f"sqlite:///{tmp_path}/banditgrid.sqlite", threads=1, chunk_seconds=0.005)
 
 
 @pytest.fixture
@@ -34,17 +35,17 @@ def played(monkeypatch):
     return sizes
 
 
-def command_run(tmp_path, spec, name="run"):
+def command_run(tmp_path, spec, name="run", command=(COMMAND,)):
     path = tmp_path / f"{name}.json"
     path.write_text(json.dumps(spec))
-    env = environment(BANDITGRID_HOME=tmp_path, BANDITGRID_THREADS=1, BANDITGRID_CHUNK_SECONDS=0.02)
-    return Process([COMMAND, "run", path], tmp_path / f"{name}.log", env=env).start()
+    env = environment(BANDITGRID_HOME=tmp_path, BANDITGRID_THREADS=1, BANDITGRID_CHUNK_SECONDS=0.005)
+    return Process([*command, "run", path], tmp_path / f"{name}.log", env=env).start()
 
 
 @pytest.mark.parametrize("spec", [studies.many_cells(40), studies.many_runs(2**17)], ids=["cells", "runs"])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_the_same_bits_on_either_database_and_any_threads(settings, database_url, spec, threads):
-    with Service(replace(settings, database_url=database_url, threads=threads, chunk_seconds=0.005)) as service:
+    with Service(replace(settings, database_url=database_url, threads=threads)) as service:
         experiment = service.wait(service.submit(validate(spec)).id, 120)
     assert experiment.status == "succeeded", experiment.error
     assert studies.stored_bits(database_url, experiment.id) == studies.undisturbed_bits(spec)
@@ -52,16 +53,18 @@ def test_the_same_bits_on_either_database_and_any_threads(settings, database_url
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_work_survives_the_end_of_the_command_and_is_not_done_again(tmp_path, settings, played, number):
-    spec = studies.many_cells()
-    command = command_run(tmp_path, spec)
+    spec = studies.many_cells(200)
+    (tmp_path / "gate").touch()
+    command = command_run(tmp_path, spec, command=ODD_COMMAND)
     with Service(settings) as service:
         (experiment,) = until(lambda: service.list().items)
-        until(lambda: service.get(experiment.id).progress.pulls_done > experiment.progress.pulls_total / 4)
+        until(lambda: studies.stored_bits(settings.database_url, experiment.id), what="the first chunk's results")
         command.end(number)
-        assert not service.get(experiment.id).ended
+        stopped = service.get(experiment.id)
+        assert not stopped.ended
         service.resume(experiment.id)
         assert service.wait(experiment.id, 120).status == "succeeded"
-    assert 0 < sum(played) < 0.8 * experiment.progress.pulls_total
+    assert 0 < sum(played) == stopped.progress.pulls_total - stopped.progress.pulls_done < 200 * 10_000 * 200
     assert studies.stored_bits(settings.database_url, experiment.id) == studies.undisturbed_bits(spec)
 
 
@@ -78,12 +81,16 @@ def test_an_abandoned_experiment_stays_asleep_until_it_is_asked_for(settings):
         until(lambda: service.get(abandoned).progress.pulls_done > before.progress.pulls_done)
 
 
-def test_a_cancelled_experiment_can_be_resumed(settings):
+def test_a_cancelled_experiment_can_be_resumed(settings, tmp_path, monkeypatch):
+    monkeypatch.setenv("BANDITGRID_HOME", str(tmp_path))
+    monkeypatch.setattr(runner, "play", odd_play)
+    (tmp_path / "gate").touch()
     spec = studies.many_cells(200)
     with Service(settings) as service:
         id = service.submit(validate(spec)).id
         until(lambda: service.get(id).progress.pulls_done)
         assert service.cancel(id).status == "cancelled"
+        (tmp_path / "gate").unlink()
         service.resume(id)
         assert service.wait(id, 120).status == "succeeded"
         assert service.cancel(id).status == service.resume(id).status == "succeeded"

@@ -5,7 +5,7 @@ import threading
 import psycopg
 import pytest
 
-from tests.cluster.odd_worker import ODD_WORKER
+from tests.cluster.odd_command import ODD_WORKER
 from tests.support import faults, studies
 from tests.support.cluster import running_cluster
 from tests.support.processes import until

@@ -68,9 +68,9 @@ class Cluster:
         self.api = Api(folder / "api.log", self.env)
         self.workers = []
 
-    def add_worker(self, command=(COMMAND, "worker")):
+    def add_worker(self, command=(COMMAND, "worker"), **variables):
         log_path = self.folder / f"worker-{len(self.workers)}.log"
-        self.workers.append(Process(command, log_path, env=self.env))
+        self.workers.append(Process(command, log_path, env=self.env | variables))
         return self.workers[-1].start()
 
     def wait_for_workers(self):

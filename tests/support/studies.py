@@ -43,7 +43,9 @@ def endless():
 
 
 def one_long_game():
-    return study(runs=1, steps=10**9, grid={"left": [0.3]}, record={"points": 2})
+    """Minutes, in one chunk."""
+    arms = [{"family": "bernoulli", "p": 0.5, "count": 500}]
+    return study(runs=1, steps=10**9, grid={}, bandit={"arms": arms}, record={"points": 2})
 
 
 def undisturbed_bits(spec):

@@ -1,33 +1,36 @@
-"""`banditgrid worker` with the defects that its argument, an experiment's name or a file in its home ask for."""
+"""`banditgrid`, with the defects that a variable, an experiment's name or a file in its home ask for."""
 
 import os
 import signal
 import sys
 import time
 
-from banditgrid.worker import celery_app, runner
-from banditgrid.worker.settings import Settings
+from banditgrid.cli.main import main
+from banditgrid.core.machine import home
+from banditgrid.worker import runner
 
-ODD_WORKER = [sys.executable, __file__]
+ODD_COMMAND = [sys.executable, __file__]
+ODD_WORKER = [*ODD_COMMAND, "worker"]
 
 play, conclude, fingerprints = runner.play, runner.conclude, runner.fingerprints
 
 
-def odd_play(plan, chunk, *rest):
-    gate = Settings().home / "gate"
+def odd_play(plan, chunk, threads, control):
+    gate = home() / "gate"
     if gate.exists() and (chunk.first or chunk.first_run):  # lets each experiment begin, and none end
-        (gate.parent / f"waiting-{os.getppid()}").touch()
+        (home() / f"waiting-{os.getppid()}").touch()
         while gate.exists():
+            control.check()
             time.sleep(0.01)
     if plan.spec.name == "raises":
         raise MemoryError("no room")
     if plan.spec.name == "crashes":
         os.kill(os.getpid(), signal.SIGKILL)
-    return play(plan, chunk, *rest)
+    return play(plan, chunk, threads, control)
 
 
 def odd_conclude(plan, chunk, partials):
-    mark = Settings().home / "died before concluding"
+    mark = home() / "died before concluding"
     if plan.spec.name == "dies before concluding" and chunk.first_run == chunk.goal and not mark.exists():
         mark.touch()
         os.kill(os.getpid(), signal.SIGKILL)
@@ -36,8 +39,8 @@ def odd_conclude(plan, chunk, partials):
 
 if __name__ == "__main__":
     runner.play, runner.conclude = odd_play, odd_conclude
-    if "another-engine" in sys.argv:
+    if os.environ.get("DEFECT") == "another engine":
         runner.ENGINE_VERSION += 1
-    if "another-policy" in sys.argv:
+    if os.environ.get("DEFECT") == "another policy":
         runner.fingerprints = lambda: fingerprints() | {"epsilon_greedy": "edited"}
-    celery_app.main()
+    main()
