@@ -17,7 +17,7 @@ from banditgrid.core.spec.parse import parse
 
 SpecData = dict[str, Any]
 
-BLOCK = 64  # runs; from here on, their number no longer decides which kernel is compiled
+BLOCK = 128  # runs; the most that a kernel plays together
 
 
 class Timing(NamedTuple):

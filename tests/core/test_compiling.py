@@ -12,7 +12,7 @@ from tests.core.support import EXPLORER, STANDARD, assert_same_tables, coins, ru
 @pytest.fixture
 def sources(monkeypatch, tmp_path):
     """What gets compiled from now on, with nothing in memory and an empty folder."""
-    run(spec(runs=8))  # numba's own functions still come from the usual folder
+    run(spec())  # numba's own functions still come from the usual folder
     monkeypatch.setenv("BANDITGRID_CACHE", str(tmp_path))
     compiler.compiled.cache_clear()
     seen, optimised = [], compiler._optimised
@@ -41,16 +41,16 @@ def test_sweeping_a_number_never_compiles_again(sources, place):
     grid = {"part": {"min": 0.1, "max": 0.9, "step": 0.1}, "whole": {"min": 2, "max": 9, "step": 1}}
     if place == "formula":
         del grid["whole"]
-    run(with_numbers("$part", "$whole")[place] | {"grid": grid, "runs": 8})
+    run(with_numbers("$part", "$whole")[place] | {"grid": grid})
     for seed, (part, whole) in enumerate([(0.25, 3), (0.75, 40)]):
-        run(with_numbers(part, whole)[place] | {"seed": seed, "runs": 7, "steps": 10 * whole})
+        run(with_numbers(part, whole)[place] | {"seed": seed, "runs": 3 * whole, "steps": 10 * whole})
     assert len(sources) == 1
 
 
 def test_a_kernel_is_compiled_once_for_a_machine_unless_its_file_is_damaged(sources, tmp_path):
     def in_a_new_process():
         compiler.compiled.cache_clear()
-        return run(spec(runs=8))
+        return run(spec())
 
     first = in_a_new_process()
     assert_same_tables(first, in_a_new_process())
@@ -75,7 +75,7 @@ def test_old_formulas_leave_the_disk_and_the_memory(sources, tmp_path, monkeypat
     monkeypatch.setattr(compiler, "KEPT_ON_DISK", 3)
     held_elsewhere = loaded()
     for text in ("mean + n", "mean - n", "mean * n", "mean / n", "n - mean"):
-        run(spec(None, formula(text), runs=8))
+        run(spec(None, formula(text)))
     assert (len(sources), len(list(tmp_path.glob("*.kernel")))) == (5, 3)
     load_small_routines(range(compiler.KEPT_IN_MEMORY))
     assert loaded() <= held_elsewhere + compiler.KEPT_IN_MEMORY

@@ -35,6 +35,8 @@ AGENTS = [
     {"policy": "softmax", "temperature": 0.3, "initial": 0.5},
     {"policy": "moss"},
     {"policy": "kl_ucb"},
+    {"policy": "ucb_tuned"},
+    {"policy": "uniform"},
     {"policy": "index", "formula": UCB_FORMULA, "params": {"c": 0.7}},
     {"policy": "index", "formula": VARIANCE_FORMULA},
 ]
@@ -62,6 +64,7 @@ agents = st.one_of(
         "softmax": {"temperature": st.sampled_from([0.02, 0.2, 2]), **estimates},
         "moss": {},
         "kl_ucb": {},
+        "ucb_tuned": {},
     }.items()
 )
 

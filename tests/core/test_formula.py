@@ -48,11 +48,11 @@ def test_a_swept_formula_plays_like_the_built_in_policy():
     assert_near(typed, "regret", built_in.regret, built_in.regret_se)
 
 
-@pytest.mark.parametrize("large", ["1000", "k"])
-def test_a_large_term_does_not_swallow_a_small_one(large):
-    text, keys = f"{large} + 0.001 * (mean + sqrt(log(t) / n))", {"params": {"k": 1000}, "runs": 20_000, "steps": 100}
+@pytest.mark.parametrize("wrapping", ["1000 + 0.001 * ({})", "k + 0.001 * ({})", "1 + ({}) / t / t / t"])
+def test_a_large_term_does_not_swallow_a_small_one(wrapping):
+    data = formula(wrapping.format("mean + sqrt(log(t) / n)"), params={"k": 1000}, runs=20_000, steps=100)
     exact = last(spec(None, {"policy": "ucb", "c": 1}, method="exact", steps=100))
-    assert_near(last(formula(text, **keys)), "regret", exact.regret)
+    assert_near(last(data), "regret", exact.regret)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from tests.core import reference
 from tests.core.games import BELLS, BETAS, BUILT_IN, DRAWN_BELLS, LATE, RANDOM_FORMULA, UPHEAVAL, VARIANCE_FORMULA, game
@@ -57,7 +58,10 @@ def test_curves_agree_with_the_plain_reading(case):
     for metric, values in reference.play(CASES[case], runs, arms=3).items():
         se = values.std(1, ddof=1) / runs**0.5
         assert_near(found, metric, values.mean(1), se, slack=1e-6)
-        assert found[metric + "_se"].iloc[-1] * found.runs[0] ** 0.5 == pytest.approx(se[-1] * runs**0.5, rel=0.08)
+        spread, doubt = se[-1] * runs**0.5, np.sqrt((stats.kurtosis(values[-1]) + 2) / (4 * runs))  # of the spread
+        assert found[metric + "_se"].iloc[-1] * found.runs[0] ** 0.5 == pytest.approx(
+            spread, (SIGMAS + 1) * doubt + 1e-3
+        )
 
 
 @pytest.mark.parametrize("case", TRACEABLE)

@@ -1,4 +1,4 @@
-"""The generators against their published answers, and against a plain reading of their papers."""
+"""The generators against their published answers and a plain reading of their papers, and normals against SciPy."""
 
 import ctypes
 import zlib
@@ -6,16 +6,17 @@ from itertools import islice
 
 import numpy as np
 from llvmlite import ir
+from scipy import stats
 
 from banditgrid.core.lanes.compiler import compiled
-from banditgrid.core.lanes.flow import routine
+from banditgrid.core.lanes.flow import routine, span
 from banditgrid.core.lanes.memory import Array
+from banditgrid.core.lanes.normal import normal_quantile
 from banditgrid.core.lanes.random import Stream, threefry
-from banditgrid.core.lanes.values import U32
+from banditgrid.core.lanes.values import LANES, U32
 from tests.core.support import games, spec
 
 WORD = 2**32
-LANES = 32
 # Counter, key and answer, from the known-answer file of Random123.
 THREEFRY_ANSWERS = [
     ("00000000 " * 4, "00000000 " * 4, "9c6ca96a e17eae66 fc10ecd4 5256a7d8"),
@@ -60,14 +61,16 @@ def plain_xoshiro(state):
 
 def in_lanes(function, inputs):
     """What `function` makes of each row of words, with a lane for each row."""
-    module, given = ir.Module(), np.array(inputs.T, np.uint32, order="C")
-    with routine(module, "apply", LANES, ["given", "found"], []):
-        outputs = function([Array("given", U32).row(index) for index in range(len(given))])
-        for index, word in enumerate(outputs):
-            Array("found", U32).set_row(index, word)
-    code, found = compiled(str(module)), np.zeros((len(outputs), LANES), np.uint32)
+    (count, size), module = inputs.shape, ir.Module()
+    given = np.array(inputs.reshape(-1, LANES, size).swapaxes(1, 2), np.uint32, order="C")
+    with routine(module, "apply", ["given", "found"], []):
+        for strip in span(0, len(given)):
+            outputs = function([Array("given", U32).row(strip * size + index) for index in range(size)])
+            for index, word in enumerate(outputs):
+                Array("found", U32).set_row(strip * len(outputs) + index, word)
+    code, found = compiled(str(module)), np.zeros((len(given), len(outputs), LANES), np.uint32)
     ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(code.address("apply"))(given.ctypes, found.ctypes)
-    return found.T.tolist()
+    return found.swapaxes(1, 2).reshape(count, -1)
 
 
 def test_the_plain_readings_give_the_published_answers():
@@ -81,7 +84,7 @@ def test_threefry_in_each_lane_is_the_plain_one():
     inputs = np.random.default_rng(0).integers(WORD, size=(LANES, 8))
     inputs[0], inputs[1] = 0, WORD - 1
     found = in_lanes(lambda words: threefry(words[:4], words[4:]), inputs)
-    assert found == [plain_threefry(row[:4], row[4:]) for row in inputs.tolist()]
+    assert found.tolist() == [plain_threefry(row[:4], row[4:]) for row in inputs.tolist()]
 
 
 def test_xoshiro_in_each_lane_is_the_plain_one():
@@ -90,7 +93,18 @@ def test_xoshiro_in_each_lane_is_the_plain_one():
         return [stream.word() for _ in range(20)]
 
     inputs = np.random.default_rng(0).integers(WORD, size=(LANES, 4))
-    assert in_lanes(draws, inputs) == [list(islice(plain_xoshiro(row), 20)) for row in inputs.tolist()]
+    assert in_lanes(draws, inputs).tolist() == [list(islice(plain_xoshiro(row), 20)) for row in inputs.tolist()]
+
+
+def test_normal_numbers_are_within_two_millionths_of_their_quantile_at_every_depth_of_the_tail():
+    rng, powers = np.random.default_rng(0), 2 ** np.arange(32)
+    ranks = np.r_[np.arange(4096), powers - 1, powers % 2**31, (2 ** rng.uniform(0, 31, 2**19)).astype(int)]
+    ranks = rng.permutation(ranks)  # so that a strip mixes the centre with the tails
+    words = np.r_[ranks, ranks + 2**31][:, None]
+    found = in_lanes(lambda words: [normal_quantile(*words).reinterpreted()], words).view(np.float32)
+    above, below = found.reshape(2, -1)
+    np.testing.assert_allclose(above, stats.norm.isf((ranks + 0.5) / WORD), rtol=0, atol=2e-6)
+    np.testing.assert_array_equal(below, -above)
 
 
 def test_a_game_draws_its_rewards_from_the_stream_of_its_seed_and_run():
