@@ -139,8 +139,8 @@ def _averages(summary: pa.Table, axes: Sequence[str], width: int) -> str:
     groups = np.zeros(len(summary), np.int64)
     firsts = groups[:1]
     for name in sorted(values, key=lambda name: (name != "agent", len(values[name].dictionary))):
-        finer = groups * len(values[name].dictionary) + np.from_dlpack(values[name].indices)
-        _, starts, finer = np.unique(finer, return_index=True, return_inverse=True)
+        codes = groups * len(values[name].dictionary) + np.from_dlpack(values[name].indices)
+        _, starts, finer = np.unique(codes, return_index=True, return_inverse=True)
         if len(firsts) < len(starts) <= _MOST_GROUPS:
             keys.append(name)
             groups, firsts = finer, starts

@@ -44,7 +44,7 @@ def chosen_format(format: Format | None, output: Path | None) -> Format:
 def check_writable(output: Path) -> None:
     if os.path.isdir(output):
         raise Refused(f"cannot write {output}: it is a folder")
-    folder = os.path.dirname(os.path.realpath(output))
+    folder = Path(os.path.realpath(output)).parent
     if not _is_stream(output) and not os.path.isdir(folder):
         raise Refused(f"cannot write {output}: there is no folder {folder}")
     needed = [output] if _is_stream(output) else [folder, output]

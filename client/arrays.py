@@ -27,7 +27,8 @@ def dataset(frame: pd.DataFrame, table: TableName, spec: Mapping[str, Any]) -> "
 
     axes = list(spec.get("grid") or ())
     dimensions = [["agent"], *_linked(frame, axes, spec.get("zip") or []), *([name] for name in WITHIN_CELL[table])]
-    places, coordinates = [], {}
+    places = []
+    coordinates: dict[str, tuple[str, Any]] = {}
     for names in dimensions:
         groups = frame.groupby(names, sort=names[0] in axes)
         places.append(groups.ngroup().fillna(-1).to_numpy(np.int64))
@@ -44,9 +45,9 @@ def dataset(frame: pd.DataFrame, table: TableName, spec: Mapping[str, Any]) -> "
     arrays = {name: np.full(shape, np.nan) for name in columns}
     for rows in frame.groupby("agent").indices.values():
         used = [index for index, place in enumerate(places) if place[rows[0]] >= 0]
-        at = tuple(places[index][rows] for index in used)
+        at: Any = (..., *(places[index][rows] for index in used))
         for name, array in arrays.items():
-            np.moveaxis(array, used, range(-len(used), 0))[(..., *at)] = frame[name].to_numpy()[rows]
+            np.moveaxis(array, used, range(-len(used), 0))[at] = frame[name].to_numpy()[rows]
     # netCDF takes neither booleans nor dicts as attributes.
     attributes = frame.attrs | {"complete": int(frame.attrs["complete"]), "spec": json.dumps(spec)}
     return xr.Dataset({name: (dims, array) for name, array in arrays.items()}, coordinates, attributes)

@@ -43,4 +43,5 @@ class Backend(Protocol):
 
     def plot(self, id: str, view: View) -> "Figure": ...
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """A later call opens it again, since handles outlive their client's `with` block."""

@@ -4,6 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import httpx2
@@ -36,7 +37,8 @@ class Connection:
         if token and not (token.isascii() and token.isprintable()):
             raise BanditgridError("the token must be printable ASCII")
         headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
-        self._http = httpx2.Client(base_url=base, headers=headers, timeout=_TIMEOUT)
+        self._open = partial(httpx2.Client, base_url=base, headers=headers, timeout=_TIMEOUT)
+        self._http = self._open()
         self._patience = patience
         self._reached = False
 
@@ -62,6 +64,8 @@ class Connection:
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def _once(self, method: str, path: str, read: Callable[[httpx2.Response], T], request: dict[str, Any]) -> T:
+        if self._http.is_closed:
+            self._http = self._open()
         with self._http.stream(method, path, **request) as response:
             self._reached = True
             if not response.is_success:

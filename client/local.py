@@ -1,6 +1,7 @@
 """Experiments that this process runs itself, with the settings of its environment."""
 
 import atexit
+import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -20,9 +21,18 @@ if TYPE_CHECKING:
 
 class Local:
     def __init__(self, settings: Settings) -> None:
-        self._service = Service(settings)
+        self._settings = settings
+        self._opened: Service | None = None
+        self._opening = threading.Lock()
         self._taken_up: set[str] = set()
-        atexit.register(self.close)
+
+    @property
+    def _service(self) -> Service:
+        with self._opening:
+            if self._opened is None:
+                self._opened = Service(self._settings)
+                atexit.register(self.close)
+            return self._opened
 
     def submit(self, spec: object, idempotency_key: str | None) -> models.Experiment:
         try:
@@ -75,5 +85,8 @@ class Local:
         return draw(self._service.results(id), view)
 
     def close(self) -> None:
-        atexit.unregister(self.close)
-        self._service.close()
+        with self._opening:
+            if self._opened:
+                atexit.unregister(self.close)
+                self._opened.close()
+            self._opened, self._taken_up = None, set()

@@ -39,7 +39,7 @@ def showing_progress(first: models.Experiment) -> Iterator[Callable[[models.Expe
         transient=True,
         redirect_stdout=False,
     )
-    task = bar.add_task(name, total=1, completed=share_done(first), outlook=first.status)
+    task = bar.add_task(name, total=1, completed=share_done(first), outlook=first.status)  # type: ignore[arg-type]
     started = last_line = time.monotonic()
 
     def outlook(state: models.Experiment) -> str:
@@ -66,7 +66,7 @@ def showing_progress(first: models.Experiment) -> Iterator[Callable[[models.Expe
         if console.is_jupyter:  # rich's own live display would need ipywidgets there
             from IPython.display import display
 
-            cell = display(bar.make_tasks_table(bar.tasks), display_id=True)
+            cell = display(bar.make_tasks_table(bar.tasks), display_id=True)  # type: ignore[no-untyped-call]
         elif console.is_interactive:
             stack.enter_context(bar)
         yield show

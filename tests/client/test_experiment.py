@@ -101,6 +101,12 @@ def test_timeout_cancel_and_resume(running):
     assert running.resume().status in ("queued", "running")
 
 
+def test_a_handle_outlives_its_clients_block(client):
+    with client:
+        experiment = client.submit(certain(runs=10**6))
+    assert experiment.wait(timeout=120).summary()["regret"].tolist() == [10, 0, 0, 0]
+
+
 def test_list_get_and_delete(client):
     older, newer = (client.submit(certain(name=name)).wait() for name in ("older", "newer"))
     assert [record.name for record in client.list(2, "succeeded")] == ["newer", "older"]
