@@ -5,14 +5,14 @@ but only the first to remove its row stores anything.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, insert, select, update
 
 from banditgrid.core.chunks import Chunk, Cutting, pulls
 from banditgrid.core.plan import Plan
 from banditgrid.store import workers as members
-from banditgrid.store.database import Database, Now
+from banditgrid.store.database import Database, Now, Record
 from banditgrid.store.experiments import unfinished
 from banditgrid.store.schema import chunks, experiments
 from banditgrid.store.workers import Member
@@ -115,7 +115,7 @@ class Chunks:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def survey(self) -> tuple[Sequence[Row[Any]], list[Tally]]:
+    def survey(self) -> tuple[Sequence[Record], list[Tally]]:
         """The unfinished experiments, longest unserved first, and their chunks."""
         with self._database.reading() as connection:
             demand = connection.execute(_DEMAND).all()
@@ -170,25 +170,26 @@ class Chunks:
     def fail(self, id: int, worker: str, error: str) -> None:
         self._put_back(chunks.c.id == id, chunks.c.holder == worker, error=error)
 
-    def recover_from_crash(self, worker: str) -> Sequence[Row[Any]]:
+    def recover_from_crash(self, worker: str) -> Sequence[Record]:
         """Free what a worker's previous process held."""
         error = "the process that played it crashed or was killed, perhaps for want of memory"
         return self._put_back(chunks.c.state == "running", chunks.c.holder == worker, error=error)
 
-    def expire_leases(self) -> Sequence[Row[Any]]:
+    def expire_leases(self) -> Sequence[Record]:
         error = "the worker that played it died or fell silent, perhaps for want of memory"
         return self._put_back(chunks.c.state == "running", chunks.c.deadline < Now(), error=error)
 
-    def forget_overdue_messages(self, queues: Collection[str]) -> Sequence[Row[Any]]:
+    def forget_overdue_messages(self, queues: Collection[str]) -> Sequence[Record]:
         return self._put_back(chunks.c.state == "queued", chunks.c.holder.in_(queues), chunks.c.deadline < Now())
 
     def last_error(self, experiment: str) -> str | None:
         """What went wrong with a chunk that has used up its attempts."""
         query = select(chunks.c.error).where(chunks.c.experiment == experiment).order_by(chunks.c.attempts.desc())
         with self._database.reading() as connection:
-            return connection.scalar(query.limit(1))
+            error: str | None = connection.scalar(query.limit(1))
+        return error
 
-    def _put_back(self, *conditions: ColumnElement[bool], **values: object) -> Sequence[Row[Any]]:
+    def _put_back(self, *conditions: ColumnElement[bool], **values: object) -> Sequence[Record]:
         # A locked row is being committed or renewed, and is best left to whoever is doing that.
         chosen = select(chunks.c.id).where(*conditions).with_for_update(skip_locked=True)
         statement = update(chunks).where(chunks.c.id.in_(chosen)).values(_PENDING | values)

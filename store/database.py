@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Double, Engine, Text, column, exc, inspect, make_url, select, table
+from sqlalchemy import URL, Connection, Double, Engine, Row, Text, column, exc, inspect, make_url, select, table
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -14,6 +14,8 @@ from sqlalchemy.sql.functions import FunctionElement
 from banditgrid.core.errors import BanditgridError
 from banditgrid.store import schema, sqlite
 from banditgrid.store.errors import Unavailable
+
+Record = Row[*tuple[Any, ...]]
 
 _URL_FORM = (
     "BANDITGRID_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME or sqlite:///PATH, "

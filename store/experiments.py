@@ -7,16 +7,15 @@ import secrets
 from bisect import bisect
 from collections.abc import Collection, Sequence
 from itertools import accumulate
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.plan import Plan
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.version import ENGINE_VERSION
-from banditgrid.store.database import Database, Now
+from banditgrid.store.database import Database, Now, Record
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
 from banditgrid.store.models import UNFINISHED, Status
 from banditgrid.store.schema import FORMAT, chunks, experiments, summary
@@ -90,18 +89,18 @@ class Experiments:
                 raise KeyReused(f"this Idempotency-Key belongs to experiment {id}, which has another spec") from None
         return id
 
-    def get(self, id: str) -> Row[Any]:
+    def get(self, id: str) -> Record:
         with self._database.reading() as connection:
             row = connection.execute(_WHOLE.where(_named(id))).first()
         if row is None:
             raise NotFound.experiment(id)
         return row
 
-    def states(self, ids: Collection[str]) -> Sequence[Row[Any]]:
+    def states(self, ids: Collection[str]) -> Sequence[Record]:
         with self._database.reading() as connection:
             return connection.execute(_STATE.where(experiments.c.id.in_([*filter(_well_formed, ids)]))).all()
 
-    def newest(self, limit: int, cursor: str | None, status: Status | None) -> tuple[Sequence[Row[Any]], str | None]:
+    def newest(self, limit: int, cursor: str | None, status: Status | None) -> tuple[Sequence[Record], str | None]:
         """A page of experiments, and the cursor of the next. Large specs make it shorter than `limit`."""
         query = select(*experiments.c["number", "spec_bytes"]).order_by(experiments.c.number.desc()).limit(limit + 1)
         if cursor is not None:

@@ -1,5 +1,6 @@
 """The service's answers, as the API sends them and the client reads them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -69,4 +70,4 @@ class Figures(BaseModel):
 
     experiments: dict[str, int] = Field(description="By status.")
     chunks: dict[str, int] = Field(description="Those of unfinished experiments that are cut and not done, by state.")
-    workers: list[Worker]
+    workers: Sequence[Worker]

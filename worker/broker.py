@@ -61,7 +61,7 @@ class Broker:
     def _listen(self, listener: Listener) -> None:
         while not self._closed.is_set():
             try:
-                with self._redis.pubsub(ignore_subscribe_messages=True) as news:  # type: ignore[no-untyped-call]
+                with self._redis.pubsub(ignore_subscribe_messages=True) as news:
                     news.subscribe(_NEWS)
                     while not self._closed.is_set():
                         if message := news.get_message(timeout=1.0):

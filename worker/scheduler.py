@@ -9,14 +9,11 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-from sqlalchemy import Row
 
 from banditgrid.core.spec.policy import policies
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.chunks import MOST_ATTEMPTS, Chunks, Tally
-from banditgrid.store.database import Database
+from banditgrid.store.database import Database, Record
 from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
 from banditgrid.store.workers import Member, Workers
@@ -123,7 +120,7 @@ class Scheduler:
         for queue, crew in crews.items():
             self._fill(queue, crew[0], len(crew) - waiting[queue], demand, tallies)
 
-    def _end(self, demand: Sequence[Row[Any]], tallies: Sequence[Tally]) -> None:
+    def _end(self, demand: Sequence[Record], tallies: Sequence[Tally]) -> None:
         busy = {tally.experiment for tally in tallies}
         for row in demand:
             if not row.uncut and row.id not in busy and self._experiments.succeed(row.id):
@@ -139,14 +136,12 @@ class Scheduler:
         self._experiments.end(id, "failed", error)
         self._transport.announce(id)
 
-    def _note(self, changed: Sequence[Row[Any]], what: str) -> None:
+    def _note(self, changed: Sequence[Record], what: str) -> None:
         for id, experiment in changed:
             log.info("experiment=%s chunk=%d %s", experiment, id, what)
             self.wake()
 
-    def _fill(
-        self, queue: str, kind: Member, places: int, demand: Sequence[Row[Any]], tallies: Sequence[Tally]
-    ) -> None:
+    def _fill(self, queue: str, kind: Member, places: int, demand: Sequence[Record], tallies: Sequence[Tally]) -> None:
         if places <= 0:
             return
         wanted = {
@@ -163,7 +158,7 @@ class Scheduler:
                 self._transport.send(queue, chunk)
                 self.obstacle = None
 
-    def _can_cut(self, row: Row[Any]) -> bool:
+    def _can_cut(self, row: Record) -> bool:
         return self.covers(row.id) and row.engine_version == ENGINE_VERSION and row.needs.keys() <= policies().keys()
 
     def _queue(self, id: str, queue: str, count: int) -> list[int]:

@@ -7,14 +7,12 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self, get_args
 
-from sqlalchemy import Row
-
 from banditgrid.core.chunks import Cutting
 from banditgrid.core.plan import Plan
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.chunks import Chunks
-from banditgrid.store.database import Database
+from banditgrid.store.database import Database, Record
 from banditgrid.store.experiments import Experiments
 from banditgrid.store.models import UNFINISHED, Estimate, Experiment, ExperimentList, Figures, State, Status, Worker
 from banditgrid.store.pages import Pages
@@ -110,7 +108,7 @@ class Service:
         """The experiment, as soon as it has ended or `seconds` have passed."""
         deadline = time.monotonic() + seconds
         news = threading.Event()
-        with self.listening(lambda ended: ended == id and news.set()):
+        with self.listening(lambda ended: news.set() if ended == id else None):
             while not (experiment := self.get(id)).ended and (left := deadline - time.monotonic()) > 0:
                 news.wait(min(left, _LOOK_AGAIN_SECONDS))
                 news.clear()
@@ -186,7 +184,7 @@ class Service:
         own.speed = self._workers.last_speed(own.host)
         return [own]
 
-    def _describe(self, rows: Sequence[Row[Any]]) -> Sequence[dict[str, Any]]:
+    def _describe(self, rows: Sequence[Record]) -> Sequence[dict[str, Any]]:
         idle = [row for row in rows if row.status in UNFINISHED and not row.in_hand]
         live = self._workers.live() if idle else []
         waiting = {row.id: self._why_waiting(row, live) for row in idle}
@@ -199,7 +197,7 @@ class Service:
             for row in rows
         ]
 
-    def _why_waiting(self, row: Row[Any], live: Sequence[Member]) -> str | None:
+    def _why_waiting(self, row: Record, live: Sequence[Member]) -> str | None:
         crew = [member for member in live if member.shared]
         if not self.settings.broker_url and self._scheduler and self._scheduler.covers(row.id):
             crew.append(describe_self(self.settings, shared=False))
