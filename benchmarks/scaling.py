@@ -36,7 +36,7 @@ def pairs(runs: int, guesses: int = 10) -> SpecData:
 def tiny_chunks(report: Report, quick: bool) -> None:
     workers = 2 if quick else 16
     with running_cluster(workers, durable=True, BANDITGRID_THREADS=1, BANDITGRID_CHUNK_SECONDS=1e-4) as cluster:
-        warm(cluster, studies.many_cells(100, runs=1024))
+        warm(cluster, studies.many_cells(4000, runs=64))
         parts = {
             "API": [cluster.api],
             "Postgres": [cluster.postgres],
@@ -44,7 +44,7 @@ def tiny_chunks(report: Report, quick: bool) -> None:
             "workers": cluster.workers,
         }
         before = {name: sum(map(Process.cpu_seconds, servers)) for name, servers in parts.items()}
-        seconds = timed(cluster, studies.many_cells(200 if quick else 4000, runs=1024))
+        seconds = timed(cluster, studies.many_cells(4000 if quick else 100_000, runs=64))
         chunks = scalar(cluster, "SELECT chunks_total FROM experiments ORDER BY number DESC LIMIT 1")
         report.row(f"chunks a second, {workers} workers", chunks / seconds, ">= 200")
         for name, servers in parts.items():

@@ -7,7 +7,7 @@ but only the first to remove its row stores anything.
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, column, exists, func, insert, select, update
 
 from banditgrid.core.chunks import Chunk, Cutting, pulls
 from banditgrid.core.plan import Plan
@@ -40,6 +40,7 @@ class Tally(NamedTuple):
 
 _PENDING = {"state": "pending", "holder": None, "deadline": None}
 _wanted = exists().where(experiments.c.id == chunks.c.experiment, unfinished)
+_first_claim = column("experiment").in_(select(experiments.c.id).where(experiments.c.status == "queued"))
 _deadline = Now() + bindparam("seconds")
 
 # These run for every chunk, so they are built once.
@@ -93,7 +94,7 @@ _CLAIM = (
         chunks.c.id == bindparam("chunk"), chunks.c.state == "queued", chunks.c.holder == bindparam("queue"), _wanted
     )
     .values(state="running", holder=bindparam("worker"), deadline=_deadline, attempts=chunks.c.attempts + 1)
-    .returning(*chunks.c["experiment", "attempts"], *chunks.c[Chunk._fields])
+    .returning(*chunks.c["experiment", "attempts"], _first_claim, *chunks.c[Chunk._fields])
 )
 _START = (
     update(experiments)
@@ -145,11 +146,13 @@ class Chunks:
     def claim(self, id: int, worker: Member, seconds: float) -> Claim | None:
         """Take a lease, unless the message is stale or a duplicate, or was meant for another kind of worker."""
         values = {"chunk": id, "queue": worker.queue, "worker": worker.name, "seconds": seconds}
-        with self._database.writing() as connection:
-            if (row := connection.execute(_CLAIM, values).first()) is None:
+        with self._database.reading() as connection:  # a transaction around it would take two more round trips
+            if (row := connection.execute(_CLAIM, values).one_or_none()) is None:
                 return None
-            connection.execute(_START, {"owner": row.experiment})
-        return Claim(id, row.experiment, row.attempts, Chunk(*row[2:]))
+            experiment, attempt, first, *chunk = row
+            if first:
+                connection.execute(_START, {"owner": experiment})
+        return Claim(id, experiment, attempt, Chunk(*chunk))
 
     def renew(self, worker: Member, pulls_done: Mapping[int, int], seconds: float) -> list[int]:
         """Report a worker and its chunks' progress. Returns the chunks that it should give up."""

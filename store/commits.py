@@ -23,6 +23,7 @@ _STILL_WANTED = (
     .where(experiments.c.id == bindparam("owner"), unfinished)
     .with_for_update(read=True, key_share=True)
 )
+_ADD_PAGE = insert(pages)
 _REMOVE = delete(chunks).where(chunks.c.id == bindparam("chunk"))
 
 
@@ -46,7 +47,7 @@ class Commits:
                 return
             for name, rows in tables.items():
                 for page in encode(claim.experiment, name, rows):
-                    connection.execute(insert(pages), page)
+                    connection.execute(_ADD_PAGE, page)
             summary_rows.write(connection, claim.experiment, plan, tables["summary"])
             if not is_whole(claim.chunk):
                 _parts(connection, claim).clear()

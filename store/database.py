@@ -57,7 +57,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """Statements that each stand alone and block no writer."""
+        """Statements that each stand alone. A query blocks no writer."""
         self._migrate_once()
         with self._connect(isolation_level="AUTOCOMMIT") as connection:
             yield connection
