@@ -8,8 +8,8 @@ import numpy as np
 from banditgrid.core.errors import Location, Problem, SpecError
 from banditgrid.core.grid import Grid
 from banditgrid.core.lineup import Lineup
-from banditgrid.core.spec.base import SMALLEST, shown
-from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, axes_in, domains, leaves
+from banditgrid.core.spec.base import shown
+from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, Leaf, axes_in, domains, leaves
 from banditgrid.core.spec.family import Bounds, Family
 from banditgrid.core.spec.model import MOST_PROBLEMS, Spec
 
@@ -21,7 +21,7 @@ def refuse_any(problems: Iterator[Problem]) -> None:
 
 def numbers_out_of_range(spec: Spec, grid: Grid) -> Iterator[Problem]:
     verdicts: dict[tuple[object, ...], str | None] = {}
-    for location, number, domain in leaves(spec):
+    for location, number, domain in _suspects(list(leaves(spec))):
         agent = int(location[1]) if location[0] == "agents" and isinstance(number, str) else None
         if (key := (agent, number, domain)) not in verdicts:
             cells = np.arange(grid.cells if isinstance(number, str) else 0) if agent is None else grid.cells_of(agent)
@@ -30,8 +30,18 @@ def numbers_out_of_range(spec: Spec, grid: Grid) -> Iterator[Problem]:
             yield Problem.at(location, verdict)
 
 
+def _suspects(numbers: list[Leaf]) -> list[Leaf]:
+    """The axes and the bad constants. Constants are judged together, since a spec can hold half a million."""
+    values = np.array([np.nan if isinstance(leaf.number, str) else leaf.number for leaf in numbers], np.float64)
+    marks, good = np.array([id(leaf.domain) for leaf in numbers]), np.zeros(len(numbers), bool)
+    for first in np.unique(marks, return_index=True)[1]:
+        domain = numbers[first].domain
+        good |= (marks == marks[first]) & domain.holds(Interval.point(values)) & domain.computable(values)
+    return [numbers[index] for index in np.flatnonzero(~good)]
+
+
 def _range_fault(number: float | str, values: Amount, domain: Domain) -> str | None:
-    span = f"from {shown(SMALLEST)} " * domain.open + f"up to {shown(domain.largest)}"
+    span = f"sizes from {shown(1 if domain.whole else domain.smallest)} to {shown(domain.largest)}"
     for good, cause in (
         (domain.holds(Interval.point(values)), f"is not {domain.description}"),
         (domain.computable(values), f"passes the limit of what can be computed, {span}"),
@@ -104,6 +114,10 @@ class Mismatches:
                 cause = f"needs rewards between 0 and 1, but {self._described(template, bad)} can pay others"
                 yield Problem.at(("agents", index, "policy"), f"{agents[index].policy} {cause}")
                 break
+        if (drift := self._spec.bandit.drift) and np.any(bad := bounded & (self._lookup(drift.std) > 0)):
+            index = int(grid.agent_of(np.flatnonzero(bad))[0])
+            cause = f"needs rewards between 0 and 1, but a drift of {self._value(drift.std, bad)} leads out of them"
+            yield Problem.at(("agents", index, "policy"), f"{agents[index].policy} {cause}")
         if self._spec.compare:
             baseline = self._spec.compare.baseline
             axes = grid.axes_of(grid.agents.index(baseline))

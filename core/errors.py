@@ -30,6 +30,10 @@ class SpecError(BanditgridError, ValueError):
         self.problems = list(problems)
         super().__init__("\n".join(map(str, self.problems)))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it comes back whole from a user's pool of processes."""
+        return type(self), (self.problems,), {"args": self.args}
+
     @classmethod
     def at(cls, location: Location, detail: str) -> "SpecError":
         return cls([Problem.at(location, detail)])

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from banditgrid.core.errors import SpecError
 from banditgrid.core.limits import Limits
-from banditgrid.core.spec.axes import COMPARISONS, Condition, size_of, values_of
+from banditgrid.core.spec.axes import COMPARISONS, Condition, Range, size_of, values_of
 from banditgrid.core.spec.base import nearest, shown
-from banditgrid.core.spec.domains import Bools, Floats, Ints, axes_in, leaves
+from banditgrid.core.spec.domains import Bools, Floats, Ints, leaves
 from banditgrid.core.spec.family import Lookup
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.tables import reserved_names
 
 _COMBINATIONS_PER_CELL = 20  # before `where` thins them out
+_COMPARISONS_PER_CELL = 200
 _VALUES_PER_CELL = 4  # of all axes together
 
 Axes = tuple[str, ...]
@@ -85,11 +86,12 @@ class Grid:
 
         return look_up
 
-    def groups(self, axes: list[str]) -> Ints:
-        """A number for each cell, equal for those that have the same values on `axes`."""
-        numbers = np.zeros(self.cells, np.int64)
+    def groups(self, axes: list[str], cells: Ints) -> Ints:
+        """A number for each of `cells`, equal for those that have the same values on `axes`."""
+        numbers = np.zeros(len(cells), np.int64)
         for name in axes:
-            numbers = np.unique(numbers * (len(self.axes[name]) + 1) + self._indices[name], return_inverse=True)[1]
+            codes = numbers * (len(self.axes[name]) + 1) + self._indices[name][cells]
+            numbers = np.unique(codes, return_inverse=True)[1]
         return numbers
 
     def _dimensions(self, axes: Axes) -> list[Axes]:
@@ -101,9 +103,13 @@ class Grid:
         for name, size in sizes.items():
             limits.check("cells", size, "values", ("grid", name))
         limits.check("cells", sum(sizes.values()), "values on all axes", ("grid",), _VALUES_PER_CELL)
+        slow = sum(axis.size for axis in spec.grid.values() if isinstance(axis, Range) and axis.scale == "log")
+        limits.check("cells", slow, "values on log scales", ("grid",))
         total = sum(math.prod(sizes[first] for first, *_ in self._dimensions(axes)) for axes in self._axes_of)
         if spec.where or spec.zip:
             limits.check("cells", total, "combinations of the axes", ("grid",), _COMBINATIONS_PER_CELL)
+            comparisons = total * sum(len(condition.symbols) for condition in self._conditions)
+            limits.check("cells", comparisons, "comparisons, for all combinations,", ("where",), _COMPARISONS_PER_CELL)
         else:
             limits.check("cells", total, "cells", ("grid",))
 
@@ -153,11 +159,13 @@ def _axes_of_agents(spec: Spec) -> list[Axes]:
             raise SpecError.at(("grid",), f"{shown(name)} is not a name for an axis: use {rule}")
         if name in reserved_names(spec):
             raise SpecError.at(("grid", name), f"an axis cannot be named {shown(name)}, like a column of the results")
-    for leaf in leaves(spec):
-        if isinstance(leaf.number, str):
-            _check_known(spec, leaf.number[1:], *leaf.location)
-    shared = axes_in(spec.bandit, spec.feedback)
-    used = [shared | axes_in(agent) for agent in spec.agents]
+    shared: set[str] = set()
+    own: list[set[str]] = [set() for _ in spec.agents]
+    for location, number, _ in leaves(spec):
+        if isinstance(number, str):
+            _check_known(spec, number[1:], *location)
+            (own[int(location[1])] if location[0] == "agents" else shared).add(number[1:])
+    used = [shared | axes for axes in own]
     for name in spec.grid:
         if not any(name in axes for axes in used):
             raise SpecError.at(("grid", name), f"nothing uses the axis {shown(name)}; write ${name} where it applies")

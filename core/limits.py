@@ -15,6 +15,7 @@ class Limits:
     arms: int = 10_000
     steps: int = 10**9
     rows: int = 50_000_000
+    swept_numbers: int = 10_000_000
     pulls: int = 10**15
     game_bytes: int = 2**30
     exact_steps: int = 400

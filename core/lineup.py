@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from banditgrid.core.errors import Location, SpecError
-from banditgrid.core.spec.domains import Amount, Bools
+from banditgrid.core.spec.domains import Amount, Bools, any_axis, leaves
 from banditgrid.core.spec.family import Bounds, Family, Lookup
 from banditgrid.core.spec.model import Bandit
 
@@ -24,6 +24,12 @@ class Entry:
             if length != self.size:
                 lengths = f"this list makes {length} arms, but {lists[0][0][-1]!r} makes {self.size}"
                 raise SpecError.at((*location, *place), lengths)
+
+    @cached_property
+    def swept_numbers(self) -> int:
+        """How many numbers it has, if an axis is among them."""
+        numbers = [leaf.number for leaf in leaves(self.family)]
+        return len(numbers) if any_axis(numbers) else 0
 
     @cached_property
     def templates(self) -> list[Family]:
@@ -72,7 +78,8 @@ class Lineup:
         if self.binary:
             return Payoffs(True, 1, 0)
         found, likely = Payoffs(True, 0, np.inf), Bounds(lookup, tail=6)
-        for _, template in self.templates():
+        swept_last = sorted(self.entries, key=lambda entry: entry.swept_numbers > 0)  # until then, `found` is small
+        for template in (template for entry in swept_last for template in entry.templates):
             usual = template.support(likely)
             found = Payoffs(
                 found.whole & usual.whole,

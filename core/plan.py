@@ -13,14 +13,15 @@ from banditgrid.core.kernel.variants import Variants
 from banditgrid.core.limits import Limits
 from banditgrid.core.lineup import Lineup
 from banditgrid.core.recording import recorded_steps
-from banditgrid.core.spec.domains import Ints, axes_in, leaves
+from banditgrid.core.spec.domains import Ints, any_axis, axes_in
 from banditgrid.core.spec.family import Family
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.spec.policy import fingerprints
 from banditgrid.core.tables import tables_of
 
 MOST_EXACT_STEPS = 1_000  # the weights of states reach 2^steps
-_TEMPLATES_PER_ARM = 10
+_FAMILIES_PER_ARM = 5
+_TABLE_NUMBERS_PER_ARM = 50
 
 
 class Plan:
@@ -30,6 +31,8 @@ class Plan:
         self.spec = spec
         self._limits = limits = limits or Limits.none()
         limits.check("steps", spec.steps, "steps", ("steps",))
+        self.lineup = Lineup(spec.bandit)
+        self._check_templates()
         self.grid = Grid(spec, limits)
         self.cells = self.grid.cells
         self.exact = spec.method == "exact"
@@ -37,19 +40,39 @@ class Plan:
         self.pulls = self.cells * self.runs * spec.steps
         limits.check("pulls", self.pulls, "pulls", ("runs",))
         self.steps = recorded_steps(spec, self.cells, limits)
-
-        self.lineup = Lineup(spec.bandit)
-        written = sum(entry.size for entry in self.lineup.entries)
-        limits.check("arms", written, "arms, in all changes together,", ("bandit",), _TEMPLATES_PER_ARM)
+        self.patterns = patterns_of(self.lineup)
         refuse_any(numbers_out_of_range(spec, self.grid))
         self.arms = self._count_arms()
+        self._check_swept_tables()
         refuse_any(iter(Mismatches(spec, self.grid, self.lineup)))
-        self.patterns = patterns_of(self.lineup)
         self.tables = tables_of(spec, self.grid, self.steps, int(self.arms.max()))
         self.variants = Variants(spec, self.grid, self.lineup, self.arms)
         limits.check("game_bytes", costs.game_bytes(self), "bytes of working memory")
         if self.exact and self.exact_obstacle:
             raise SpecError.at(("method",), f"this spec cannot be solved exactly: {self.exact_obstacle}")
+
+    def _check_templates(self) -> None:
+        """A list repeats all that stands beside it, so a short spec can stand for a vast one."""
+        families = numbers = 0
+        for entry in self.lineup.entries:
+            nested = list(entry.family.element(0).nested())
+            families += entry.size * len(nested)
+            numbers += entry.size * sum(len(family.table()) for family in nested)
+        what = "arms and drawn parameters, in all changes together,"
+        self._limits.check("arms", families, what, ("bandit",), _FAMILIES_PER_ARM)
+        self._limits.check("arms", numbers, "discrete values and weights", ("bandit",), _TABLE_NUMBERS_PER_ARM)
+
+    def _check_swept_tables(self) -> None:
+        """A list of one arm's values, or of an agent's guesses, is held for every cell if an axis reaches it."""
+        tables = (family.table() for _, template in self.lineup.templates() for family in template.nested())
+        numbers = self.cells * sum(len(table) for table in tables if any_axis(table))
+        for agent, cells in zip(self.spec.agents, np.diff(self.grid.starts).tolist(), strict=True):
+            learning = agent.learning()
+            if isinstance(learning.initial, list) and any_axis([*learning.initial, learning.initial_weight]):
+                numbers += cells * len(learning.initial)
+        self._limits.check(
+            "swept_numbers", numbers, "numbers of swept `values`, `weights` and `initial` lists", ("grid",)
+        )
 
     def _count_arms(self) -> Ints:
         arms = self.lineup.epochs[0].arms(self.grid.lookup(np.arange(self.cells)))
@@ -61,7 +84,7 @@ class Plan:
 
     @cached_property
     def swept_numbers(self) -> int:
-        return sum(len(list(leaves(entry.family))) for entry in self.lineup.entries if axes_in(entry.family))
+        return sum(entry.swept_numbers for entry in self.lineup.entries)
 
     @property
     def needs(self) -> dict[str, str]:
@@ -87,7 +110,7 @@ class Plan:
         if not self.spec.compare:
             return np.arange(self.cells)
         agent = self.grid.agents.index(self.spec.compare.baseline)
-        groups, cells = self.grid.groups(self.grid.axes_of(agent)), self.grid.cells_of(agent)
+        groups, cells = self.grid.groups(self.grid.axes_of(agent), np.arange(self.cells)), self.grid.cells_of(agent)
         return cells[groups[cells].argsort()][groups]
 
     def with_baselines(self, cells: Ints) -> tuple[Ints, Ints]:
@@ -106,12 +129,12 @@ class Plan:
     @cached_property
     def settings(self) -> Ints:
         """A number shared by the cells in which the same agent has the same parameters."""
-        agents = self.grid.agent_of(np.arange(self.cells))
-        numbers = agents * self.cells
-        own = [frozenset(axes_in(agent)) for agent in self.spec.agents]
-        for axes in set(own):
-            numbers += self.grid.groups(sorted(axes)) * np.array([used == axes for used in own])[agents]
-        return numbers
+        return np.concatenate(
+            [
+                index * self.cells + self.grid.groups(sorted(axes_in(agent)), self.grid.cells_of(index))
+                for index, agent in enumerate(self.spec.agents)
+            ]
+        )
 
     @cached_property
     def order(self) -> Ints:

@@ -10,7 +10,7 @@ from banditgrid.core.lanes.flow import Variable, repeat_while
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import F64, U32, Value, where
-from banditgrid.core.spec.base import Number, refuse
+from banditgrid.core.spec.base import Many, Number, refuse
 from banditgrid.core.spec.domains import (
     NON_NEGATIVE,
     REAL,
@@ -25,8 +25,8 @@ class Discrete(Family):
     """Pays one of `values`, with probabilities in proportion to `weights`, or equal ones."""
 
     family: Literal["discrete"]
-    values: Annotated[list[Number], REAL, Field(min_length=1)]
-    weights: Annotated[list[Number] | None, NON_NEGATIVE] = None
+    values: Annotated[Many[Number], REAL, Field(min_length=1)]
+    weights: Annotated[Many[Number] | None, NON_NEGATIVE] = None
 
     nanoseconds = 2.0
     rounds = True
@@ -41,6 +41,9 @@ class Discrete(Family):
         """None: its lists are one arm's table."""
         return {}
 
+    def table(self) -> list[float | str]:
+        return self.values + (self.weights or [])
+
     def _values(self, lookup: Lookup) -> Floats:
         return stacked(lookup, self.values)
 
@@ -49,7 +52,7 @@ class Discrete(Family):
 
     def _cumulative(self, lookup: Lookup) -> Floats:
         sums = self._weights(lookup).cumsum(1)
-        return sums / sums[:, -1:]
+        return np.asarray(sums / sums[:, -1:])
 
     def _average(self, lookup: Lookup, values: Floats) -> Floats:
         """Running sums, unlike NumPy's plain ones, have a fixed order."""

@@ -7,7 +7,7 @@ from banditgrid.core.errors import SpecError
 from banditgrid.core.lineup import Lineup
 from banditgrid.core.spec.family import Family, Source
 
-MOST_FAMILIES = 64
+MOST_FAMILIES = 32
 
 
 class Pattern(NamedTuple):

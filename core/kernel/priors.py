@@ -28,9 +28,9 @@ def prior_of(learning: Learning, lookup: Lookup) -> Prior:
 
 def _in_whole_units(values: Floats) -> tuple[Floats, Floats]:
     """Each row times the least power of ten that makes it whole, and that power; or 1, if there is none."""
-    unit, scaled = np.ones((len(values), 1)), values
-    for power in (10.0**decimals for decimals in range(_MOST_DECIMALS, -1, -1)):
-        rounded = np.rint(values * power)
-        fits = (rounded / power == values).all(1, keepdims=True)
-        unit, scaled = np.where(fits, power, unit), np.where(fits, rounded, scaled)
+    unit, scaled, pending = np.ones((len(values), 1)), values.copy(), np.arange(len(values))
+    for power in (10.0**decimals for decimals in range(_MOST_DECIMALS + 1)):
+        fits = (np.rint(values * power) / power == values).all(1)
+        unit[pending[fits]], scaled[pending[fits]] = power, np.rint(values[fits] * power)
+        values, pending = values[~fits], pending[~fits]
     return scaled, unit

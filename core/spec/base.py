@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, TypeVar
 
-from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, ValidationError, model_validator
 from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError, core_schema
 
 from banditgrid.core.errors import Location
@@ -16,6 +16,8 @@ from banditgrid.core.errors import Location
 # Far enough inside the range of floats that sums of squares over any experiment stay finite.
 LARGEST = 1e100
 SMALLEST = 1e-100
+
+T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _MOST_UNKNOWN_KEYS = 10
@@ -192,7 +194,7 @@ def explained(fault: Mapping[str, Any]) -> str:
     if fault["type"] in ("model_type", "dict_type"):
         return f"{shown(fault['input'])} is not a mapping of keys to values"
     if fault["type"] == "too_long":
-        return f"{fault['ctx']['actual_length']:,} items pass the limit of {fault['ctx']['max_length']:,}"
+        return f"{len(fault['input']):,} items pass the limit of {fault['ctx']['max_length']:,}"
     return f"{shown(fault['input'])} does not fit: {fault['msg'][0].lower()}{fault['msg'][1:]}"
 
 
@@ -202,5 +204,7 @@ Constant = Annotated[float, Checked(check_literal, lambda _: {"type": "number"})
 Number = Annotated[float | str, NUMBER]
 """A number, or "$name" for the cell's value on that axis."""
 Numbers = Annotated[float | str | list[float | str], or_list(NUMBER)]
+Many = Annotated[list[T], Field(fail_fast=True)]
+"""A list that is checked only up to its first bad item: describing half a million faults would take seconds."""
 Count = Annotated[int, whole(1)]
 Name = Annotated[str, text(200)]

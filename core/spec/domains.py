@@ -1,7 +1,7 @@
 """The values that a number may take. A field's annotation names its domain, and every cell is held to it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, TypeAlias
@@ -40,20 +40,21 @@ class Domain:
     open: bool = False
     whole: bool = False
     largest: float = LARGEST
-    """The size beyond which we could not compute the result."""
+    smallest: float = SMALLEST
+    """The sizes, apart from 0, between which we can compute the result."""
 
     def holds(self, values: Interval) -> Bools:
         above = (values.low > self.low) | ((values.low == self.low) & (values.open | (not self.open)))
         return np.asarray(above & (values.high <= self.high) & (values.whole | (not self.whole)))
 
     def computable(self, values: Amount) -> Bools:
-        return np.asarray((abs(values) <= self.largest) & ((values >= SMALLEST) | (not self.open)))
+        return np.asarray((abs(values) <= self.largest) & ((abs(values) >= self.smallest) | (values == 0)))
 
 
 REAL = Domain("a number")
 NON_NEGATIVE = Domain("at least 0", 0)
 POSITIVE = Domain("above 0", 0, open=True)
-PROBABILITY = Domain("between 0 and 1", 0, 1)
+PROBABILITY = Domain("between 0 and 1", 0, 1, smallest=0)
 FRACTION = Domain("above 0 and at most 1", 0, 1, open=True)
 COUNT = Domain("a whole number of at least 1", 1, whole=True, largest=1e15)
 WHOLE = Domain("a whole number of at least 0", 0, whole=True, largest=1e15)
@@ -73,14 +74,24 @@ class Leaf(NamedTuple):
 
 def leaves(part: object, location: Location = (), domain: Domain | None = None) -> Iterator[Leaf]:
     """Every number in a part of a spec, with its place and its domain."""
+    members: Iterable[tuple[str | int, object, Domain | None]] = ()
     if isinstance(part, Model):
-        for name in type(part).model_fields:
-            yield from leaves(getattr(part, name), (*location, name), domains(type(part)).get(name))
+        marks = domains(type(part))
+        members = ((name, member, marks.get(name)) for name, member in vars(part).items())
     elif isinstance(part, list | dict):
-        for key, element in part.items() if isinstance(part, dict) else enumerate(part):
-            yield from leaves(element, (*location, key), domain)
-    elif domain and isinstance(part, int | float | str):
-        yield Leaf(location, part, domain)
+        members = (
+            (key, member, domain) for key, member in (part.items() if isinstance(part, dict) else enumerate(part))
+        )
+    for key, member, own in members:
+        if isinstance(member, (int, float, str)):
+            if own:
+                yield Leaf((*location, key), member, own)
+        elif member is not None:
+            yield from leaves(member, (*location, key), own)
+
+
+def any_axis(numbers: Iterable[float | str]) -> bool:
+    return str in map(type, numbers)
 
 
 def axes_in(*parts: object) -> set[str]:

@@ -8,12 +8,13 @@ from importlib import import_module
 from typing import Annotated, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
+from pydantic import model_validator
 
 from banditgrid.core import families as built_in
 from banditgrid.core.errors import Location
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import Value
-from banditgrid.core.spec.base import NUMBER, Checked, Model, Number, or_list, tag_of, tagged
+from banditgrid.core.spec.base import NUMBER, Checked, Model, Number, or_list, refuse, tag_of, tagged
 from banditgrid.core.spec.domains import COUNT, Amount, Bools, Floats, Interval, domains
 
 Lookup: TypeAlias = Callable[[float | str], Amount]
@@ -24,9 +25,11 @@ Source: TypeAlias = float | str | Callable[[Lookup], Amount]
 
 def stacked(lookup: Lookup, numbers: Iterable[float | str]) -> Floats:
     """A column for each number, and a row for each cell; or a single row if all cells have the same."""
-    columns = [lookup(number) for number in numbers]
-    table = np.empty((*np.broadcast_shapes((1,), *{np.shape(column) for column in columns}), len(columns)))
-    for index, column in enumerate(columns):
+    listed = list(numbers)
+    swept = {index: lookup(number) for index, number in enumerate(listed) if isinstance(number, str)}
+    table = np.empty((*np.broadcast_shapes((1,), *{np.shape(column) for column in swept.values()}), len(listed)))
+    table[:] = [0 if isinstance(number, str) else number for number in listed]
+    for index, column in swept.items():
         table[:, index] = column
     return table
 
@@ -48,6 +51,14 @@ class Family(Model):
     """About how long one draw takes on the reference core."""
     rounds: ClassVar[bool] = False
     """Its mean is worked out, so its distributions give a `rounding`."""
+
+    @model_validator(mode="after")
+    def _check_elements(self) -> Self:
+        for name, parameter in self.parameters().items():
+            for index, element in enumerate(parameter if isinstance(parameter, list) else ()):
+                for place, _ in element.lists() if isinstance(element, Family) else ():
+                    refuse("an element of a list makes one arm, so it cannot hold a list", name, index, *place)
+        return self
 
     @classmethod
     @abstractmethod
@@ -84,6 +95,18 @@ class Family(Model):
                 yield (name,), len(parameter)
             elif isinstance(parameter, Family):
                 yield from (((name, *location), length) for location, length in parameter.lists())
+
+    def nested(self) -> Iterator["Family"]:
+        """Itself, and the families that its parameters are drawn from, at any depth."""
+        yield self
+        for parameter in self.parameters().values():
+            for option in parameter if isinstance(parameter, list) else [parameter]:
+                if isinstance(option, Family):
+                    yield from option.nested()
+
+    def table(self) -> list[float | str]:
+        """The numbers of its own lists that describe one arm."""
+        return []
 
     def element(self, index: int) -> Self:
         """The arm that the elements at `index` of its lists make."""

@@ -10,6 +10,7 @@ from banditgrid.core.spec.axes import Axis
 from banditgrid.core.spec.base import (
     Constant,
     Count,
+    Many,
     Model,
     Name,
     Number,
@@ -29,7 +30,7 @@ MOST_AXES = 32
 MOST_CONDITIONS = 100
 
 Metric = Literal["optimal", "reward", "average_reward", "regret"]
-Arms = Annotated[list[Annotated[SerializeAsAny[Family], ANY_FAMILY]], Field(min_length=1)]
+Arms = Annotated[Many[Annotated[SerializeAsAny[Family], ANY_FAMILY]], Field(min_length=1)]
 
 
 class Drift(Model):
@@ -50,7 +51,7 @@ class Bandit(Model):
 
     arms: Arms
     drift: Drift | None = None
-    changes: list[Change] | None = None
+    changes: Many[Change] | None = None
     turnover: Annotated[Number | None, PROBABILITY] = None
 
 
@@ -69,7 +70,7 @@ class Record(Model):
     """The steps that get a row in `curves`, besides the last."""
 
     every: Count | None = None
-    steps: list[Count] | None = None
+    steps: Many[Count] | None = None
     points: Count | None = None
     scale: Literal["linear", "log"] = "linear"
 
@@ -109,12 +110,12 @@ class Spec(Model):
     runs: Count | None = None
     steps: Count
     method: Literal["simulate", "exact"] = "simulate"
-    grid: Annotated[dict[str, Axis], Field(max_length=MOST_AXES)] = {}
-    zip: Annotated[list[list[Name]], Field(max_length=MOST_AXES)] = []
+    grid: Annotated[dict[str, Axis], Field(max_length=MOST_AXES, fail_fast=True)] = {}
+    zip: Annotated[list[Annotated[list[Name], Field(max_length=MOST_AXES)]], Field(max_length=MOST_AXES)] = []
     where: Annotated[list[Annotated[str, text(500)]], Field(max_length=MOST_CONDITIONS)] = []
     bandit: Bandit
     feedback: Feedback = Field(default_factory=Feedback)
-    agents: Annotated[list[Annotated[SerializeAsAny[Policy], ANY_POLICY]], Field(min_length=1)]
+    agents: Annotated[Many[Annotated[SerializeAsAny[Policy], ANY_POLICY]], Field(min_length=1)]
     record: Record | None = None
     compare: Compare | None = None
     precision: Precision | None = None

@@ -2,6 +2,8 @@
 
 import json
 import re
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import pytest
 from hypothesis import given, settings
@@ -151,6 +153,12 @@ def test_aliases_cannot_multiply_a_document():
     assert "BANDITGRID_MAX_ALIASED_NODES" in refusal("\n".join(["l0: &l0 x", *levels])).detail
     assert "BANDITGRID_MAX_ALIASED_NODES" in refusal(f"[&a {'x' * 100_000}{', *a' * 1000}]").detail
     assert "BANDITGRID_MAX_NESTING" in refusal("a: &a [[1]]\nb: [[*a]]", nesting=4).detail
+
+
+def test_a_refusal_comes_back_whole_from_a_pool_of_processes():
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        error = pool.submit(parse, b"a: .nan", Limits(), syntax="yaml").exception()
+    assert (str(error), error.problems[0].pointer) == ("/a: .nan is not a finite number", "/a")
 
 
 def test_size_is_limited():
