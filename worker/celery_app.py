@@ -14,6 +14,7 @@ from typing import Any
 from celery import signals
 from celery.worker.consumer import Consumer
 
+from banditgrid.core import machine
 from banditgrid.store.database import Database
 from banditgrid.store.experiments import Experiments
 from banditgrid.worker.broker import TASK, Broker, make_app, queue_for
@@ -72,6 +73,7 @@ def main() -> None:
     settings = Settings.from_environment()
     if not settings.broker_url:
         raise SettingsError("a worker needs BANDITGRID_BROKER_URL and BANDITGRID_DATABASE_URL, the same as the API's")
+    machine.cache()  # a worker that cannot keep its kernels would only use up chunks' attempts
     child = _Child(settings, settings.broker_url)
     signals.setup_logging.connect(start_logging)
     signals.worker_process_init.connect(child.start)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from queue import SimpleQueue
 
+from banditgrid.core import machine
 from banditgrid.store.database import Database
 from banditgrid.store.workers import Member
 from banditgrid.worker.plans import Plans
@@ -14,6 +15,7 @@ from banditgrid.worker.transport import Listener
 
 class Embedded:
     def __init__(self, database: Database, plans: Plans, settings: Settings, shared: bool, listener: Listener) -> None:
+        machine.cache()  # if that folder is unusable, say so now and not through failed chunks
         self._listener = listener
         self._member = describe_self(settings, shared)
         self._runner = Runner(database, plans, settings, self._member, listener)

@@ -73,8 +73,9 @@ class Service:
             "chunk_threads": threads,
             "chunks_total": Cutting(plan, seconds, threads).count,
         }
+        scheduler = self._start(shared=False)
         id = self._experiments.add(spec, plan, cutting, idempotency_key, limits.unfinished)
-        self._start(shared=False).take_up(id)
+        scheduler.take_up(id)
         return self.get(id)
 
     def resume(self, id: str) -> Experiment:
