@@ -19,8 +19,9 @@ from tests.core.support import (
 BEST_OF_TEN = 1.5388  # the expected maximum of ten standard normal draws
 
 
-def by_step(name, metric, **changes):
-    return curves(example(name) | changes).pivot(index="step", columns="agent", values=metric)
+def by_step(name, runs=16_000):
+    """With more runs than the book's 2,000, so that the allowances are for its sampling error and not ours."""
+    return curves(example(name) | {"runs": runs}).pivot(index="step", columns="agent")
 
 
 @pytest.mark.parametrize("name", examples.names())
@@ -61,10 +62,9 @@ def test_the_long_testbed_approaches_its_ceilings():
 
 def test_figure_2_2_exploring_pays():
     """The book: greedy levels off near 1 and finds the best arm in about a third of the runs; 0.1 reaches 80%."""
-    reward, optimal = (by_step("figure-2.2", metric).tail(100).mean() for metric in ("reward", "optimal"))
-    agents = ["greedy", "epsilon 0.01", "epsilon 0.1"]
-    np.testing.assert_allclose(reward[agents], [1, 1.3, 1.38], atol=0.08)
-    np.testing.assert_allclose(optimal[agents], [0.35, 0.6, 0.8], atol=0.04)
+    ends, agents = by_step("figure-2.2").tail(100).mean(), ["greedy", "epsilon 0.01", "epsilon 0.1"]
+    np.testing.assert_allclose(ends.reward[agents], [1, 1.3, 1.38], atol=0.08)
+    np.testing.assert_allclose(ends.optimal[agents], [0.35, 0.6, 0.8], atol=0.04)
 
 
 def test_the_testbed_is_figure_2_2_as_a_grid():
@@ -72,7 +72,7 @@ def test_the_testbed_is_figure_2_2_as_a_grid():
 
 
 def test_figure_2_3_optimism_starts_worse_spikes_and_ends_better():
-    optimal = by_step("figure-2.3", "optimal")
+    optimal = by_step("figure-2.3").optimal
     optimist, realist = optimal["optimistic greedy"], optimal["realistic epsilon-greedy"]
     assert optimist[11] > 0.35 > 2 * optimist[10]
     assert optimist[50] < realist[50]
@@ -80,14 +80,14 @@ def test_figure_2_3_optimism_starts_worse_spikes_and_ends_better():
 
 
 def test_figure_2_4_ucb_spikes_at_step_11_and_ends_ahead():
-    reward = by_step("figure-2.4", "reward")
+    reward = by_step("figure-2.4").reward
     assert abs(reward.UCB.head(10).mean()) < 0.05
     assert reward.UCB[11] > max(1, reward.UCB[12], reward.UCB[15] + 0.2)
     assert reward.UCB.tail(500).mean() > reward["epsilon-greedy"].tail(500).mean() + 0.05
 
 
 def test_figure_2_5_the_gradient_bandit_needs_its_baseline():
-    optimal = summary(example("figure-2.5")).set_index(["agent", "alpha"]).optimal
+    optimal = summary(example("figure-2.5") | {"runs": 16_000}).set_index(["agent", "alpha"]).optimal
     np.testing.assert_allclose(optimal["with baseline"], [0.85, 0.72], atol=0.05)
     np.testing.assert_allclose(optimal["without baseline"], [0.48, 0.27], atol=0.05)
 
@@ -103,7 +103,7 @@ def test_figure_2_6_each_method_has_an_inverted_u_and_ucb_is_best():
 
 
 def test_exercise_2_5_a_constant_step_size_follows_drifting_arms():
-    optimal = by_step("exercise-2.5", "optimal").tail(100).mean()
+    optimal = by_step("exercise-2.5", 2000).optimal.tail(100).mean()
     assert optimal["sample average"] < 0.5 < 0.7 < optimal["constant step size"]
 
 
