@@ -1,5 +1,7 @@
 """Chunks that fail, and workers that must not take a chunk."""
 
+import re
+
 import pytest
 
 from tests.cluster.odd_command import ODD_WORKER
@@ -41,13 +43,14 @@ def api(cluster):
     return cluster.api
 
 
-@pytest.mark.parametrize(("name", "cause"), [("raises", "MemoryError: no room"), ("crashes", "crashed or was killed")])
+# A crash is noticed by the child's replacement or by the end of the lease, whichever comes first.
+@pytest.mark.parametrize(("name", "cause"), [("raises", "MemoryError: no room"), ("crashes", "crashed|died")])
 def test_a_chunk_that_always_fails_ends_its_experiment_and_harms_no_other(cluster, api, name, cause):
     spec = studies.many_cells(100)
     innocent, guilty = api.submit(spec), api.submit(studies.study(name=name))
     experiment = api.wait(guilty)
     assert experiment["status"] == "failed"
-    assert cause in experiment["error"]
+    assert re.search(cause, experiment["error"])
     assert api.wait(innocent)["status"] == "succeeded"
     assert studies.stored_bits(cluster.database_url, innocent) == studies.undisturbed_bits(spec)
     until(lambda: f"experiment={guilty} chunk=" in cluster.workers[-1].log, what="the log to name the chunk")
