@@ -7,8 +7,10 @@ import anyio.to_thread
 from fastapi import Depends, Query, Request
 from pydantic import BaseModel, ConfigDict
 
+from banditgrid import examples
 from banditgrid.api.problems import BodyTooLarge
 from banditgrid.core.errors import SpecError
+from banditgrid.core.limits import Limits
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.spec.parse import Syntax, parse
 from banditgrid.store.results import Results
@@ -16,13 +18,18 @@ from banditgrid.worker.service import Service
 
 T = TypeVar("T")
 
+_EXAMPLE = examples.text("testbed")
+
 # Routes read the body themselves, to apply the limits while parsing, so OpenAPI has to be told of it.
 SPEC_BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
         "content": {
-            media_type: {"schema": {"$ref": "#/components/schemas/Spec"}}
-            for media_type in ("application/json", "application/yaml")
+            media_type: {"schema": {"$ref": "#/components/schemas/Spec"}, "example": example}
+            for media_type, example in [
+                ("application/json", parse(_EXAMPLE.encode(), Limits(), syntax="yaml")),
+                ("application/yaml", _EXAMPLE),
+            ]
         },
     }
 }

@@ -100,7 +100,7 @@ def schema_of(model: type[BaseModel], handler: GetJsonSchemaHandler) -> dict[str
 def tagged(key: str, models: Callable[[], Mapping[str, type[Model]]]) -> Checked:
     """One of `models`, named by the value of `key`."""
 
-    def check(data: object) -> Model:
+    def check(data: object) -> object:
         if isinstance(data, tuple(models().values())):
             return data
         if not isinstance(data, Mapping):

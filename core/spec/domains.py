@@ -48,7 +48,8 @@ class Domain:
         return np.asarray(above & (values.high <= self.high) & (values.whole | (not self.whole)))
 
     def computable(self, values: Amount) -> Bools:
-        return np.asarray((abs(values) <= self.largest) & ((abs(values) >= self.smallest) | (values == 0)))
+        sizes = np.abs(values)
+        return np.asarray((sizes <= self.largest) & ((sizes >= self.smallest) | (values == 0)))
 
 
 REAL = Domain("a number")

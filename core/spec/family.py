@@ -136,7 +136,7 @@ class Bounds(NamedTuple):
 def families() -> dict[str, type[Family]]:
     for module in pkgutil.iter_modules(built_in.__path__):
         import_module(f"{built_in.__name__}.{module.name}")
-    return {tag_of(family, "family"): family for family in Family.__subclasses__()}  # type: ignore[type-abstract]
+    return {tag_of(family, "family"): family for family in Family.__subclasses__()}
 
 
 ANY_FAMILY = tagged("family", families)

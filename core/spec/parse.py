@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import yaml
-from yaml.cyaml import CParser
 
 from banditgrid.core.errors import Location, SpecError
 from banditgrid.core.limits import Limits
@@ -163,7 +162,7 @@ class _YamlReader:
     def __init__(self, text: str, limits: Limits) -> None:
         self._text = text
         self._limits = limits
-        self._next_event: Callable[[], Any] = CParser(text).get_event
+        self._next_event: Callable[[], Any] = yaml.CBaseLoader(text).get_event
         self._plain_scalar = lru_cache(4096)(_plain_scalar)
         self._anchors: dict[str, tuple[object, int]] = {}  # the value, and how many nodes it expands to
         self._nodes = 0

@@ -14,11 +14,16 @@ from tests.api.support import SMALL, finished, problem, serving
 
 CHECKS = "not_a_server_error,content_type_conformance,response_schema_conformance"
 
-# Random ids would never get past the 404, so the routes that read are given a real one.
+# Random ids would never get past the 404, so the routes that read are given a real one. Going through every
+# corner of the spec's schema takes thousands of calls, so it is done for one of the routes that take a spec.
 CONFIGURATION = """
 [[operations]]
 include-method = "GET"
 parameters = {{ "path.id" = "{id}" }}
+
+[[operations]]
+include-name = ["POST /v1/experiments", "POST /v1/places"]
+phases.coverage.enabled = false
 """
 
 

@@ -85,6 +85,12 @@ def test_the_docs_load_nothing_from_elsewhere(http):
     assert [http.head(link).status_code for link in links] == [200] * 3
 
 
+def test_the_docs_offer_a_spec_that_passes(http):
+    bodies = http.get("/openapi.json").json()["paths"]["/v1/estimates"]["post"]["requestBody"]["content"]
+    assert http.post("/v1/estimates", json=bodies["application/json"]["example"]).json()["cells"] == 3
+    assert http.post("/v1/estimates", content=bodies["application/yaml"]["example"]).json()["cells"] == 3
+
+
 def test_the_schema_tells_good_specs_from_bad(http):
     schema = validator_for(http.get("/v1/schema").json())
     assert schema.is_valid(SMALL)
