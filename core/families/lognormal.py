@@ -22,7 +22,7 @@ class Lognormal(Family):
     mu: Annotated[Parameter, REAL]
     sigma: Annotated[Parameter, NON_NEGATIVE]
 
-    nanoseconds = 0.9
+    nanoseconds = 0.6
     rounds = True
 
     @classmethod
@@ -42,3 +42,5 @@ class Lognormal(Family):
     def faults(self, bounds: Bounds) -> Iterator[tuple[bool | Bools, Location, str]]:
         least = bounds(self.mu).low + 0.5 * bounds(self.sigma).low ** 2
         yield least > math.log(1e100), (), "its mean, exp(mu + sigma^2 / 2), passes the limit of 1e100"
+        most = bounds(self.mu).high + 0.5 * bounds(self.sigma).high ** 2
+        yield most < math.log(1e-100), (), "its mean, exp(mu + sigma^2 / 2), is below the limit of 1e-100"

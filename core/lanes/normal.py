@@ -27,7 +27,7 @@ def _piece(halvings: int) -> list[float]:
 
 
 def normal_quantile(word: Value) -> Value:
-    """The standard normal number for 32 random bits: within 10^-6 of the true quantile, out to 6.3."""
+    """The standard normal number for 32 random bits: within 2e-6 of the true quantile, out to 6.3."""
     tail = fused((word & (2**31 - 1)).to(F32), 2.0**-31 * (1 - 2.0**-24), 2.0**-32)  # strictly between 0 and 1
     bits = tail.reinterpreted()
     x = ((bits & (2**23 - 1)) | (127 << 23)).reinterpreted() - _CENTRE

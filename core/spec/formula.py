@@ -50,7 +50,8 @@ class Term(NamedTuple):
     def _moderate(self) -> bool:
         if self.head in ("exp", "**", "n", "t", "steps", "arms"):
             return False
-        bare = {"log": 0, "/": 1}.get(self.head)  # a count does no harm inside a logarithm or as a divisor
+        # A count does no harm inside a logarithm, or as the divisor of anything but the estimate.
+        bare = 0 if self.head == "log" else 1 if self.head == "/" and not self.arguments[0].uses(["mean"]) else None
         return all(
             argument._moderate() or (place == bare and argument.head in ("n", "t", "steps", "arms"))
             for place, argument in enumerate(self.arguments)

@@ -70,6 +70,7 @@ FAULTS = {
     "zero shape": (arm("beta", a=1, b=0), ARM + "/b", "0"),
     "reversed bounds": (arm("uniform", low=3, high=2), ARM, "3 2"),
     "mean past any float": (arm("lognormal", mu=0, sigma=40), ARM, "40"),
+    "mean below any float": (arm("lognormal", mu=-800, sigma=1), ARM, "1e-100"),
     "uneven table": (arm("discrete", values=[1, 2, 3], weights=[1, 1]), ARM, "weights"),
     "weightless table": (arm("discrete", values=[1, 2], weights=[0, 0]), ARM, "weights"),
     "negative weight": (arm("discrete", values=[1, 2], weights=[2, -1]), ARM + "/weights/1", "-1"),
