@@ -89,9 +89,11 @@ class Cutting:
         self.count = int(self._firsts[-1])
 
     def _slice(self, seconds_per_run: float, runs: int) -> int:
-        if seconds_per_run * runs <= _SLACK * self._budget:
+        # Each slice's rows are stored until the last is done, so very many rows make for longer slices.
+        longest = _SLACK * self._budget * min(max(1, len(self._plan.steps) / _MOST_ROWS), 2)
+        if seconds_per_run * runs <= longest:
             return runs
-        return min(runs, power_of_two_below(_SLACK * self._budget / seconds_per_run, self._least))
+        return min(runs, power_of_two_below(longest / seconds_per_run, self._least))
 
     def chunk(self, index: int) -> Chunk:
         number = int(self._firsts.searchsorted(index, "right")) - 1

@@ -3,18 +3,21 @@
 Times are those of one core of an AMD EPYC (Zen 5) with AVX-512, fitted to `python -m benchmarks width`.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from banditgrid.core.spec.domains import Floats
-from banditgrid.core.tables import METRICS
+from banditgrid.core.lanes.values import LANES
+from banditgrid.core.recording import MOMENT_BYTES
+from banditgrid.core.spec.domains import Amount, Floats
+from banditgrid.core.spec.policy import Policy
 
 if TYPE_CHECKING:
     from banditgrid.core.plan import Plan
 
-_MOMENT_BYTES = 3 * 8 * len(METRICS)
-_BYTES_PER_ARM = 100
+_BYTES_PER_ARM = 150
+_LATENCY = 22  # the nanoseconds of a step that has no other strips to overlap with
 
 
 class Costs(NamedTuple):
@@ -29,36 +32,55 @@ def game_bytes(plan: "Plan") -> int:
     """The most that one thread needs for one block of games."""
     if plan.exact:
         return 0
-    width, arms = int(plan.variants.widths.max()), int(plan.arms.max())
+    width, arms = min(int(plan.variants.widths.max()), _whole_strips(plan.runs)), int(plan.arms.max())
     rings = max(
         plan.variants.ring(index) * (20 + 8 * arms * agent.notes_per_arm)
         for index, agent in enumerate(plan.spec.agents)
     )
-    return width * (rings + arms * _BYTES_PER_ARM) + len(plan.steps) * _MOMENT_BYTES
+    return width * (rings + arms * _BYTES_PER_ARM) + len(plan.steps) * MOMENT_BYTES
+
+
+def _whole_strips(runs: int) -> int:
+    return -(-runs // LANES) * LANES
 
 
 def _per_cell(plan: "Plan") -> Floats:
-    return 1e-9 * (500 + 150 * len(plan.steps) + 20 * plan.arms.astype(np.float64))
+    return 1e-9 * (1000 + 60 * len(plan.steps) + 20 * plan.arms.astype(np.float64))
+
+
+def _by_agent(plan: "Plan", value: Callable[[Policy, Floats], Amount]) -> Floats:
+    """For each cell, a value of its policy and its number of arms."""
+    arms = np.split(plan.arms.astype(np.float64), plan.grid.starts[1:-1])
+    return np.concatenate([value(agent, own) + 0 * own for agent, own in zip(plan.spec.agents, arms, strict=True)])
 
 
 def simulated(plan: "Plan") -> Costs:
     spec, variants, arms = plan.spec, plan.variants, plan.arms.astype(np.float64)
-    by_agent = np.diff(plan.grid.starts)
-    wide = np.where(variants.narrow, 1.0, 2.0)
-    choice = np.repeat([agent.nanoseconds() for agent in spec.agents], by_agent) * arms * wide * 0.5
-    access = np.where(variants.unrolled, 0.05 * arms * wide, 5.0)
-    reward = sum(family.nanoseconds for family in plan.lineup.families)
-    drift = 0.5 * arms if spec.bandit.drift else 0
-    game = spec.steps * (choice + access + reward + drift) + 0.4 * len(plan.steps) + 5 + arms
-    blocks = -(-plan.runs // variants.widths)
-    return Costs(1e-9 * game * np.maximum(variants.widths, 32) * blocks / plan.runs, _per_cell(plan))
+    update = np.where(variants.unrolled, 0.07 * arms, 2.0)
+    updates = 1 if spec.feedback.immediate else 2
+    agent = _by_agent(plan, lambda policy, arms: policy.nanoseconds(arms)) + updates * update
+    agent += _by_agent(plan, lambda policy, _: policy.learning().window is not None) * 3 * update
+    agent += _by_agent(plan, lambda policy, arms: (policy.learning().discount is not None) * (0.3 + 0.15 * arms))
+
+    world: Amount = 0.05 + sum(family.nanoseconds for family in plan.lineup.families)
+    if spec.bandit.drift:
+        world += 0.4 + 0.35 * arms
+    if spec.bandit.turnover is not None:
+        chance = plan.grid.lookup(np.arange(plan.cells))(spec.bandit.turnover)
+        world += np.minimum(1, LANES * chance) * (6 + 0.4 * arms)
+
+    pull = agent * np.where(variants.narrow, 1.0, 1.6) + world
+    lanes = np.minimum(variants.widths, _whole_strips(plan.runs))
+    pull = np.maximum(pull, (_LATENCY + LANES * pull) / lanes)
+    game = spec.steps * pull + 0.2 * len(plan.steps) + 10 + arms
+    return Costs(1e-9 * game * _whole_strips(plan.runs) / plan.runs, _per_cell(plan))
 
 
 def exact(plan: "Plan") -> Costs:
-    steps, points = plan.spec.steps, plan.steps.astype(np.float64)
+    steps, points = plan.spec.steps + 2, plan.steps.astype(np.float64)
     _, setting, sizes = np.unique(plan.settings, return_inverse=True, return_counts=True)
-    choice = np.repeat([agent.nanoseconds() for agent in plan.spec.agents], np.diff(plan.grid.starts))
-    recursion = (steps + 2) * (steps + 2) * (steps + 2) * (steps + 2) / 24 * (2 + 4 * choice)
+    states = steps * steps * steps * steps / 24
+    recursion = states * (1.2 + _by_agent(plan, lambda policy, arms: policy.nanoseconds(arms)))
     cubes, squares = (points * points * points).cumsum()[-1] / 6, (points * points).cumsum()[-1] / 2
     shared = recursion + 0.2 * cubes * np.sqrt(sizes[setting])
     return Costs(1e-9 * (shared / sizes[setting] + 0.2 * squares), _per_cell(plan))

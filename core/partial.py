@@ -61,14 +61,17 @@ class Partial:
         self.identified += following.identified
         self.keys, self.counts = Sketch.merged([self.sketch, following.sketch])
 
-    def fill(self, pieces: Iterable[tuple[Ints, "Partial"]]) -> None:
-        """Take over the same runs of other cells, each piece at its places."""
-        sketches = [self.sketch]
+    def fill(self, pieces: Iterable[tuple[Ints, "Partial"]]) -> "Partial":
+        """This one, with the same runs of its cells taken from pieces, each at its rising places."""
+        sketches = []
         for places, piece in pieces:
+            if len(places) == len(self.runs):
+                return piece
             for name in ("runs", "moments", "differences", "pulls", "identified"):
                 getattr(self, name)[places] = getattr(piece, name)
             sketches.append(piece.sketch.moved(places))
-        self.keys, self.counts = Sketch.merged(sketches)
+        self.keys, self.counts = (np.concatenate(part) for part in zip(*sketches, strict=True))
+        return self
 
 
 def merged(partials: Iterable[Partial]) -> Partial:

@@ -16,7 +16,7 @@ from banditgrid.core.plan import Plan
 from banditgrid.core.statistics import is_precise, tabulate
 from banditgrid.core.tables import METRICS, Rows
 
-_TASKS_AHEAD = 4
+_TASKS_AHEAD = 2
 
 
 class Finished(NamedTuple):
@@ -38,11 +38,10 @@ def play(plan: Plan, chunk: Chunk, threads: int, control: Control) -> Partial:
             if plan.exact:
                 return solve(plan, cells, threads, spread, control)
             pieces = simulate(plan, cells[playing], runs, threads, spread, control)
-            found.fill((playing[places], piece) for places, piece in pieces)
+            return found.fill((playing[places], piece) for places, piece in pieces)
         except BaseException:
             control.stop()  # the other threads' tasks
             raise
-    return found
 
 
 def _in_order(

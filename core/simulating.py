@@ -31,7 +31,8 @@ def simulate(
     numbers = 3 * len(METRICS) * len(plan.steps) + plan.swept_numbers
     together = min(len(cells), max(LARGEST_COMPANY, min(_GAMES_PER_TASK // len(runs), _NUMBERS_PER_TASK // numbers)))
     length = power_of_two_below(_GAMES_PER_TASK // together, least)
-    while threads > 1 and -(-len(cells) // together) * -(-len(runs) // length) < _TASKS_PER_THREAD * threads:
+    wanted = threads * (_TASKS_PER_THREAD if numbers < _NUMBERS_PER_TASK else 1)  # each task has its own moments
+    while threads > 1 and -(-len(cells) // together) * -(-len(runs) // length) < wanted:
         if length > least and together <= LARGEST_COMPANY:
             length //= 2
         elif together > 1:
@@ -41,7 +42,7 @@ def simulate(
     batches = np.array_split(np.arange(len(cells)), -(-len(cells) // together))
     slices = [runs[first : first + length] for first in range(0, len(runs), length)]
     tasks = ((cells[batch], some) for batch in batches for some in slices)
-    results = spread(lambda task: _play(plan, *task, control), tasks)
+    results = spread(lambda task: _play(plan, task[0], task[1], control), tasks)
     return ((batch, merged(islice(results, len(slices)))) for batch in batches)
 
 

@@ -27,7 +27,7 @@ class Sketch(NamedTuple):
         new = np.ones(bins.shape, bool)
         np.not_equal(bins[:, 1:], bins[:, :-1], out=new[:, 1:])
         firsts = np.flatnonzero(new)
-        return cls((firsts // bins.shape[1] << _BIN_BITS) + bins.ravel()[firsts], np.diff(firsts, append=bins.size))
+        return cls((firsts // len(bins[0]) << _BIN_BITS) + bins.ravel()[firsts], np.diff(firsts, append=bins.size))
 
     @classmethod
     def merged(cls, sketches: Sequence["Sketch"]) -> "Sketch":
@@ -52,4 +52,4 @@ def _to_four_digits(values: Floats) -> Floats:
     """A bin's lower edge, raised to the round number that is likeliest to be in it."""
     places = np.clip(_POWERS_OF_TEN.searchsorted(values * (1 + 2.0**-13), "right") - 311, -290, 290)
     up, down = _POWERS_OF_TEN[310 + np.maximum(3 - places, 0)], _POWERS_OF_TEN[310 + np.maximum(places - 3, 0)]
-    return np.rint(values * (1 + 2.0**-13) * up / down) * down / up
+    return np.asarray(np.rint(values * (1 + 2.0**-13) * up / down) * down / up)

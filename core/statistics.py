@@ -16,14 +16,11 @@ _EXPANSION = (1.5895340534, 2.5558496795, 2.8224986157, 2.3722712303, _Z)
 
 
 def mean_and_error(plan: Plan, moments: Floats, runs: Ints, steps: Ints) -> tuple[Floats, Floats]:
-    """Both as [cell, point, metric]."""
-    shift, total, squares = moments.reshape(len(runs), 3, len(steps), len(METRICS)).swapaxes(0, 1)
-    count, divisors = runs.astype(np.float64)[:, None, None], np.ones((len(steps), len(METRICS)))
-    divisors[:, METRICS.index("average_reward")] = steps
-    with np.errstate(all="ignore"):
-        mean = np.where(total == 0, shift, (count * shift + total) / count) / divisors
-        error = np.sqrt(np.maximum(squares - total * total / count, 0) / (count * (count - 1))) / divisors
-    if not (np.isfinite(mean).all() and np.isfinite(squares).all()):
+    """Both as [metric, cell, point]."""
+    from banditgrid.core.native.moments import estimate  # a process that only plans is spared numba
+
+    mean, error = np.empty((2, len(METRICS), len(runs), len(steps)))
+    if not estimate(moments, runs, steps, METRICS.index("average_reward"), mean, error):
         raise SimulationError("the rewards grew past the largest number that can be computed")
     return mean, np.zeros_like(mean) if plan.exact else error
 
@@ -31,7 +28,7 @@ def mean_and_error(plan: Plan, moments: Floats, runs: Ints, steps: Ints) -> tupl
 def is_precise(plan: Plan, precision: Precision, partial: Partial) -> Bools:
     last = partial.moments[:, :, -len(METRICS) :]
     estimates = mean_and_error(plan, last, partial.runs, plan.steps[-1:])
-    mean, error = (values[:, 0, METRICS.index(precision.metric)] for values in estimates)
+    mean, error = (values[METRICS.index(precision.metric), :, 0] for values in estimates)
     runs = partial.runs.astype(np.float64)
     if precision.metric == "optimal":
         wilson = np.sqrt(mean * (1 - mean) / runs + _Z * _Z / (4 * runs * runs)) / (1 + _Z * _Z / runs)
@@ -48,7 +45,7 @@ def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
     mean, error = mean_and_error(plan, partial.moments[place], runs, plan.steps)
     curves = {"runs": np.full((1, 1), np.nan) if plan.exact else runs[:, None]}
     for index, metric in enumerate(METRICS):
-        curves |= {metric: mean[..., index], f"{metric}_se": error[..., index]}
+        curves |= {metric: mean[index], f"{metric}_se": error[index]}
 
     summary = {name: values[:, -1:] for name, values in curves.items()}
     if not plan.exact:
@@ -71,7 +68,7 @@ def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
 
 
 def _comparison(plan: Plan, cells: Ints, moments: Floats, runs: Ints) -> Rows:
-    difference, error = (values[:, 0] for values in mean_and_error(plan, moments, runs, plan.steps[-1:]))
+    difference, error = (values[..., 0].T for values in mean_and_error(plan, moments, runs, plan.steps[-1:]))
     reach = error if plan.exact else error * student_t(runs - 1)[:, None]
     values = {"difference": difference, "se": error, "low": difference - reach, "high": difference + reach}
     return plan.tables["comparison"].rows(cells, values)

@@ -66,7 +66,7 @@ class Table:
         numbers = cells[:, None] * self.rows_per_cell + np.arange(self.rows_per_cell)
         columns = {"row": numbers} | {name: np.asarray(values[name], np.float64) for name in self.values}
         spread = {name: np.broadcast_to(column, numbers.shape) for name, column in columns.items()}
-        return {name: column.flatten() if present is None else column[present] for name, column in spread.items()}
+        return {name: column.ravel() if present is None else column[present] for name, column in spread.items()}
 
 
 def reserved_names(spec: Spec) -> set[str]:

@@ -5,11 +5,11 @@ from banditgrid.core.kernel.estimates import Arm
 from banditgrid.core.kernel.feedback import Pull
 from banditgrid.core.kernel.state import PerArm, put
 from banditgrid.core.lanes.flow import Variable, span, when
-from banditgrid.core.lanes.maths import LARGEST, exp, floor, fused, log, log1p, maximum, minimum, sqrt
+from banditgrid.core.lanes.maths import LARGEST, exp, floor, fused, inverse_root, log, log1p, maximum, minimum, sqrt
 from banditgrid.core.lanes.samplers import beta_log_odds
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Value, of, where
 from banditgrid.core.spec.base import Number
-from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, POSITIVE, PROBABILITY, REAL, WHOLE
+from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, POSITIVE, PROBABILITY, REAL, WHOLE, Amount
 from banditgrid.core.spec.policy import Fading, Guessing, Policy
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "U32",
     "WHOLE",
     "Agent",
+    "Amount",
     "Arm",
     "Fading",
     "Guessing",
@@ -41,6 +42,7 @@ __all__ = [
     "exp",
     "floor",
     "fused",
+    "inverse_root",
     "log",
     "log1p",
     "maximum",

@@ -4,10 +4,10 @@ import math
 
 from llvmlite import ir
 
-from banditgrid.core.kernel import choosing
 from banditgrid.core.kernel.agent import Agent
 from banditgrid.core.kernel.block import AREAS, WHOLES
 from banditgrid.core.kernel.estimates import Estimates, Score
+from banditgrid.core.kernel.groups import Column
 from banditgrid.core.kernel.history import History
 from banditgrid.core.kernel.state import State
 from banditgrid.core.kernel.tape import Tape
@@ -36,8 +36,8 @@ class Weigher(Agent):
     def explore(self, probability: Value, otherwise: Value) -> Value:
         return 0.5 * probability + (1 - probability) * otherwise
 
-    def _drawn(self, weights: choosing.ByArm, total: Value) -> Value:
-        return weights(1) / total
+    def _drawn(self, weights: Column) -> tuple[Value, Value]:
+        return weights[1] / (weights[0] + weights[1]), weights[0] + weights[1]
 
     def fail_where(self, condition: Value, message: str) -> None:
         self.failed.value |= condition
@@ -57,7 +57,7 @@ class Rule:
             estimates = Estimates(state, "agent", policy.learning(), binary=True, keeping=False)
             weigher = Weigher(policy, state, estimates, History(state, 1, False), Tape(), spec.steps, binary=True)
             pulls = argument("first_run"), argument("runs")
-            rows = (pulls[1] + LANES) >> int(math.log2(LANES))
+            rows = (pulls[1] + LANES) // LANES
             for wins in span(0, pulls[0] + 1):
                 for row in span(0, rows):
                     for arm, total in enumerate((wins, row * LANES + lane_numbers())):

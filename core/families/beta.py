@@ -18,7 +18,7 @@ class Beta(Family):
     a: Annotated[Parameter, POSITIVE]
     b: Annotated[Parameter, POSITIVE]
 
-    nanoseconds = 8.0
+    nanoseconds = 5.0
     rounds = True
 
     @classmethod

@@ -20,7 +20,7 @@ class Binomial(Family):
     n: Annotated[Parameter, replace(WHOLE, largest=1e12)]
     p: Annotated[Parameter, PROBABILITY]
 
-    nanoseconds = 4.0
+    nanoseconds = 4.5
     rounds = True
 
     @classmethod

@@ -28,7 +28,7 @@ class Discrete(Family):
     values: Annotated[Many[Number], REAL, Field(min_length=1)]
     weights: Annotated[Many[Number] | None, NON_NEGATIVE] = None
 
-    nanoseconds = 2.0
+    nanoseconds = 1.5
     rounds = True
 
     @model_validator(mode="after")

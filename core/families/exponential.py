@@ -1,7 +1,6 @@
 import math
 from typing import Annotated, Literal
 
-from banditgrid.core.lanes.maths import log
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.domains import (
@@ -17,7 +16,7 @@ class Exponential(Family):
     family: Literal["exponential"]
     rate: Annotated[Parameter, POSITIVE]
 
-    nanoseconds = 0.6
+    nanoseconds = 0.4
     rounds = True
 
     @classmethod
@@ -27,7 +26,7 @@ class Exponential(Family):
 
     @classmethod
     def sample(cls, random: Random, mean: Value, *terms: Value) -> Value:
-        return -mean * log(random.uniform())
+        return mean * random.exponential()
 
     def support(self, bounds: Bounds) -> Interval:
         return Interval(0, math.inf, open=True)

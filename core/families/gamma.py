@@ -19,7 +19,7 @@ class Gamma(Family):
     shape: Annotated[Parameter, POSITIVE]
     scale: Annotated[Parameter, POSITIVE]
 
-    nanoseconds = 4.0
+    nanoseconds = 2.0
     rounds = True
 
     @classmethod

@@ -19,7 +19,7 @@ class Gaussian(Family):
     mean: Annotated[Parameter, REAL]
     std: Annotated[Parameter, NON_NEGATIVE]
 
-    nanoseconds = 0.4
+    nanoseconds = 0.15
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

@@ -19,7 +19,7 @@ class Poisson(Family):
     family: Literal["poisson"]
     rate: Annotated[Parameter, replace(NON_NEGATIVE, largest=1e12)]
 
-    nanoseconds = 2.5
+    nanoseconds = 4.0
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

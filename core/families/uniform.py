@@ -20,7 +20,7 @@ class Uniform(Family):
     low: Annotated[Parameter, REAL]
     high: Annotated[Parameter, REAL]
 
-    nanoseconds = 0.3
+    nanoseconds = 0.05
     rounds = True
 
     @classmethod

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from banditgrid.core.kernel import choosing
 from banditgrid.core.kernel.block import fail_where, lasting_stream
 from banditgrid.core.kernel.estimates import Arm, Estimates, Score
+from banditgrid.core.kernel.groups import Column
 from banditgrid.core.kernel.history import History
 from banditgrid.core.kernel.state import Index, PerArm, Slot, State
 from banditgrid.core.kernel.tape import Tape, Taped
@@ -15,7 +16,7 @@ from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.values import F64, U32, Kind, Value, of, where
 from banditgrid.core.spec.policy import Policy
 
-_LONGEST_UNROLLED = 0.25  # nanoseconds for each arm; longer scores compile slowly and gain nothing
+_LONGEST_UNROLLED = 2.95  # nanoseconds for ten arms; longer scores compile slowly and gain nothing
 
 
 class Lottery(NamedTuple):
@@ -55,7 +56,7 @@ class Agent:
         """ln t, or what a window or a discount makes of it."""
         learning = self._policy.learning()
         if learning.discount is not None:
-            return log1p(choosing.total_of(self._state, self.estimates.n.__getitem__))
+            return log1p(self._total(lambda arm: arm.n))
         return log(self.t if learning.window is None else minimum(self.t, self.number(learning.window)))
 
     def number(self, number: float | str, kind: Kind | None = None) -> Value:
@@ -70,7 +71,7 @@ class Agent:
 
     def mean_of_others(self, arm: Value, score: Score) -> Value:
         """Over all arms but `arm`; 0 if there are none."""
-        total = choosing.total_of(self._state, lambda index: where(arm == of(index, U32), 0, score(self.arm(index))))
+        total = self._total(lambda other: where(arm == of(other.index, U32), 0, score(other)))
         return total / maximum(self.arms - 1, 1)
 
     def keep(self, term: Score) -> Score:
@@ -93,14 +94,27 @@ class Agent:
 
     def in_proportion(self, weight: Score) -> Lottery:
         weights = self._tabulated(weight)
-        total = choosing.total_of(self._state, weights)
-        return Lottery(self._drawn(weights, total), lambda arm: weights(arm.index), total)
+        arm, total = self._drawn(weights)
+        return Lottery(arm, lambda arm: weights[arm.index], total)
 
-    def softmax(self, score: Score, temperature: Value | float = 1) -> Lottery:
-        """In proportion to exp(score / temperature)."""
-        scores, coldness = self._tabulated(score), 1 / temperature
-        top = choosing.greatest(self._state, scores)
-        return self.in_proportion(lambda arm: exp((scores(arm.index) - top) * coldness))
+    def softmax(self, score: Score) -> Lottery:
+        """In proportion to exp(score)."""
+        scores = self._tabulated(score)
+        top = choosing.greatest(scores)
+        return self.in_proportion(lambda arm: exp(scores[arm.index] - top))
+
+    def greatest(self, score: Score) -> Value:
+        """The highest score itself. For rare use: nothing is kept for it."""
+        return choosing.greatest(Column(self._state, lambda index: score(Arm(self.estimates, index, {})), unroll=False))
+
+    def refresh(self) -> None:
+        """Work out again all that is kept, after something else that it uses has changed."""
+        self.estimates.refresh()
+
+    def table(self, score: Score) -> Score:
+        """`score`, worked out for all arms now. A long chain of steps runs faster as several tables."""
+        column = self._tabulated(score)
+        return lambda arm: column[arm.index]
 
     @property
     def random(self) -> Stream:
@@ -127,12 +141,15 @@ class Agent:
         """End the experiment if `condition` holds in any game."""
         fail_where(self._state, condition, f"the agent {self._policy.name!r} failed: {message}")
 
-    def _tabulated(self, score: Score) -> choosing.ByArm:
-        unroll = self._policy.nanoseconds() <= _LONGEST_UNROLLED
-        return choosing.tabulated(self._state, lambda index: score(self.arm(index)).spread(), unroll)
+    def _tabulated(self, score: Score) -> Column:
+        unroll = bool(self._policy.nanoseconds(10) <= _LONGEST_UNROLLED)
+        return Column(self._state, lambda index: score(self.arm(index)).spread(), unroll)
 
-    def _drawn(self, weights: choosing.ByArm, total: Value) -> Value:
-        return choosing.by_lot(self._state, weights, self._luck().uniform(F64) * total)
+    def _total(self, score: Score) -> Value:
+        return choosing.total_of(lambda index: score(self.arm(index)), self._state.each_arm())
+
+    def _drawn(self, weights: Column) -> tuple[Value, Value]:
+        return choosing.by_lot(self._state, weights, self._luck().uniform(F64))
 
     def _luck(self) -> Taped:
         self._draws += 1

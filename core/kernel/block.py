@@ -23,7 +23,7 @@ FAULT, IDENTIFIED, FIRST_SHARE = range(3)
 @contextmanager
 def each_strip() -> Iterator[Value]:
     """In here, the routine's arguments are those of one strip."""
-    with times((argument("runs") + (LANES - 1)) >> (LANES.bit_length() - 1)) as strip:
+    with times((argument("runs") + (LANES - 1)) // LANES) as strip:
         state, tape, run = strip * argument("state_stride"), strip * argument("tape_stride"), strip * LANES
         with shifted(state=state, bulk=state, tape=tape, finals=run * F64.size, first_run=run, runs=-run):
             yield strip

@@ -126,6 +126,10 @@ class Estimates:
             news[self._recent] = self._initial(index)
         self._store(Arm(self, index, news), news, only)
 
+    def refresh(self) -> None:
+        for index in self._state.each_arm(unroll=False):
+            put(index, {column: term(Arm(self, index, {})) for term, column in self._kept.items()})
+
     def _store(self, arm: Arm, news: Mapping[PerArm, Value], only: Value) -> None:
         self._keeping, self._updated = False, True  # what is asked for from now on would miss this update
         put(arm.index, {**news, **{column: term(arm) for term, column in self._kept.items()}}, only)

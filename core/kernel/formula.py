@@ -8,7 +8,7 @@ from functools import reduce
 from banditgrid.core.kernel.agent import Agent
 from banditgrid.core.kernel.estimates import Arm, Score
 from banditgrid.core.lanes.maths import SMALLEST, exp, floor, log, maximum, minimum, sqrt
-from banditgrid.core.lanes.values import F64, Value, of, where
+from banditgrid.core.lanes.values import Value, of, where
 from banditgrid.core.spec.formula import DRAWS, OF_ARM, Term
 
 _MOST_MULTIPLICATIONS = 8
@@ -27,8 +27,15 @@ def _power(base: Value, exponent: Value) -> Value:
 
 
 _FUNCTIONS: dict[str, Callable[..., Value]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "**": _power},
-    **{"sqrt": sqrt, "log": _logarithm, "exp": exp, "abs": abs},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": _power,
+    "sqrt": sqrt,
+    "log": _logarithm,
+    "exp": exp,
+    "abs": abs,
     "min": lambda *values: reduce(lambda a, b: where(a != a, a, minimum(a, b)), values),
     "max": lambda *values: reduce(lambda a, b: where(a != a, a, maximum(a, b)), values),
 }
@@ -45,7 +52,7 @@ def compile_for(agent: Agent, term: Term, parameters: Mapping[str, float | str])
         "arms": lambda _: agent.arms,
         "normal": lambda _: agent.random.normal().to(agent.kind),
         "uniform": lambda _: agent.random.uniform(agent.kind),
-        "gumbel": lambda _: -log(-log(agent.random.uniform(F64))).to(agent.kind),
+        "gumbel": lambda _: -log(agent.random.exponential()).to(agent.kind),
     }
 
     def score(term: Term, outermost: bool = False) -> Score:

@@ -23,7 +23,7 @@ from banditgrid.core.lanes.values import U32, Value
 if TYPE_CHECKING:
     from banditgrid.core.plan import Plan
 
-_QUICK = 0.1  # nanoseconds for each arm
+_QUICK = 0.3  # nanoseconds for two arms
 
 
 class Game:
@@ -65,7 +65,7 @@ class Game:
                 strips.enter_context(each_strip())
                 world.change(step)
                 arm = minimum(policy.choose(agent).to(U32).spread(), state.last_arm())  # whatever a plug-in returns
-                if state.variant.arms != 2 or policy.nanoseconds() > _QUICK:
+                if state.variant.arms != 2 or policy.nanoseconds(2) > _QUICK:
                     # A step is one long chain. Cut in two loops, the processor overlaps more strips in each.
                     state.slot("pulled", U32).value = arm
                     strips.close()

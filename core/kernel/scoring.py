@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from banditgrid.core.kernel import choosing
 from banditgrid.core.kernel.block import FIRST_SHARE, IDENTIFIED, TOTALS, counted, stream_for
 from banditgrid.core.kernel.estimates import Arm, Estimates
+from banditgrid.core.kernel.groups import Column
 from banditgrid.core.kernel.recorder import Recorder
 from banditgrid.core.kernel.state import Index, State, put
 from banditgrid.core.kernel.world import World
@@ -58,7 +59,7 @@ class Scorer:
             arm = Arm(self._ledger, index)
             return where(arm.n > 0, arm.total / arm.n, -math.inf)
 
-        state, means = self._state, choosing.tabulated(self._state, sample_mean)
+        state, means = self._state, Column(self._state, sample_mean)
         leader = choosing.highest(state, means, ties, lambda: stream_for("identified").word())
         TOTALS[IDENTIFIED] += ((self._world.gap(leader) == 0) & counted()).sum()
         for arm in state.each_arm(unroll=False):

@@ -1,8 +1,8 @@
 """The memory of one strip of games, which lasts from one call of the kernel to the next."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
 
 from banditgrid.core.kernel.numbers import Numbers
 from banditgrid.core.kernel.variants import Variant
@@ -16,6 +16,7 @@ Index: TypeAlias = int | Value
 Initial: TypeAlias = float | Callable[[Index], Value] | None
 
 CACHE_LINE = 64
+_PADDING = 16  # fills up the last group of arms
 
 
 def differs(index: Index) -> bool:
@@ -38,17 +39,35 @@ class Slot:
         (self.array.set_row if self.in_lanes else self.array.__setitem__)(0, value)
 
 
+class Watch(NamedTuple):
+    """Hears of the writes to a column."""
+
+    writes: Slot
+    arm: Slot
+    """Each lane's arm in the latest one."""
+
+
 @dataclass(frozen=True, eq=False)
+class Stored(Value):
+    """A number just as a column holds it."""
+
+    column: "PerArm"
+    arm: Index
+
+
+@dataclass(eq=False)
 class PerArm:
     """One number for each arm in each lane."""
 
     locate: Callable[[], Array]
     unrolled: int
+    written: bool = False
+    watches: list[Watch] = field(default_factory=list)
 
     def __getitem__(self, arm: Index) -> Value:
         rows = self.locate()
         if isinstance(arm, int) or not arm.lanes:
-            return rows.row(arm)
+            return Stored(rows.row(arm).code, rows.kind, self, arm)
         if not self.unrolled:
             return rows.gather_rows(arm)
         choices, bit = [rows.row(index) for index in range(self.unrolled)], 1
@@ -65,6 +84,11 @@ class PerArm:
 def put(arm: Index, values: Mapping[PerArm, Operand], only: Value | None = None) -> None:
     """Set several numbers of one arm, in the lanes where `only` holds."""
     only = of(True, BOOL) if only is None else only
+    for column in values:
+        column.written = True
+        for watch in column.watches:
+            watch.writes.value += 1
+            watch.arm.value = of(arm, U32)
     if isinstance(arm, int) or not arm.lanes:
         for column, value in values.items():
             rows = column.locate()
@@ -117,11 +141,16 @@ class State:
                 array = Array("state", kind, self._reserve("state", kind.size * LANES * arms))
                 self._columns[name] = PerArm(lambda: array, arms), initial
             else:
-                self._columns[name] = PerArm(self.rows(kind, self.most_arms), 0), initial
+                self._columns[name] = PerArm(self.rows(kind, self.most_arms + _PADDING), 0), initial
         return self._columns[name][0]
 
     def scratch(self, kind: Kind) -> PerArm:
         return self.per_arm(f"scratch {len(self._columns)}", kind, None)
+
+    def watch(self, column: PerArm) -> Watch:
+        name = f"watch {len(self._slots)}"
+        column.watches.append(Watch(self.slot(f"{name} writes", I64, 2, False), self.slot(f"{name} arm", U32)))
+        return column.watches[-1]
 
     def reset(self) -> None:
         """Give everything that has one its initial value."""

@@ -44,9 +44,8 @@ class Variants:
         """The runs in a block. Many arms would crowd the cache, and long games are better spread over the cores."""
         steps = self._spec.steps
         for_steps = 128 if steps <= 2**16 else 64 if steps <= 2**20 else 32
-        return np.minimum(
-            for_steps, np.select([self.arms <= 32, self.arms <= 128, self.arms <= 512], [128, 64, 32], 16)
-        )
+        for_arms: Ints = np.select([self.arms <= 32, self.arms <= 64, self.arms <= 512], [128, 64, 32], 16)
+        return np.minimum(for_arms, for_steps)
 
     def among(self, cells: Ints) -> list[tuple[Variant, Ints]]:
         """The variants that `cells` need, each with its places among them."""
@@ -96,7 +95,7 @@ class Variants:
         # No parameter, such as the size of a bonus, may vanish beside another or beside the rewards.
         least, greatest = np.ones(len(cells)), np.maximum(payoffs.size, 1)
         for number in {leaf.number for leaf in leaves(policy) if not leaf.domain.whole and leaf.domain != PROBABILITY}:
-            size = abs(lookup(number))
+            size = np.abs(lookup(number))
             least, greatest = np.where(size > 0, np.minimum(least, size), least), np.maximum(greatest, size)
         fits &= greatest <= _WIDEST_RANGE * least
         guesses = stacked(lookup, set(learning.initial) if isinstance(learning.initial, list) else [learning.initial])

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from banditgrid.core.lanes.flow import Variable, repeat_while, span
-from banditgrid.core.lanes.maths import fused, minimum
+from banditgrid.core.lanes.maths import fused, log, minimum
 from banditgrid.core.lanes.normal import normal_quantile
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Kind, Operand, Value, intrinsic, of, where
 
@@ -56,6 +56,14 @@ def _luck(word: Value) -> Value:
     return minimum(word, 2**32 - 2)
 
 
+def _fraction(word: Value) -> Value:
+    return fused(word.to(F64), 2.0**-32, 2.0**-33)
+
+
+def _waiting_time(word: Value) -> Value:
+    return -log(_fraction(word))
+
+
 def _unchanged(word: Value) -> Value:
     return word
 
@@ -81,7 +89,10 @@ class Random(ABC):
         """Strictly between 0 and 1."""
         if kind == F32:
             return fused(self.word().to(F32), 2.0**-32 * (1 - 2.0**-24), 2.0**-33)
-        return fused(self.word().to(F64), 2.0**-32, 2.0**-33)
+        return _fraction(self.word())
+
+    def exponential(self) -> Value:
+        return self.draw(_waiting_time, F64)
 
     def normal(self) -> Value:
         return self.draw(normal_quantile, F32)

@@ -1,15 +1,19 @@
 """Plays a kernel's routines over cells, blocks of runs and stretches of steps, without the interpreter."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
 
 from banditgrid.core.kernel.block import AREAS, FAULT, WHOLES
 from banditgrid.core.lanes.compiler import jit
 from banditgrid.core.native.moments import copy, height, push
 from banditgrid.core.spec.domains import Floats, Ints
+
+Bytes: TypeAlias = NDArray[np.uint8]
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -40,8 +44,8 @@ def drive(
     places: Ints,
     varying: Floats,
     numbers: Floats,
-    states: Any,
-    tape: Any,
+    states: Bytes,
+    tape: Bytes,
     stacks: Floats,
     moments: Floats,
     finals: Floats,

@@ -4,6 +4,8 @@ Moments are [3, values]: a shift, and the sums of the deviations from it and of 
 run's value, so a large mean cancels nothing.
 """
 
+import math
+
 import numpy as np
 from numba.extending import register_jitable
 
@@ -49,6 +51,26 @@ def merge_cells(left: Floats, right: Floats, right_runs: Ints) -> None:
     for cell in range(len(left)):
         if right_runs[cell]:
             merge(left[cell], right[cell], right_runs[cell])
+
+
+@jit("b1(f8[:, :, :], i8[:], i8[:], i8, f8[:, :, ::1], f8[:, :, ::1])")
+def estimate(moments: Floats, runs: Ints, steps: Ints, summed: int, means: Floats, errors: Floats) -> bool:
+    """Fill means and standard errors, [metric, cell, point], with the metric `summed` per step. False on overflow."""
+    finite, metrics = True, len(means)
+    for cell in range(len(moments)):
+        count, shifts, sums, squares = float(runs[cell]), moments[cell, 0], moments[cell, 1], moments[cell, 2]
+        weight = 1 / (count * (count - 1))
+        for point, step in enumerate(steps):
+            for metric in range(metrics):
+                index = point * metrics + metric
+                shift, total = shifts[index], sums[index]
+                mean = (count * shift + total) / count if total else shift
+                error = math.sqrt(max(squares[index] - total * (total / count), 0.0) * weight)
+                if metric == summed:
+                    mean, error = mean / step, error / step
+                means[metric, cell, point], errors[metric, cell, point] = mean, error
+                finite &= math.isfinite(shift + squares[index])
+    return finite
 
 
 @jit("f8[:, :, ::1](f8[:, :, :], i8[::1])")

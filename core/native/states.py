@@ -10,7 +10,7 @@ from numba.extending import register_jitable
 
 from banditgrid.core.lanes.compiler import jit
 from banditgrid.core.lanes.values import LANES
-from banditgrid.core.native.driver import address, call
+from banditgrid.core.native.driver import Bytes, address, call
 from banditgrid.core.spec.domains import Floats, Ints
 
 
@@ -25,7 +25,7 @@ def advance(
     rule: int,
     numbers: Floats,
     tables_start: int,
-    state: Floats,
+    state: Bytes,
     step: int,
     layer: Floats,
     second: Floats,

@@ -5,6 +5,7 @@ from banditgrid.core.toolkit import (
     FRACTION,
     U32,
     Agent,
+    Amount,
     Number,
     PerArm,
     Policy,
@@ -57,6 +58,9 @@ class Exp3(Policy):
         _scale_down(agent, top.value, only)
         mean = where(agent.arms > 1, agent.mean_of_others(arm, lambda other: other[weights]), 1)
         put(arm, {logs: log(mean), weights: mean}, only)
+
+    def nanoseconds(self, arms: Amount) -> Amount:
+        return 0.7 + 1.8 * super().nanoseconds(arms)
 
 
 def _columns(agent: Agent) -> tuple[PerArm, PerArm]:

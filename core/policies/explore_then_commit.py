@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from banditgrid.core.toolkit import COUNT, F64, I64, U32, Agent, Number, Policy, Value, Variable, when, where
+from banditgrid.core.toolkit import COUNT, F64, I64, U32, Agent, Amount, Number, Policy, Value, Variable, when, where
 
 
 class ExploreThenCommit(Policy):
@@ -20,5 +20,5 @@ class ExploreThenCommit(Policy):
                 choice.value = where(ready.value, best + 1, choice.value)
         return where(choice.value == 0, ((agent.step - 1) % agent.arms.to(I64)).to(U32), choice.value - 1)
 
-    def nanoseconds(self) -> float:
+    def nanoseconds(self, arms: Amount) -> Amount:
         return 0.0

@@ -1,6 +1,19 @@
 from typing import Annotated, Literal
 
-from banditgrid.core.toolkit import F64, POSITIVE, REAL, Agent, Arm, Fading, Number, Value, maximum, minimum, sqrt
+from banditgrid.core.toolkit import (
+    F64,
+    POSITIVE,
+    REAL,
+    Agent,
+    Amount,
+    Arm,
+    Fading,
+    Number,
+    Value,
+    maximum,
+    minimum,
+    sqrt,
+)
 
 
 class GaussianThompson(Fading):
@@ -25,5 +38,5 @@ class GaussianThompson(Fading):
         deviation = agent.keep(lambda arm: agent.number(self.noise_std) / sqrt(prior_weight() + arm.n))
         return agent.highest(lambda arm: mean(arm) + deviation(arm) * agent.random.normal())
 
-    def nanoseconds(self) -> float:
-        return 0.5
+    def nanoseconds(self, arms: Amount) -> Amount:
+        return 0.3 * arms

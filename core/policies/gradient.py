@@ -6,6 +6,7 @@ from banditgrid.core.toolkit import (
     POSITIVE,
     U32,
     Agent,
+    Amount,
     Number,
     Policy,
     Pull,
@@ -49,5 +50,5 @@ class Gradient(Policy):
         preferences = agent.per_arm("preference")
         put(arm, {preferences: agent.mean_of_others(arm, lambda other: other[preferences])}, only)
 
-    def nanoseconds(self) -> float:
-        return 0.25
+    def nanoseconds(self, arms: Amount) -> Amount:
+        return 0.1 + 0.28 * arms

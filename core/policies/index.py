@@ -14,6 +14,7 @@ from banditgrid.core.toolkit import (
     LARGEST,
     REAL,
     Agent,
+    Amount,
     Arm,
     Guessing,
     Number,
@@ -76,5 +77,5 @@ class Index(Guessing):
                 stretch = stretch * np.maximum(size, 1 / size)
         return formula.tame & (stretch <= 100)
 
-    def nanoseconds(self) -> float:
-        return 0.1 + self._parsed().nanoseconds
+    def nanoseconds(self, arms: Amount) -> Amount:
+        return (0.08 + self._parsed().nanoseconds) * arms

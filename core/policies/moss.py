@@ -1,6 +1,6 @@
 from typing import Literal
 
-from banditgrid.core.toolkit import Agent, Arm, Policy, Value, log, maximum, sqrt
+from banditgrid.core.toolkit import Agent, Amount, Arm, Policy, Value, log, maximum, sqrt
 
 
 class Moss(Policy):
@@ -16,3 +16,6 @@ class Moss(Policy):
             return arm.if_tried(arm.q + sqrt(maximum(0, log(agent.steps / (agent.arms * arm.n))) / arm.n))
 
         return agent.highest(score)
+
+    def nanoseconds(self, arms: Amount) -> Amount:
+        return 0.2 + super().nanoseconds(arms)

@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from banditgrid.core.toolkit import POSITIVE, Agent, Guessing, Number, Value
+from banditgrid.core.toolkit import POSITIVE, Agent, Amount, Guessing, Number, Value, Variable, exp, when, where
 
 
 class Softmax(Guessing):
@@ -12,7 +12,16 @@ class Softmax(Guessing):
     solvable = True
 
     def choose(self, agent: Agent) -> Value:
-        return agent.softmax(lambda arm: arm.q, agent.number(self.temperature)).arm
+        """Only the pulled arm's weight changes, until the level that they are measured from has to follow Q."""
+        level = agent.value("level")
+        weight = agent.keep(lambda arm: exp((arm.q - level.value) / agent.number(self.temperature)))
+        lottery = agent.in_proportion(weight)
+        chosen = Variable(lottery.arm)
+        with when(adrift := (lottery.total < 1e-15) | (lottery.total > 1e15), likely=False):
+            level.value = where(adrift, agent.greatest(lambda arm: arm.q), level.value)
+            agent.refresh()
+            chosen.value = where(adrift, agent.in_proportion(weight).arm, chosen.value)
+        return chosen.value
 
-    def nanoseconds(self) -> float:
-        return 0.2
+    def nanoseconds(self, arms: Amount) -> Amount:
+        return 0.3 + 1.5 * super().nanoseconds(arms)

@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from banditgrid.core.toolkit import POSITIVE, Agent, Fading, Number, Value, beta_log_odds, maximum
+from banditgrid.core.toolkit import POSITIVE, Agent, Amount, Fading, Number, Value, beta_log_odds, maximum
 
 
 class Thompson(Fading):
@@ -19,5 +19,5 @@ class Thompson(Fading):
     def observe(self, agent: Agent, reward: Value) -> Value:
         return reward if agent.binary else agent.chance(reward).to(agent.kind)
 
-    def nanoseconds(self) -> float:
-        return 3.0
+    def nanoseconds(self, arms: Amount) -> Amount:
+        return 2.1 * arms

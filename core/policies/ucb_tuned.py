@@ -3,6 +3,7 @@ from typing import Literal
 
 from banditgrid.core.toolkit import (
     Agent,
+    Amount,
     Arm,
     Policy,
     Value,
@@ -27,5 +28,5 @@ class UcbTuned(Policy):
 
         return agent.highest(score)
 
-    def nanoseconds(self) -> float:
-        return 0.2
+    def nanoseconds(self, arms: Amount) -> Amount:
+        return 0.17 * arms

@@ -1,6 +1,6 @@
 from typing import Literal
 
-from banditgrid.core.toolkit import Agent, Policy, Value
+from banditgrid.core.toolkit import Agent, Amount, Policy, Value
 
 
 class AnyArm(Policy):
@@ -13,5 +13,5 @@ class AnyArm(Policy):
     def choose(self, agent: Agent) -> Value:
         return agent.any_arm()
 
-    def nanoseconds(self) -> float:
+    def nanoseconds(self, arms: Amount) -> Amount:
         return 0.0

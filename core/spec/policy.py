@@ -12,12 +12,13 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
+import numpy as np
 from pydantic import model_validator
 
 from banditgrid.core import policies as built_in
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.base import Model, Name, Number, Numbers, refuse, tag_of, tagged
-from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, REAL, Bools
+from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, REAL, Amount, Bools
 from banditgrid.core.spec.family import Lookup
 
 if TYPE_CHECKING:
@@ -87,9 +88,9 @@ class Policy(Model):
         """The cells in which single precision is enough, given moderate parameters and rewards."""
         return True
 
-    def nanoseconds(self) -> float:
-        """About how long one arm adds to a choice on the reference core, in single precision."""
-        return 0.1
+    def nanoseconds(self, arms: Amount) -> Amount:
+        """About how long a choice takes on the reference core. This is for scores that change one arm at a time."""
+        return np.minimum(0.05 * arms, 4.5 + 0.012 * arms)
 
 
 class Guessing(Policy):
