@@ -10,6 +10,7 @@ from banditgrid.core.kernel.estimates import Estimates, Score
 from banditgrid.core.kernel.groups import Column
 from banditgrid.core.kernel.history import History
 from banditgrid.core.kernel.state import State
+from banditgrid.core.kernel.tallies import Sums
 from banditgrid.core.kernel.tape import Tape
 from banditgrid.core.kernel.variants import Variant
 from banditgrid.core.lanes.compiler import compiled
@@ -56,12 +57,14 @@ class Rule:
         with routine(module, "chances", AREAS, WHOLES):
             estimates = Estimates(state, "agent", policy.learning(), binary=True, keeping=False)
             weigher = Weigher(policy, state, estimates, History(state, 1, False), Tape(), spec.steps, binary=True)
+            tally = estimates.tally
+            assert isinstance(tally, Sums)
             pulls = argument("first_run"), argument("runs")
             rows = (pulls[1] + LANES) // LANES
             for wins in span(0, pulls[0] + 1):
                 for row in span(0, rows):
                     for arm, total in enumerate((wins, row * LANES + lane_numbers())):
-                        estimates.n[arm], estimates.total[arm] = pulls[arm], total
+                        tally.counts[arm], tally.sums[arm] = pulls[arm], total
                     weigher.failed = Variable.in_lanes(False, BOOL)
                     chance = policy.choose(weigher)
                     Array("totals", F64).set_row(wins * rows + row, where(weigher.failed.value, math.nan, chance))

@@ -17,6 +17,7 @@ class Bernoulli(Family):
     p: Annotated[Parameter, PROBABILITY]
 
     nanoseconds = 0.0
+    only_mean = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

@@ -8,8 +8,9 @@ from typing import TypeAlias
 from banditgrid.core.kernel.numbers import TABLES
 from banditgrid.core.kernel.priors import prior_of
 from banditgrid.core.kernel.state import Index, PerArm, State, differs, put
+from banditgrid.core.kernel.tallies import Means, Sums, Wins
 from banditgrid.core.lanes.maths import fused, maximum
-from banditgrid.core.lanes.values import F64, Value, of, where
+from banditgrid.core.lanes.values import F32, F64, Value, of, where
 from banditgrid.core.spec.family import Source, stacked
 from banditgrid.core.spec.policy import Learning
 
@@ -31,12 +32,12 @@ class Arm:
     @cached_property
     def n(self) -> Value:
         """The number of learnt rewards."""
-        return self[self._estimates.n]
+        return self._estimates.tally.n(self)
 
     @cached_property
     def total(self) -> Value:
         """Their sum."""
-        return self[self._estimates.total]
+        return self._estimates.tally.total(self)
 
     @property
     def q(self) -> Value:
@@ -66,7 +67,6 @@ class Estimates:
         self._state, self._name, self._learning, self._binary = state, name, learning, binary
         self._keeping = keeping and learning.discount is None  # a discount changes every arm at every step
         self.kind = state.variant.kind
-        self.n, self.total = (state.per_arm(f"{name} {part}", self.kind) for part in ("n", "total"))
         self._kept: dict[Score, PerArm] = {}
         self._squares: tuple[PerArm, PerArm] | None = None
         self._listed: dict[str, int] = {}
@@ -74,11 +74,17 @@ class Estimates:
         self._recent = None
         if learning.step_size is not None:
             self._recent = state.per_arm(f"{name} recent", self.kind, self._initial)
-        # A sum that rewards leave again carries its rounding errors along, or a huge reward would leave a trace.
-        self._residue = state.per_arm(f"{name} residue", F64) if learning.window and self.kind == F64 else None
-        self.q, self.variance = self.keep(self._q), self.keep(self._variance)
-        if self._recent:
-            self.q = self._q
+        self.tally = self._fitting_tally()
+        self._plain_q = self.tally.means if isinstance(self.tally, Means) else self._recent
+        self.q, self.variance = self._q if self._plain_q else self.keep(self._q), self.keep(self._variance)
+
+    def _fitting_tally(self) -> Sums | Wins | Means:
+        state, learning = self._state, self._learning
+        if self.kind == F32 and self._binary:
+            return Wins(state, self._name)
+        if state.variant.noisy and learning.step_size is None and learning.initial_weight == 0:
+            return Means(state, self._name, self._initial)
+        return Sums(state, self._name, learning.window is not None)
 
     def keep(self, term: Score) -> Score:
         """`term`, worked out only when its arm changes."""
@@ -97,16 +103,11 @@ class Estimates:
     def add(self, index: Value, reward: Value, only: Value, sign: int = 1) -> None:
         """Learn a reward, or with a `sign` of -1 take it out again."""
         old, reward = Arm(self, index), reward.to(self.kind)
-        n, amount = old.n + sign, reward if sign > 0 else -reward
-        news = {self.n: n, self.total: old.total + amount}
-        if self._residue:
-            rough, error = _sum_and_error(old.total, amount)
-            total, residue = _sum_and_error(rough, error + old[self._residue])
-            news |= {self.total: where(n > 0, total, 0), self._residue: where(n > 0, residue, 0)}
+        news = self.tally.added(old, reward, sign)
         if self._squares:
             origins, squares = self._squares
             origin = news[origins] = where(old.n > 0, old[origins], reward)
-            news[squares] = where(n > 0, old[squares] + sign * (reward - origin) * (reward - origin), 0)
+            news[squares] = where(old.n + sign > 0, old[squares] + sign * (reward - origin) * (reward - origin), 0)
         if self._recent and sign > 0:
             step_size = self._number(self._learning.step_size or 0, "step size")
             news[self._recent] = old[self._recent] + step_size * (reward - old[self._recent])
@@ -114,14 +115,14 @@ class Estimates:
 
     def fade(self) -> None:
         if self._learning.discount is not None:
+            assert isinstance(self.tally, Sums)
             discount = self._number(self._learning.discount, "discount")
+            columns = self.tally.counts, self.tally.sums, *(self._squares or ())[1:]
             for arm in self._state.each_arm():
-                columns = self.n, self.total, *(self._squares or ())[1:]
-                put(arm, {column: column[arm] * discount for column in columns}, self.n[arm] > _FADED_OUT)
+                put(arm, {column: column[arm] * discount for column in columns}, Arm(self, arm).n > _FADED_OUT)
 
     def forget(self, index: Value, only: Value) -> None:
-        zero = of(0, self.kind).spread()
-        news = {column: zero for column in (self.n, self.total, self._residue, *(self._squares or ())) if column}
+        news = self.tally.emptied(index) | {column: of(0, F64).spread() for column in self._squares or ()}
         if self._recent:
             news[self._recent] = self._initial(index)
         self._store(Arm(self, index, news), news, only)
@@ -156,8 +157,8 @@ class Estimates:
         return self._for_arm(lambda lookup: stacked(lookup, guesses), "initial", index)
 
     def _q(self, arm: Arm) -> Value:
-        if self._recent:
-            return arm[self._recent]
+        if self._plain_q:
+            return arm[self._plain_q]
         learning, total, n = self._learning, arm.total, arm.n
         if learning.initial_weight != 0:
             scale = self._number(lambda lookup: prior_of(learning, lookup).scale, "scale")
@@ -178,10 +179,3 @@ class Estimates:
         n = arm.n.to(F64)
         offset = arm.total - n * origin
         return maximum(0, (n * squares - offset * offset) / (n * n)).to(self.kind)
-
-
-def _sum_and_error(a: Value, b: Value) -> tuple[Value, Value]:
-    """Knuth's two-sum."""
-    total = a + b
-    from_b = total - a
-    return total, (a - (total - from_b)) + (b - from_b)

@@ -19,6 +19,7 @@ from banditgrid.core.kernel.world import World
 from banditgrid.core.lanes.flow import argument, routine, span, when
 from banditgrid.core.lanes.maths import minimum
 from banditgrid.core.lanes.values import U32, Value
+from banditgrid.core.spec.policy import Policy
 
 if TYPE_CHECKING:
     from banditgrid.core.plan import Plan
@@ -40,7 +41,7 @@ class Game:
                 agent, scorer = self._play()
             with self._routine("finish"), each_strip():
                 if not variant.watched:
-                    scorer.finish(self._policy.ties)
+                    scorer.finish(self._policy.ties, self.tape)
             self.state.reset()
             if agent.draws_freely:
                 agent.random.words = stream_for("agent").words
@@ -56,7 +57,8 @@ class Game:
         learning = policy.learning()
         lasting = learning.window is not None or not spec.feedback.immediate
         history = History(state, self._plan.variants.ring(state.variant.agent), lasting)
-        estimates = Estimates(state, "agent", learning, lineup.binary)
+        plain = type(policy).observe is Policy.observe  # or else it may learn anything from a reward of 0 or 1
+        estimates = Estimates(state, "agent", learning, lineup.binary and plain)
         agent = Agent(policy, state, estimates, history, self.tape, spec.steps, lineup.binary)
         teacher = Teacher(state, history, spec, policy)
         for step in span(argument("first_step"), argument("stop_step")):

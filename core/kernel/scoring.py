@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from banditgrid.core.kernel import choosing
-from banditgrid.core.kernel.block import FIRST_SHARE, IDENTIFIED, TOTALS, counted, stream_for
+from banditgrid.core.kernel.block import FIRST_SHARE, IDENTIFIED, TOTALS, counted
 from banditgrid.core.kernel.estimates import Arm, Estimates
 from banditgrid.core.kernel.groups import Column
 from banditgrid.core.kernel.recorder import Recorder
 from banditgrid.core.kernel.state import Index, State, put
+from banditgrid.core.kernel.tape import Tape
 from banditgrid.core.kernel.world import World
 from banditgrid.core.lanes.flow import when
 from banditgrid.core.lanes.maths import fused
@@ -44,26 +45,27 @@ class Scorer:
             self._ledger.add(arm, reward, of(True, BOOL))
         if not self._running:
             with when(recorder.due):
-                n, total = self._ledger.n, self._ledger.total
-                recorder.add([gap(arm) == 0, paid, total[0].to(F64) + total[1], fused(n[0], gap(0), n[1] * gap(1))])
+                first, second = Arm(self._ledger, 0), Arm(self._ledger, 1)
+                lost = fused(first.n, gap(0), second.n * gap(1))
+                recorder.add([gap(arm) == 0, paid, (first.total + second.total).to(F64), lost])
 
     def retire(self, arm: Value, only: Value) -> None:
         """Call it before the agent forgets the arm. Its pulls still count toward its place's share."""
         self._retired, retired = True, self._state.per_arm("retired", F64)
-        put(arm, {retired: retired[arm] + self._ledger.n[arm]}, only)
+        put(arm, {retired: retired[arm] + Arm(self._ledger, arm).n}, only)
         if self._own_ledger:
             self._ledger.forget(arm, only)
 
-    def finish(self, ties: str) -> None:
+    def finish(self, ties: str, tape: Tape) -> None:
         def sample_mean(index: Index) -> Value:
             arm = Arm(self._ledger, index)
             return where(arm.n > 0, arm.total / arm.n, -math.inf)
 
         state, means = self._state, Column(self._state, sample_mean)
-        leader = choosing.highest(state, means, ties, lambda: stream_for("identified").word())
+        leader = choosing.highest(state, means, ties, lambda: tape.once("identified"))
         TOTALS[IDENTIFIED] += ((self._world.gap(leader) == 0) & counted()).sum()
         for arm in state.each_arm(unroll=False):
-            pulls = self._ledger.n[arm].to(F64)
+            pulls = Arm(self._ledger, arm).n.to(F64)
             if self._retired:
                 pulls += state.per_arm("retired", F64)[arm]
             TOTALS[arm + FIRST_SHARE] += where(counted(), pulls, 0).sum()

@@ -17,6 +17,7 @@ class Tape:
 
     def __init__(self) -> None:
         self.bytes = 0
+        self._once: dict[str, Array] = {}
         self._tracks: dict[tuple[str, int], dict[Shape, Array]] = defaultdict(dict)
 
     def _rows(self, kind: Kind, count: int) -> Array:
@@ -30,11 +31,19 @@ class Tape:
             tracks[shape] = self._rows(kind, STRETCH)
         return tracks[shape]
 
+    def once(self, purpose: str) -> Value:
+        """A word that holds for the whole game."""
+        if purpose not in self._once:
+            self._once[purpose] = self._rows(U32, 0)
+        return self._once[purpose].row(0)
+
     def fill(self) -> None:
         saved = {key: self._rows(U32, 4) for key in self._tracks}
         with when(argument("first_step") == 1):
             for (purpose, number), rows in saved.items():
                 _save(stream_for(purpose, number=number), rows)
+            for purpose, rows in self._once.items():
+                rows.set_row(0, stream_for(purpose).word())
         streams = {key: Stream.of([rows.row(index) for index in range(4)]) for key, rows in saved.items()}
         for row in span(0, argument("stop_step") - argument("first_step")):
             for key, stream in streams.items():

@@ -20,7 +20,7 @@ from banditgrid.core.spec.model import Spec
 MOST_UNROLLED = 12
 """Up to here, selecting among all arms is quicker than gathering from one."""
 
-_LONGEST_IN_32_BITS = 2**16
+_LONGEST_IN_32_BITS = 2**16 - 1
 _WIDEST_RANGE = 2**11
 
 
@@ -30,6 +30,8 @@ class Variant(NamedTuple):
     """The precision of the agent's own numbers. True means, rewards and statistics always have 64 bits."""
     arms: int
     """Their number if it is compiled in, or else 0."""
+    noisy: bool = False
+    """It has 32 bits because its rewards are noisy, and not because they are whole."""
     watched: bool = False
     """Writes down every step of its first lane, for a replay."""
 
@@ -56,7 +58,8 @@ class Variants:
             places = np.flatnonzero(codes == code)
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
-            found.append((Variant(int(agents[places[0]]), F32 if self.narrow[cell] else F64, arms), places))
+            kind, noisy = (F32, self._lineup.noisy) if self.narrow[cell] else (F64, False)
+            found.append((Variant(int(agents[places[0]]), kind, arms, noisy), places))
         return found
 
     def ring(self, agent: int) -> int:

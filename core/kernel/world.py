@@ -125,8 +125,12 @@ class World:
             )
 
     def _sample(self, family: type[Family], arm: Index, random: Taped) -> Value:
-        terms = (home.value if isinstance(home, Slot) else home[arm] for home in self._terms[family])
-        return family.sample(random, self.means[arm], *terms).spread()
+        mean = self.means[arm]
+        if family.only_mean and not (self._gaps or self._state.variant.arms):  # the gap gathers the mean in any case
+            terms = family.distribution(mean).terms
+        else:
+            terms = tuple(home.value if isinstance(home, Slot) else home[arm] for home in self._terms[family])
+        return family.sample(random, mean, *terms).spread()
 
     def _rank(self) -> None:
         best, error = Variable.in_lanes(-math.inf, F64), Variable.in_lanes(0, F64)

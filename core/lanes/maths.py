@@ -22,7 +22,7 @@ def sqrt(x: Value) -> Value:
 def inverse_root(x: Value) -> Value:
     """1 / sqrt(x) for a finite x above 0. In 64 bits, four steps of Newton's method take half the divider's time."""
     if x.kind == F32:
-        return 1 / sqrt(x)
+        return sqrt(1 / x)
     root = (0x5FE6EB50C7B537A9 - (x.reinterpreted() >> 1)).reinterpreted()  # halves and negates the exponent
     for _ in range(4):
         root = root * fused(-0.5 * x * root, root, 1.5)

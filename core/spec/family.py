@@ -51,6 +51,8 @@ class Family(Model):
     """About how long one draw takes on the reference core."""
     rounds: ClassVar[bool] = False
     """Its mean is worked out, so its distributions give a `rounding`."""
+    only_mean: ClassVar[bool] = False
+    """Its one parameter is its mean, and its terms are quicker to work out again than to pick among many arms."""
 
     @model_validator(mode="after")
     def _check_elements(self) -> Self:
