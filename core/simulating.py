@@ -16,7 +16,7 @@ from banditgrid.core.sketch import Sketch
 from banditgrid.core.spec.domains import Ints
 from banditgrid.core.tables import METRICS
 
-_GAMES_PER_TASK = 2**19
+_GAMES_PER_TASK = 2**20
 _NUMBERS_PER_TASK = 2**19
 _TASKS_PER_THREAD = 8
 

@@ -24,7 +24,8 @@ class Sketch(NamedTuple):
         bins = np.empty(values.shape, np.uint32)
         np.right_shift(values.view(np.uint64), _DROPPED_BITS, out=bins, casting="unsafe")
         bins.sort(axis=1)
-        new = np.ones(bins.shape, bool)
+        new = np.empty(bins.shape, bool)
+        new[:, 0] = True
         np.not_equal(bins[:, 1:], bins[:, :-1], out=new[:, 1:])
         firsts = np.flatnonzero(new)
         return cls((firsts // len(bins[0]) << _BIN_BITS) + bins.ravel()[firsts], np.diff(firsts, append=bins.size))

@@ -23,7 +23,7 @@ from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.core.tables import METRICS
 
 LARGEST_COMPANY = 64
-_COMPANY_CACHE_BYTES = 2**19
+_COMPANY_CACHE_BYTES = 2**20
 _COMPANY_STACK_BYTES = 2**25
 _KEPT_FOR_A_PLAN = 64
 

@@ -33,4 +33,6 @@ def _in_whole_units(values: Floats) -> tuple[Floats, Floats]:
         fits = (np.rint(values * power) / power == values).all(1)
         unit[pending[fits]], scaled[pending[fits]] = power, np.rint(values[fits] * power)
         values, pending = values[~fits], pending[~fits]
+        if not len(pending):
+            break
     return scaled, unit

@@ -20,7 +20,8 @@ class Recorder:
         self.due = step == _POINTS[self._number]
         self._counts = [Variable(of(0, I64)) for _ in METRICS]
         self._shifts = [Variable(of(0, F64)) for _ in METRICS]
-        self._sums = [(Variable.in_lanes(0, F64), Variable.in_lanes(0, F64)) for _ in METRICS]
+        zeros, _ = of(0, F64).spread().halves()  # sums half as wide as a strip all stay in registers
+        self._sums = [(Variable(zeros), Variable(zeros)) for _ in METRICS]
         self._counted: list[bool] = []
 
     def add(self, metrics: list[Value]) -> None:
@@ -34,9 +35,9 @@ class Recorder:
             if metric.kind == BOOL:
                 count.value += (metric & counted()).sum()
             else:
-                deviation = where(counted(), metric - shift.value, 0)
-                total.value += deviation
-                squares.value = fused(deviation, deviation, squares.value)
+                low, high = where(counted(), metric - shift.value, 0).halves()
+                total.value += low + high
+                squares.value = fused(high, high, fused(low, low, squares.value))
         with when(self._number == self._points - 1, likely=False):
             for place, metric in enumerate(metrics):
                 Array("finals", F64, place * argument("finals_stride")).set_row(0, metric)

@@ -150,12 +150,16 @@ class Value:
         """The lanes added up by halves: an order that no CPU changes."""
         if self.kind == BOOL:
             return intrinsic("ctpop", self.flags())
-        total, builder = self.spread(), writing.get().builder
-        while half := total.lanes // 2:
-            picks = (U32.type(half)(list(range(first, first + half))) for first in (0, half))
-            low, high = (Value(builder.shuffle_vector(total.code, total.code, pick), self.kind) for pick in picks)
+        total = self.spread()
+        while total.lanes > 1:
+            low, high = total.halves()
             total = low + high
         return total.lane(0)
+
+    def halves(self) -> list["Value"]:
+        half, builder = self.lanes // 2, writing.get().builder
+        picks = (U32.type(half)(list(range(first, first + half))) for first in (0, half))
+        return [Value(builder.shuffle_vector(self.code, self.code, pick), self.kind) for pick in picks]
 
 
 def of(operand: Operand, kind: Kind) -> Value:
