@@ -1,11 +1,11 @@
 """The moments of a block's metrics at one step."""
 
-from banditgrid.core.kernel.block import counted
+from banditgrid.core.kernel.block import how_many
 from banditgrid.core.kernel.state import State
 from banditgrid.core.lanes.flow import Variable, argument, when
 from banditgrid.core.lanes.maths import fused
 from banditgrid.core.lanes.memory import Array
-from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of, where
+from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of
 from banditgrid.core.tables import METRICS
 
 _POINTS, _MOMENTS = Array("points", I64), Array("moments", F64)
@@ -16,7 +16,7 @@ class Recorder:
 
     def __init__(self, state: State, step: Value, points: int) -> None:
         self._point, self._points = state.slot("point", I64, in_lanes=False), state.numbers.whole(points)
-        self._number, self._first_run = self._point.value, argument("first_run")
+        self._number = self._point.value
         self.due = step == _POINTS[self._number]
         self._counts = [Variable(of(0, I64)) for _ in METRICS]
         self._shifts = [Variable(of(0, F64)) for _ in METRICS]
@@ -27,15 +27,15 @@ class Recorder:
     def add(self, metrics: list[Value]) -> None:
         """One strip's values. A condition is counted, which is quicker than adding it up."""
         self._counted = [metric.kind == BOOL for metric in metrics]
-        with when(argument("first_run") == self._first_run, likely=False):
+        with when(argument("before") == 0, likely=False):
             for metric, shift in zip(metrics, self._shifts, strict=True):
                 if metric.kind != BOOL:
                     shift.value = metric.lane(0)
         for metric, count, shift, (total, squares) in zip(metrics, self._counts, self._shifts, self._sums, strict=True):
             if metric.kind == BOOL:
-                count.value += (metric & counted()).sum()
+                count.value += how_many(metric)
             else:
-                low, high = where(counted(), metric - shift.value, 0).halves()
+                low, high = (metric - shift.value).halves()  # 0 in spare lanes, which repeat the shift's run
                 total.value += low + high
                 squares.value = fused(high, high, fused(low, low, squares.value))
         with when(self._number == self._points - 1, likely=False):

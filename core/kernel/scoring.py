@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from banditgrid.core.kernel import choosing
-from banditgrid.core.kernel.block import FIRST_SHARE, IDENTIFIED, TOTALS, counted
+from banditgrid.core.kernel.block import FIRST_SHARE, IDENTIFIED, TOTALS, counted, how_many
 from banditgrid.core.kernel.estimates import Arm, Estimates
 from banditgrid.core.kernel.groups import Column
 from banditgrid.core.kernel.recorder import Recorder
@@ -63,7 +63,7 @@ class Scorer:
 
         state, means = self._state, Column(self._state, sample_mean)
         leader = choosing.highest(state, means, ties, lambda: tape.once("identified"))
-        TOTALS[IDENTIFIED] += ((self._world.gap(leader) == 0) & counted()).sum()
+        TOTALS[IDENTIFIED] += how_many(self._world.gap(leader) == 0)
         for arm in state.each_arm(unroll=False):
             pulls = Arm(self._ledger, arm).n.to(F64)
             if self._retired:

@@ -36,10 +36,12 @@ def argument(name: str) -> Value:
 
 @contextmanager
 def shifted(**amounts: Value) -> Iterator[None]:
-    """In here, these arguments are larger by these amounts: for an area, in bytes."""
+    """In here, these arguments are larger by these amounts: for an area, in bytes. A new name starts from 0."""
     builder, arguments = writing.get().builder, dict(writing.get().arguments)
     for name, amount in amounts.items():
-        if isinstance(arguments[name].type, ir.PointerType):
+        if name not in arguments:
+            arguments[name] = amount.code
+        elif isinstance(arguments[name].type, ir.PointerType):
             arguments[name] = builder.gep(arguments[name], [amount.code], True, source_etype=ir.IntType(8))
         else:
             arguments[name] = builder.add(arguments[name], amount.code)

@@ -148,8 +148,6 @@ class Value:
 
     def sum(self) -> "Value":
         """The lanes added up by halves: an order that no CPU changes."""
-        if self.kind == BOOL:
-            return intrinsic("ctpop", self.flags())
         total = self.spread()
         while total.lanes > 1:
             low, high = total.halves()
