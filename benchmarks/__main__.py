@@ -12,7 +12,19 @@ from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 from banditgrid.core.machine import usable_cores
 from benchmarks.measure import run_section
 
-SECTIONS = ["kernel", "headline", "width", "studies", "exact", "formula", "serving", "interfaces", "page", "scaling"]
+SECTIONS = [
+    "kernel",
+    "headline",
+    "width",
+    "shapes",
+    "studies",
+    "exact",
+    "formula",
+    "serving",
+    "interfaces",
+    "page",
+    "scaling",
+]
 
 
 def main() -> int:

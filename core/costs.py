@@ -25,7 +25,9 @@ class Costs(NamedTuple):
 
     per_run: Floats
     per_cell: Floats
-    """For making and storing its rows."""
+    """For making its rows."""
+    longest: float
+    """Of the pieces that only one core can work on."""
 
 
 def game_bytes(plan: "Plan") -> int:
@@ -56,31 +58,32 @@ def _by_agent(plan: "Plan", value: Callable[[Policy, Floats], Amount]) -> Floats
 
 def simulated(plan: "Plan") -> Costs:
     spec, variants, arms = plan.spec, plan.variants, plan.arms.astype(np.float64)
-    update = np.where(variants.unrolled, 0.07 * arms, 2.0)
+    update = np.where(variants.unrolled, 0.045 * arms, 1.6)
     updates = 1 if spec.feedback.immediate else 2
     agent = _by_agent(plan, lambda policy, arms: policy.nanoseconds(arms)) + updates * update
     agent += _by_agent(plan, lambda policy, _: policy.learning().window is not None) * 3 * update
     agent += _by_agent(plan, lambda policy, arms: (policy.learning().discount is not None) * (0.3 + 0.15 * arms))
 
-    world: Amount = 0.05 + sum(family.nanoseconds for family in plan.lineup.families)
+    world: Amount = 0.12 / plan.cells + sum(family.nanoseconds for family in plan.lineup.families)  # cells share draws
     if spec.bandit.drift:
         world += 0.4 + 0.35 * arms
     if spec.bandit.turnover is not None:
         chance = plan.grid.lookup(np.arange(plan.cells))(spec.bandit.turnover)
-        world += np.minimum(1, LANES * chance) * (6 + 0.4 * arms)
+        world += np.minimum(1, LANES * chance) * (6 + 0.15 * arms)
 
-    pull = agent * np.where(variants.narrow, 1.0, 1.6) + world
+    pull = agent * np.where(variants.narrow, 1.0, np.where(variants.unrolled, 2.2, 1.4)) + world
     lanes = np.minimum(variants.widths, _whole_strips(plan.runs))
     pull = np.maximum(pull, (_LATENCY + LANES * pull) / lanes)
-    game = spec.steps * pull + 0.2 * len(plan.steps) + 10 + arms
-    return Costs(1e-9 * game * _whole_strips(plan.runs) / plan.runs, _per_cell(plan))
+    game = spec.steps * pull + 0.25 * len(plan.steps) + 4 + arms
+    per_run = 1e-9 * game * _whole_strips(plan.runs) / plan.runs
+    return Costs(per_run, _per_cell(plan), 1e-9 * float((game * lanes).max()))
 
 
 def exact(plan: "Plan") -> Costs:
     steps, points = plan.spec.steps + 2, plan.steps.astype(np.float64)
     _, setting, sizes = np.unique(plan.settings, return_inverse=True, return_counts=True)
     states = steps * steps * steps * steps / 24
-    recursion = states * (1.2 + _by_agent(plan, lambda policy, arms: policy.nanoseconds(arms)))
+    recursion = states * (1.1 + 3.5 * _by_agent(plan, lambda policy, arms: policy.nanoseconds(arms)))
     cubes, squares = (points * points * points).cumsum()[-1] / 6, (points * points).cumsum()[-1] / 2
     shared = recursion + 0.2 * cubes * np.sqrt(sizes[setting])
-    return Costs(1e-9 * (shared / sizes[setting] + 0.2 * squares), _per_cell(plan))
+    return Costs(1e-9 * (shared / sizes[setting] + 0.2 * squares), _per_cell(plan), 1e-9 * float(recursion.max()))

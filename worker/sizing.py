@@ -11,7 +11,8 @@ from banditgrid.store.workers import Member
 from banditgrid.worker.settings import Settings
 
 _SHORTEST_SECONDS = 0.05  # below this, a chunk's messages and transactions are no longer small beside it
-_OVERHEAD_SECONDS = 0.02
+_OVERHEAD_SECONDS = 0.15
+_STORING_A_CELL, _STORING_A_ROW = 5e-6, 4e-7  # the database's part, which more workers do not shorten
 
 
 def chunk_size(plan: Plan, crew: Sequence[Member], settings: Settings) -> tuple[float, int]:
@@ -25,7 +26,9 @@ def chunk_size(plan: Plan, crew: Sequence[Member], settings: Settings) -> tuple[
 
 
 def seconds(plan: Plan, crew: Sequence[Member]) -> float:
-    return _OVERHEAD_SECONDS + plan.work / (sum(map(_power, crew)) or 1.0)
+    shared = plan.work / (sum(map(_power, crew)) or 1.0)
+    alone = plan.costs.longest / max((member.speed for member in crew), default=1.0)
+    return _OVERHEAD_SECONDS + max(shared, alone) + plan.cells * (_STORING_A_CELL + _STORING_A_ROW * len(plan.steps))
 
 
 def _power(member: Member) -> float:
@@ -45,7 +48,7 @@ class Speedometer:
         self._rates.append(pulls(plan, chunk) / seconds)
         self._member.pulls_per_second = statistics.median(self._rates)
         modelled = work(plan, chunk) / self._member.threads
-        if modelled >= _SHORTEST_SECONDS / 2:
+        if modelled >= max(_SHORTEST_SECONDS / 2, 0.9 * plan.costs.longest):  # or some threads were idle
             self._speeds.append(modelled / seconds)
         if len(self._speeds) >= 3:  # enough for the median to pass over a chunk that had to compile
             self._member.speed = statistics.median(self._speeds)

@@ -114,6 +114,17 @@ def test_sums_do_not_drift_over_millions_of_steps():
     assert (row.average_reward_se, row.regret_se) == (0, 0)
 
 
+@pytest.mark.parametrize("steps", [2**16 - 1, 2**16])
+def test_wins_are_counted_up_to_the_longest_game_in_32_bits(steps):
+    row = last(spec(coins(1, 0), GREEDY | {"ties": "first"}, runs=2, steps=steps, record={"points": 1}))
+    assert (row.average_reward, row.regret, row.identified) == (1, 0, 1)
+
+
+def test_a_running_mean_stays_far_within_its_sampling_error():
+    played = games(spec([STANDARD | {"mean": 0.5}], GREEDY, steps=40_000), range(3))
+    np.testing.assert_allclose(played.q[:, -1, 0], played.rewards.mean(1), rtol=0, atol=0.002 / 40_000**0.5)
+
+
 def test_estimates_keep_learning_after_millions_of_rewards():
     """Greedy leaves an arm when its mean falls below the other's guess: here after 3 million zeros."""
     agent, world = (

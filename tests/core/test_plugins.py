@@ -10,7 +10,7 @@ import pytest
 from banditgrid.core.spec.policy import fingerprints, policies
 from tests.core import test_contract
 from tests.core.games import COINS
-from tests.core.support import assert_near, last, page, planned, refusal, spec
+from tests.core.support import assert_near, coins, games, last, page, planned, refusal, spec
 
 SHIFTER = '''
 from typing import Literal
@@ -81,6 +81,15 @@ def test_the_policy_of_the_manual_keeps_the_contract(install):
     install(module, source, re.search(r"^class (\w+)", source, re.MULTILINE)[1])
     [policy] = policies().keys() - before
     keeps_the_contract(policy)
+
+
+def test_a_plug_in_may_learn_any_number_in_place_of_a_win(install):
+    source = SHIFTER + "\n    def observe(self, agent, reward):\n        return reward - 0.25\n"
+    install("shifter", source, "Shifter")
+    played = games(spec(coins(0, 1), {"policy": "shifter"}, runs=20, steps=30))
+    tried = played.n[:, -1] > 0
+    assert tried.any(0).all()
+    np.testing.assert_array_equal(played.q[:, -1][tried], np.broadcast_to([-0.25, 0.75], tried.shape)[tried])
 
 
 def test_a_worker_needs_the_very_same_file(install):

@@ -51,6 +51,14 @@ CASES = {
     "drift and turnover": game("ucb", arms=DRAWN_BELLS, world={"drift": {"std": 0.2}, "turnover": 0.3}),
 }
 
+# Arms in several groups, the last of them not full.
+MANY = coins(*(np.random.default_rng(0).permutation(37) / 40).tolist())
+TRACEABLE |= {
+    f"{policy} on many arms, {name}": game(policy, arms=MANY, steps=90, feedback=feedback)
+    for policy in ("epsilon_greedy", "ucb", "moss", "softmax", "exp3", "gradient")
+    for name, feedback in {"at once": {}, "in batches": {"batch": 3}}.items()
+}
+
 
 @pytest.mark.parametrize("case", CASES)
 def test_curves_agree_with_the_plain_reading(case):
@@ -66,9 +74,9 @@ def test_curves_agree_with_the_plain_reading(case):
 
 @pytest.mark.parametrize("case", TRACEABLE)
 def test_each_pull_and_estimate_follows_the_rule(case):
-    played = games(CASES[case], range(100))
-    chances, q, n = reference.follow(CASES[case], played.pulls, played.rewards)
-    pulled = np.arange(3) == played.pulls[..., None]
+    played = games(TRACEABLE[case], range(100))
+    chances, q, n = reference.follow(TRACEABLE[case], played.pulls, played.rewards)
+    pulled = np.arange(q.shape[-1]) == played.pulls[..., None]
     assert chances[pulled].min() > 0
     surprise, variance = (pulled - chances).sum((0, 1)), (chances * (1 - chances)).sum((0, 1))
     assert np.all(np.abs(surprise) <= SIGMAS * np.sqrt(variance))
