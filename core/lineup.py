@@ -69,7 +69,8 @@ class Lineup:
         self.entries = [entry for epoch in self.epochs for entry in epoch.entries]
         self.families = list(dict.fromkeys(type(entry.family) for entry in self.entries))
         self.binary = all(entry.family.family == "bernoulli" for entry in self.entries)
-        self.noisy = all(family.noise is not Family.noise for family in self.families)
+        self.continuous = all(family.continuous for family in self.families)
+        self.can_be_noisy = all(family.noise is not Family.noise for family in self.families)
         self.still = len(self.epochs) == 1 and bandit.drift is None and bandit.turnover is None
 
     def templates(self) -> Iterator[tuple[Location, Family]]:

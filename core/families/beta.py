@@ -19,7 +19,7 @@ class Beta(Family):
     b: Annotated[Parameter, POSITIVE]
 
     nanoseconds = 5.0
-    rounds = True
+    rounds = continuous = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

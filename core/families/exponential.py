@@ -17,7 +17,7 @@ class Exponential(Family):
     rate: Annotated[Parameter, POSITIVE]
 
     nanoseconds = 0.4
-    rounds = True
+    rounds = continuous = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

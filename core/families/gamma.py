@@ -20,7 +20,7 @@ class Gamma(Family):
     scale: Annotated[Parameter, POSITIVE]
 
     nanoseconds = 2.0
-    rounds = True
+    rounds = continuous = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

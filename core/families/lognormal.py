@@ -23,7 +23,7 @@ class Lognormal(Family):
     sigma: Annotated[Parameter, NON_NEGATIVE]
 
     nanoseconds = 0.6
-    rounds = True
+    rounds = continuous = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

@@ -82,7 +82,7 @@ class Estimates:
         state, learning = self._state, self._learning
         if self.kind == F32 and self._binary:
             return Wins(state, self._name)
-        if state.variant.noisy and learning.step_size is None and learning.initial_weight == 0:
+        if state.variant.continuous and learning == Learning(learning.initial):  # a plain average
             return Means(state, self._name, self._initial)
         return Sums(state, self._name, learning.window is not None)
 

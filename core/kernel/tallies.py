@@ -17,7 +17,7 @@ class Sums:
     """N and the sum, for any rewards."""
 
     def __init__(self, state: State, name: str, windowed: bool) -> None:
-        kind = state.variant.kind
+        self._kind = kind = state.variant.kind
         self.counts, self.sums = state.per_arm(f"{name} n", kind), state.per_arm(f"{name} total", kind)
         # A sum that rewards leave again carries its rounding errors along, or a huge reward would leave a trace.
         self._residue = state.per_arm(f"{name} residue", F64) if windowed and kind == F64 else None
@@ -37,7 +37,7 @@ class Sums:
         return {self.counts: n, self.sums: where(n > 0, total, 0), self._residue: where(n > 0, residue, 0)}
 
     def emptied(self, index: Index) -> News:
-        zero = of(0, self.counts.locate().kind).spread()
+        zero = of(0, self._kind).spread()
         return {column: zero for column in (self.counts, self.sums, self._residue) if column}
 
 
@@ -62,11 +62,12 @@ class Wins:
 
 
 class Means:
-    """For noisy rewards that never leave: N and their running mean, which is Q itself and so starts as the guess."""
+    """For a plain average of continuous rewards: N and the running mean, which is Q and so starts as the guess."""
 
     def __init__(self, state: State, name: str, guess: Callable[[Index], Value]) -> None:
-        self._counts, self._guess = state.per_arm(f"{name} n", F32), guess
-        self.means = state.per_arm(f"{name} mean", F32, guess)
+        self._kind, self._guess = state.variant.kind, guess
+        self._counts = state.per_arm(f"{name} n", self._kind)
+        self.means = state.per_arm(f"{name} mean", self._kind, guess)
 
     def n(self, arm: "Arm") -> Value:
         return arm[self._counts]
@@ -79,7 +80,7 @@ class Means:
         return {self._counts: n, self.means: fused(reward - mean, 1 / n, mean)}
 
     def emptied(self, index: Index) -> News:
-        return {self._counts: of(0, F32).spread(), self.means: self._guess(index)}
+        return {self._counts: of(0, self._kind).spread(), self.means: self._guess(index)}
 
 
 def _sum_and_error(a: Value, b: Value) -> tuple[Value, Value]:

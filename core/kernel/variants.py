@@ -30,8 +30,8 @@ class Variant(NamedTuple):
     """The precision of the agent's own numbers. True means, rewards and statistics always have 64 bits."""
     arms: int
     """Their number if it is compiled in, or else 0."""
-    noisy: bool = False
-    """It has 32 bits because its rewards are noisy, and not because they are whole."""
+    continuous: bool = False
+    """Its rewards are sure not to be whole numbers."""
     watched: bool = False
     """Writes down every step of its first lane, for a replay."""
 
@@ -58,8 +58,9 @@ class Variants:
             places = np.flatnonzero(codes == code)
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
-            kind, noisy = (F32, self._lineup.noisy) if self.narrow[cell] else (F64, False)
-            found.append((Variant(int(agents[places[0]]), kind, arms, noisy), places))
+            # Only their noise can have earned such families 32 bits.
+            kind, continuous = (F32, self._lineup.can_be_noisy) if self.narrow[cell] else (F64, self._lineup.continuous)
+            found.append((Variant(int(agents[places[0]]), kind, arms, continuous), places))
         return found
 
     def ring(self, agent: int) -> int:

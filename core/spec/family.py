@@ -51,6 +51,8 @@ class Family(Model):
     """About how long one draw takes on the reference core."""
     rounds: ClassVar[bool] = False
     """Its mean is worked out, so its distributions give a `rounding`."""
+    continuous: ClassVar[bool] = False
+    """With any parameters, its rewards are not whole numbers, so their means need not tie exactly."""
     only_mean: ClassVar[bool] = False
     """Its one parameter is its mean, and its terms are quicker to work out again than to pick among many arms."""
 
