@@ -14,10 +14,8 @@ from banditgrid.core.running import play
 from banditgrid.core.spec.model import validate
 from benchmarks import baseline
 from benchmarks.kernel import WORKLOADS
-from benchmarks.measure import BLOCK, Report, SpecData, chosen, prepared, seconds_of
+from benchmarks.measure import AVX2, BLOCK, Report, SpecData, chosen, prepared, seconds_of
 from benchmarks.remote import CORES, cluster_on_every_core, serve
-
-AVX2 = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 
 
 def lasting(spec: SpecData, pulls: float) -> SpecData:

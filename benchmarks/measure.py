@@ -17,6 +17,7 @@ from banditgrid.core.spec.parse import parse
 
 SpecData = dict[str, Any]
 
+AVX2 = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 BLOCK = 128  # runs; the most that a kernel plays together
 
 

@@ -58,7 +58,7 @@ def tiny_chunks(report: Report, quick: bool) -> None:
 
 
 def two_workers(report: Report, quick: bool) -> None:
-    spec = pairs(64 if quick else 12_000)
+    spec = pairs(64 if quick else 32_000)
     with running_cluster(1, durable=True, BANDITGRID_THREADS=1) as cluster:
         cluster.api.run(pairs(64))
         one = timed(cluster, spec)

@@ -52,6 +52,10 @@ def _cpu() -> tuple[str, str]:
     return name or llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten() if features is None else features
 
 
+def has_feature(name: str) -> bool:
+    return f"+{name}" in _cpu()[1].split(",")
+
+
 def _target() -> Any:
     name, features = _cpu()
     target = llvm.Target.from_triple(llvm.get_process_triple())

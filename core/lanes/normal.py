@@ -4,8 +4,9 @@ from functools import cache
 from statistics import NormalDist
 
 from banditgrid.core.lanes.flow import Variable, when
+from banditgrid.core.lanes.lookup import looked_up
 from banditgrid.core.lanes.maths import fused, polynomial
-from banditgrid.core.lanes.values import F32, LANES, Value, looked_up, where
+from banditgrid.core.lanes.values import F32, LANES, Value, where
 
 _NODES = (1.0, 1.0625, 1.25, 1.5, 1.75, 1.9375, 2.0)  # near Chebyshev's, and with both ends, so that the pieces join
 _CENTRE = 1.5

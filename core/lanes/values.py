@@ -198,15 +198,5 @@ def where(condition: Value, yes: Operand, no: Operand) -> Value:
     return Value(writing.get().builder.select(condition.code, left.code, right.code), left.kind)
 
 
-def looked_up(table: Sequence[float], indices: Value) -> Value:
-    """Each lane's entry in a table of `LANES` numbers, by the last bits of its index."""
-    builder, entries = writing.get().builder, F32.type(LANES)(list(table))
-    found, places = ir.Constant(F32.type(LANES), None), indices & (LANES - 1)
-    for lane in map(U32.type(), range(LANES)):
-        entry = builder.extract_element(entries, builder.extract_element(places.code, lane))
-        found = builder.insert_element(found, entry, lane)
-    return Value(found, F32)
-
-
 def lane_numbers() -> Value:
     return Value(U32.type(LANES)(list(range(LANES))), U32)

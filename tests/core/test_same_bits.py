@@ -11,8 +11,10 @@ import pytest
 
 from banditgrid.core.chunks import Cutting
 from banditgrid.core.control import Control
+from banditgrid.core.lanes.compiler import has_feature
 from banditgrid.core.partial import Partial
 from banditgrid.core.running import conclude, play, run_whole
+from benchmarks.measure import AVX2
 from tests.core.support import (
     EXPLORER,
     GREEDY,
@@ -99,16 +101,18 @@ for data in json.load(sys.stdin):
 """
 
 
-def test_a_processor_without_vector_extensions_gives_the_same_bits():
+def test_processors_with_narrower_vectors_or_none_give_the_same_bits():
     learners = [{"policy": "thompson"}, {"policy": "kl_ucb"}, {"policy": "gradient", "step_size": 0.6}]
     specs = json.dumps([PAIRS, BELLS, MIXED, spec(coins(0.2, 0.5, 0.7), *learners, runs=1000, steps=40)])
     extensions = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
-    native, generic = (
+    processors = [{}, {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": extensions}]
+    if has_feature("avx512f"):  # or else AVX2 is this processor's own, or beyond it
+        processors.append(AVX2)
+    [digests] = {
         subprocess.check_output([sys.executable, "-c", DIGEST], input=specs, text=True, env=os.environ | processor)
-        for processor in ({}, {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": extensions})
-    )
-    assert len(native.split()) == 4
-    assert native == generic
+        for processor in processors
+    }
+    assert len(digests.split()) == 4
 
 
 @every_spec
