@@ -1,5 +1,7 @@
 """Accepting, listing and deleting, and the summary's SQL rows, on both databases."""
 
+import re
+
 import pytest
 from sqlalchemy import delete, func, select, text, update
 
@@ -10,6 +12,8 @@ from banditgrid.store import experiments, schema
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
 from banditgrid.worker.service import Service
 from banditgrid.worker.settings import Settings
+from benchmarks.measure import example
+from tests.core.support import page
 from tests.support import studies
 
 
@@ -109,3 +113,11 @@ def test_the_sql_rows_hold_the_summary(service, database, changes):
         assert (row["experiment"], row["cell"]) == (id, cell)
         assert row["axes"] == {axis: wanted[axis] for axis in grid if wanted[axis] is not None}
         assert all(row[name] == wanted.get(name) for name in ("agent", "step", "runs", *schema.SUMMARY_MEASURES))
+
+
+def test_the_query_of_the_manual_ranks_the_testbed(service, database):
+    """Over 1,000 steps, Sutton and Barto's figure 2.2 has 0.1 ahead of 0.01, and that ahead of greedy."""
+    id = run(service, example("testbed")).id
+    with database.reading() as connection:
+        rows = connection.execute(text(re.search(r"```sql\n(.*?)```", page("results"), re.DOTALL)[1])).all()
+    assert [(row.id, row.epsilon) for row in rows] == [(id, 0.1), (id, 0.01), (id, 0)]
