@@ -58,7 +58,7 @@ def _by_agent(plan: "Plan", value: Callable[[Policy, Floats], Amount]) -> Floats
 
 def simulated(plan: "Plan") -> Costs:
     spec, variants, arms = plan.spec, plan.variants, plan.arms.astype(np.float64)
-    update = np.where(variants.unrolled, 0.045 * arms, 1.6)
+    update = np.where(variants.unrolled, 0.045 * arms, 1.1)
     updates = 1 if spec.feedback.immediate else 2
     agent = _by_agent(plan, lambda policy, arms: policy.nanoseconds(arms)) + updates * update
     agent += _by_agent(plan, lambda policy, _: policy.learning().window is not None) * 3 * update

@@ -11,8 +11,8 @@ from banditgrid.store.workers import Member
 from banditgrid.worker.settings import Settings
 
 _SHORTEST_SECONDS = 0.05  # below this, a chunk's messages and transactions are no longer small beside it
-_OVERHEAD_SECONDS = 0.15
-_STORING_A_CELL, _STORING_A_ROW = 5e-6, 4e-7  # the database's part, which more workers do not shorten
+_OVERHEAD_SECONDS = 0.12
+_STORING_A_CELL, _STORING_A_ROW = 5e-6, 3.5e-7  # the database's part, which more workers do not shorten
 
 
 def chunk_size(plan: Plan, crew: Sequence[Member], settings: Settings) -> tuple[float, int]:
