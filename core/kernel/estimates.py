@@ -79,12 +79,12 @@ class Estimates:
         self.q, self.variance = self._q if self._plain_q else self.keep(self._q), self.keep(self._variance)
 
     def _fitting_tally(self) -> Sums | Wins | Means:
-        state, learning = self._state, self._learning
+        state = self._state
         if self.kind == F32 and self._binary:
             return Wins(state, self._name)
-        if state.variant.continuous and learning == Learning(learning.initial):  # a plain average
+        if state.variant.averaging:
             return Means(state, self._name, self._initial)
-        return Sums(state, self._name, learning.window is not None)
+        return Sums(state, self._name, self._learning.window is not None)
 
     def keep(self, term: Score) -> Score:
         """`term`, worked out only when its arm changes."""

@@ -30,8 +30,8 @@ class Variant(NamedTuple):
     """The precision of the agent's own numbers. True means, rewards and statistics always have 64 bits."""
     arms: int
     """Their number if it is compiled in, or else 0."""
-    continuous: bool = False
-    """Its rewards are sure not to be whole numbers."""
+    averaging: bool = False
+    """Q is a plain average of rewards that are sure not to be whole numbers."""
     watched: bool = False
     """Writes down every step of its first lane, for a replay."""
 
@@ -52,15 +52,26 @@ class Variants:
     def among(self, cells: Ints) -> list[tuple[Variant, Ints]]:
         """The variants that `cells` need, each with its places among them."""
         agents = self._grid.agent_of(cells)
-        codes = (agents * 1024 + self.widths[cells]) * 4 + self.narrow[cells] * 2 + (self.arms[cells] == 2)
+        codes = agents * 1024 + self.widths[cells]
+        for flags in (self.narrow[cells], self._averaging[cells], self.arms[cells] == 2):
+            codes = 2 * codes + flags
         found = []
         for code in np.unique(codes):
             places = np.flatnonzero(codes == code)
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
-            # Only their noise can have earned such families 32 bits.
-            kind, continuous = (F32, self._lineup.can_be_noisy) if self.narrow[cell] else (F64, self._lineup.continuous)
-            found.append((Variant(int(agents[places[0]]), kind, arms, continuous), places))
+            kind = F32 if self.narrow[cell] else F64
+            found.append((Variant(int(agents[places[0]]), kind, arms, bool(self._averaging[cell])), places))
+        return found
+
+    @cached_property
+    def _averaging(self) -> Bools:
+        # Only its noise can have earned a Gaussian or uniform arm 32 bits.
+        found = np.where(self.narrow, self._lineup.can_be_noisy, self._lineup.continuous)
+        for agent, policy in enumerate(self._spec.agents):
+            learning, cells = policy.learning(), self._grid.cells_of(agent)
+            plain = learning.step_size is None and learning.window is None and learning.discount is None
+            found[cells] &= plain & (self._grid.lookup(cells)(learning.initial_weight) == 0)
         return found
 
     def ring(self, agent: int) -> int:

@@ -142,10 +142,25 @@ def test_a_cell_alone_equals_that_cell_in_a_grid(data, cell):
         assert_same_bits(table, crowd[name].query(choice))
 
 
-def test_an_axis_equals_its_number_typed_in_place():
-    swept = curves(spec(TESTBED, EXPLORER | {"epsilon": "$e"}, grid={"e": [0, 0.1, 1]}, steps=50))
-    for epsilon, rows in swept.groupby("e"):
-        assert_same_bits(rows.drop(columns="e"), curves(spec(TESTBED, EXPLORER | {"epsilon": epsilon}, steps=50)))
+# Each makes a spec's parts from a number, which is tried at the value that spares the kernel some work, and at another.
+PLACES = {
+    "epsilon": lambda x: (EXPLORER | {"epsilon": x}, {}),
+    "initial": lambda x: (EXPLORER | {"initial": x}, {}),
+    "initial_weight": lambda x: (EXPLORER | {"initial": 0.3, "initial_weight": x}, {}),
+    "delay": lambda x: (EXPLORER, {"feedback": {"delay": x}}),
+    "turnover": lambda x: (EXPLORER, {"world": {"turnover": x}}),
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("arms", [TESTBED, [{"family": "exponential", "rate": [1, 2]}]], ids=["testbed", "two"])
+def test_an_axis_equals_its_number_typed_in_place(place, arms):
+    def play(x, **keys):
+        agent, more = PLACES[place](x)
+        return curves(spec(arms, agent, steps=50, **more, **keys))
+
+    for x, rows in play("$x", grid={"x": [0, 1]}).groupby("x"):
+        assert_same_bits(rows.drop(columns="x"), play(x))
 
 
 @every_spec
