@@ -3,10 +3,7 @@ from typing import Annotated, Literal
 from banditgrid.core.lanes.maths import threshold
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import F32, Value
-from banditgrid.core.spec.domains import (
-    PROBABILITY,
-    Interval,
-)
+from banditgrid.core.spec.domains import PROBABILITY, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 

@@ -4,10 +4,7 @@ from banditgrid.core.lanes.maths import exp
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.samplers import beta_log_odds
 from banditgrid.core.lanes.values import Value
-from banditgrid.core.spec.domains import (
-    POSITIVE,
-    Interval,
-)
+from banditgrid.core.spec.domains import POSITIVE, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 

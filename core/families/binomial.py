@@ -5,11 +5,7 @@ from banditgrid.core.lanes.maths import exp, floor, log1p, minimum, sqrt
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.samplers import counts, log_poisson, transformed_rejection
 from banditgrid.core.lanes.values import Value, where
-from banditgrid.core.spec.domains import (
-    PROBABILITY,
-    WHOLE,
-    Interval,
-)
+from banditgrid.core.spec.domains import PROBABILITY, WHOLE, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 

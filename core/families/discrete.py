@@ -11,13 +11,7 @@ from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import F64, U32, Value, where
 from banditgrid.core.spec.base import Many, Number, refuse
-from banditgrid.core.spec.domains import (
-    NON_NEGATIVE,
-    REAL,
-    Bools,
-    Floats,
-    Interval,
-)
+from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Bools, Floats, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Lookup, Parameter, Source, stacked
 
 

@@ -3,10 +3,7 @@ from typing import Annotated, Literal
 
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import Value
-from banditgrid.core.spec.domains import (
-    POSITIVE,
-    Interval,
-)
+from banditgrid.core.spec.domains import POSITIVE, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 

@@ -3,12 +3,7 @@ from typing import Annotated, Literal
 from banditgrid.core.lanes.maths import fused
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import Value
-from banditgrid.core.spec.domains import (
-    NON_NEGATIVE,
-    REAL,
-    Amount,
-    Interval,
-)
+from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Amount, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 

@@ -6,12 +6,7 @@ from banditgrid.core.errors import Location
 from banditgrid.core.lanes.maths import exp
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import Value
-from banditgrid.core.spec.domains import (
-    NON_NEGATIVE,
-    REAL,
-    Bools,
-    Interval,
-)
+from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Bools, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 

@@ -6,10 +6,7 @@ from banditgrid.core.lanes.maths import exp, sqrt
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.samplers import counts, log_poisson, transformed_rejection
 from banditgrid.core.lanes.values import F64, Value, of
-from banditgrid.core.spec.domains import (
-    NON_NEGATIVE,
-    Interval,
-)
+from banditgrid.core.spec.domains import NON_NEGATIVE, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 

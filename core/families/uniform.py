@@ -4,12 +4,7 @@ from typing import Annotated, Literal
 from banditgrid.core.errors import Location
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import Value
-from banditgrid.core.spec.domains import (
-    REAL,
-    Amount,
-    Bools,
-    Interval,
-)
+from banditgrid.core.spec.domains import REAL, Amount, Bools, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 

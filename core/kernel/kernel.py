@@ -54,12 +54,7 @@ class Kernel:
     def __init__(self, game: Game) -> None:
         state, self._code = game.state, compiled(game.source)
         self._routines = tuple(map(self._code.address, ROUTINES))
-        self._variant, self._numbers, self._bytes, self._faults = (
-            state.variant,
-            state.numbers,
-            state.bytes,
-            state.faults,
-        )
+        self._numbers, self._bytes, self._faults = state.numbers, state.bytes, state.faults
         self._shared, self._places = state.numbers.shared(), state.numbers.places()
         self._tape_bytes = game.tape.bytes
 

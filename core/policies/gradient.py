@@ -2,19 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import StrictBool
 
-from banditgrid.core.toolkit import (
-    POSITIVE,
-    U32,
-    Agent,
-    Amount,
-    Number,
-    Policy,
-    Pull,
-    Value,
-    of,
-    put,
-    where,
-)
+from banditgrid.core.toolkit import POSITIVE, U32, Agent, Amount, Number, Policy, Pull, Value, of, put, where
 
 
 class Gradient(Policy):

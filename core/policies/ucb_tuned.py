@@ -1,15 +1,7 @@
 import math
 from typing import Literal
 
-from banditgrid.core.toolkit import (
-    Agent,
-    Amount,
-    Arm,
-    Policy,
-    Value,
-    minimum,
-    sqrt,
-)
+from banditgrid.core.toolkit import Agent, Amount, Arm, Policy, Value, minimum, sqrt
 
 
 class UcbTuned(Policy):
