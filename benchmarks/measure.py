@@ -11,7 +11,7 @@ from banditgrid.core.chunks import Cutting
 from banditgrid.core.control import Control
 from banditgrid.core.limits import Limits
 from banditgrid.core.plan import Plan
-from banditgrid.core.running import play, run_whole
+from banditgrid.core.running import conclude, play, run_whole
 from banditgrid.core.spec.model import validate
 from banditgrid.core.spec.parse import parse
 
@@ -48,7 +48,8 @@ def seconds_of(action: Callable[[], object]) -> float:
 def prepared(spec: SpecData) -> Plan:
     """A plan whose kernel is ready, since one run of its first cell has been played."""
     plan = Plan(validate(spec))
-    play(plan, Cutting(plan).chunk(0)._replace(stop=1, stop_run=1), 1, Control())
+    chunk = Cutting(plan).chunk(0)._replace(stop=1, stop_run=1)
+    conclude(plan, chunk, [play(plan, chunk, 1, Control())])
     return plan
 
 

@@ -1,5 +1,7 @@
 """Every policy, family and world at 2 to 1,000 arms, and the awkward shapes, each beside a plain scalar loop."""
 
+import os
+import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -156,6 +158,12 @@ def agree(plan: Plan, results: plain.Results, plain_runs: int) -> bool:
 
 
 def main(options: Namespace) -> None:
+    with tempfile.TemporaryDirectory() as empty:
+        os.environ["BANDITGRID_CACHE"] = empty  # so that every kernel's compiling is timed
+        compare(options)
+
+
+def compare(options: Namespace) -> None:
     report = Report(
         "Width, in million pulls a second on one core",
         *("case", "kernel", "plain", "ratio", "target", "estimate / truth", "compile s"),
