@@ -93,15 +93,14 @@ class Agent:
         return self._luck().chance(threshold(probability))
 
     def in_proportion(self, weight: Score) -> Lottery:
-        weights = self._tabulated(weight)
-        arm, total = self._drawn(weights)
-        return Lottery(arm, lambda arm: weights[arm.index], total)
+        arm, total = self._drawn(self._tabulated(weight))
+        return Lottery(arm, weight, total)
 
     def softmax(self, score: Score) -> Lottery:
         """In proportion to exp(score)."""
         scores = self._tabulated(score)
         top = choosing.greatest(scores)
-        return self.in_proportion(lambda arm: exp(scores[arm.index] - top))
+        return self.in_proportion(self.table(lambda arm: exp(scores[arm.index] - top)))
 
     def greatest(self, score: Score) -> Value:
         """The highest score itself. For rare use: nothing is kept for it."""
@@ -113,7 +112,12 @@ class Agent:
 
     def table(self, score: Score) -> Score:
         """`score`, worked out for all arms now. A long chain of steps runs faster as several tables."""
-        column = self._tabulated(score)
+
+        def copied(arm: Arm) -> Value:
+            value = score(arm)
+            return Value(value.code, value.kind)  # no longer tied to a column, which may be written later
+
+        column = self._tabulated(copied)
         return lambda arm: column[arm.index]
 
     @property

@@ -149,6 +149,7 @@ class State:
 
     def watch(self, column: PerArm) -> Watch:
         name = f"watch {len(self._slots)}"
+        # Two writes to begin with, since a watcher then reads every arm.
         column.watches.append(Watch(self.slot(f"{name} writes", I64, 2, False), self.slot(f"{name} arm", U32)))
         return column.watches[-1]
 

@@ -10,7 +10,7 @@ import pytest
 from banditgrid.core.spec.policy import fingerprints, policies
 from tests.core import test_contract
 from tests.core.games import COINS
-from tests.core.support import assert_near, coins, games, last, page, planned, refusal, spec
+from tests.core.support import SIGMAS, assert_near, coins, games, last, page, planned, refusal, spec
 
 SHIFTER = '''
 from typing import Literal
@@ -90,6 +90,38 @@ def test_a_plug_in_may_learn_any_number_in_place_of_a_win(install):
     tried = played.n[:, -1] > 0
     assert tried.any(0).all()
     np.testing.assert_array_equal(played.q[:, -1][tried], np.broadcast_to([-0.25, 0.75], tried.shape)[tried])
+
+
+SNAPSHOT = """
+from typing import Literal
+
+from banditgrid.core.toolkit import Policy, put
+
+
+class Snapshot(Policy):
+    policy: Literal["snapshot"]
+
+    def choose(self, agent):
+        marks = agent.per_arm("marks", initial=1)
+        before, lottery = agent.table(lambda arm: arm[marks]), agent.in_proportion(lambda arm: arm[marks])
+        drawn = agent.arm(lottery.arm)
+        agent.fail_where(lottery.weight(drawn) != drawn[marks], "the drawn arm has another weight")
+        put(lottery.arm, {marks: drawn[marks] + 1})
+        agent.fail_where(lottery.weight(drawn) != drawn[marks], "the weight is not the given function")
+        agent.fail_where(before(drawn) + 1 != drawn[marks], "the table changed")
+        return lottery.arm
+"""
+
+
+@pytest.mark.parametrize("arms", [3, 21])
+def test_a_table_outlasts_a_write_and_a_lottery_follows_it(install, arms):
+    """Polya's urn: the second pull repeats the first with probability 2 / (K + 1)."""
+    install("snapshot", SNAPSHOT, "Snapshot")
+    pulls = games(spec(coins(*[0.5] * arms), {"policy": "snapshot"}, runs=1000, steps=2)).pulls
+    chance = 2 / (arms + 1)
+    assert (pulls[:, 0] == pulls[:, 1]).mean() == pytest.approx(
+        chance, abs=SIGMAS * (chance * (1 - chance) / 1000) ** 0.5
+    )
 
 
 def test_a_worker_needs_the_very_same_file(install):
