@@ -14,7 +14,7 @@ from banditgrid.api.guards import STATIC, Guard
 from banditgrid.api.metrics import RequestTimer, registry_of
 from banditgrid.api.problems import answer_with_problems
 from banditgrid.api.watching import Watcher
-from banditgrid.worker.service import Service
+from banditgrid.service.service import Service
 
 _HEAVY_THREADS = 4
 

@@ -10,11 +10,11 @@ from pydantic import BaseModel, ConfigDict
 from banditgrid import examples
 from banditgrid.api.problems import BodyTooLarge
 from banditgrid.core.errors import SpecError
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.spec.parse import Syntax, parse
+from banditgrid.service.service import Service
 from banditgrid.store.results import Results
-from banditgrid.worker.service import Service
 
 T = TypeVar("T")
 

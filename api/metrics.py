@@ -8,8 +8,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from banditgrid.service.service import Service
 from banditgrid.store.errors import Unavailable
-from banditgrid.worker.service import Service
 
 
 def registry_of(service: Service) -> CollectorRegistry:

@@ -11,9 +11,9 @@ import uvicorn
 from banditgrid.api.app import create_app
 from banditgrid.api.guards import is_loopback
 from banditgrid.core.errors import BanditgridError
+from banditgrid.service.service import Service
+from banditgrid.settings import Settings
 from banditgrid.worker.logs import start_logging
-from banditgrid.worker.service import Service
-from banditgrid.worker.settings import Settings
 
 _SHUTDOWN_SECONDS = 5  # for downloads to finish
 

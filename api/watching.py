@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager, suppress
 
 from fastapi.concurrency import run_in_threadpool
 
+from banditgrid.service.service import Service
 from banditgrid.store.models import State
-from banditgrid.worker.service import Service
 
 _POLL_SECONDS = 0.25
 

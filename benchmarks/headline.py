@@ -7,10 +7,10 @@ import math
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 
-from banditgrid.core.chunks import Cutting
-from banditgrid.core.control import Control
-from banditgrid.core.plan import Plan
-from banditgrid.core.running import play
+from banditgrid.core.drivers.control import Control
+from banditgrid.core.running.chunks import Cutting
+from banditgrid.core.running.plan import Plan
+from banditgrid.core.running.rounds import play
 from banditgrid.core.spec.model import validate
 from benchmarks import baseline
 from benchmarks.kernel import WORKLOADS

@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import Any, NamedTuple, cast
 
 from banditgrid import examples
-from banditgrid.core.chunks import Cutting
-from banditgrid.core.control import Control
-from banditgrid.core.limits import Limits
-from banditgrid.core.plan import Plan
-from banditgrid.core.running import conclude, play, run_whole
+from banditgrid.core.drivers.control import Control
+from banditgrid.core.running.chunks import Cutting
+from banditgrid.core.running.plan import Plan
+from banditgrid.core.running.rounds import conclude, play, run_whole
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
 from banditgrid.core.spec.parse import parse
 

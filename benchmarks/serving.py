@@ -13,7 +13,7 @@ import httpx2
 import numpy as np
 from sqlalchemy import insert, select
 
-from banditgrid.core.plan import Plan
+from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.model import validate
 from banditgrid.store.database import Database
 from banditgrid.store.schema import experiments

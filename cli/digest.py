@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from banditgrid.cli.layout import Column, lay_out
 from banditgrid.client.terminal import printable
-from banditgrid.core.tables import METRICS
+from banditgrid.core.results.tables import METRICS
 
 _END_ROWS = 5
 _MOST_GROUPS = 30

@@ -13,8 +13,8 @@ from banditgrid.cli import managing, reading, running, serving
 from banditgrid.cli.output import Refused, note, show
 from banditgrid.client.errors import ExperimentCancelled
 from banditgrid.core.errors import BanditgridError, QueryError, SpecError
+from banditgrid.settings import SettingsError
 from banditgrid.store.errors import NotFound, TooManyUnfinished, Unavailable
-from banditgrid.worker.settings import SettingsError
 
 _EXIT_CODES: dict[type[BaseException], int] = {
     BanditgridError: 1,

@@ -93,7 +93,7 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="
     """List the example specs, or print one."""
     from banditgrid import examples
     from banditgrid.cli.layout import facts
-    from banditgrid.core.limits import Limits
+    from banditgrid.core.spec.limits import Limits
     from banditgrid.core.spec.parse import parse
 
     if name is None:

@@ -8,8 +8,8 @@ from banditgrid.client.backend import Backend
 from banditgrid.client.experiment import Experiment
 from banditgrid.client.specs import SpecLike, opened
 from banditgrid.core.errors import QueryError
+from banditgrid.settings import Settings
 from banditgrid.store import models
-from banditgrid.worker.settings import Settings
 
 _PAGE = 1000
 

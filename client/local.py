@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from banditgrid.core.errors import QueryError
 from banditgrid.core.spec.model import validate
 from banditgrid.plots.view import View
+from banditgrid.service.service import Service
+from banditgrid.settings import Settings
 from banditgrid.store import models
 from banditgrid.store.errors import KeyReused
-from banditgrid.worker.service import Service
-from banditgrid.worker.settings import Settings
 
 if TYPE_CHECKING:
     import pyarrow as pa

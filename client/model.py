@@ -4,7 +4,7 @@ from pydantic import model_validator
 
 from banditgrid.client.plain import plain
 from banditgrid.core.spec import model
-from banditgrid.worker.settings import Settings
+from banditgrid.settings import Settings
 
 
 class Spec(model.Spec):

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from banditgrid.core.errors import Location, SpecError
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 
 _VALUES = "values, and so at least as many bytes,"
 

@@ -12,7 +12,7 @@ import yaml
 from banditgrid import examples
 from banditgrid.client.plain import plain
 from banditgrid.core.errors import Problem, SpecError
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.parse import parse
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from banditgrid.core.replay import Replay
+from banditgrid.core.running.replay import Replay
 from banditgrid.core.spec.domains import Floats
 from banditgrid.plots.cells import Cells, Indices, spread
 from banditgrid.plots.chart import GREY, INK, MARGIN, Chart, Drawing, data, look_up, measure

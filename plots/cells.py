@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from banditgrid.core.plan import Plan
+from banditgrid.core.running.plan import Plan
 from banditgrid.plots.text import number, rounded, shortened
 
 Indices = NDArray[np.int64]

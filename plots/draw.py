@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.plan import Plan
+from banditgrid.core.running.plan import Plan
 from banditgrid.plots import arms, curves, heatmap, intervals, study
 from banditgrid.plots.cells import Cells
 from banditgrid.plots.chart import CONFIG, Drawing, wrapped

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, column, exists, func, insert, select, update
 
-from banditgrid.core.chunks import Chunk, Cutting, pulls
-from banditgrid.core.plan import Plan
+from banditgrid.core.running.chunks import Chunk, Cutting, pulls
+from banditgrid.core.running.plan import Plan
 from banditgrid.store import workers as members
 from banditgrid.store.database import Database, Now, Record
 from banditgrid.store.experiments import unfinished

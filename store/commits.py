@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from banditgrid.core.chunks import Chunk
 from banditgrid.core.errors import Stopped
-from banditgrid.core.partial import Partial
-from banditgrid.core.plan import Plan
-from banditgrid.core.tables import Rows
+from banditgrid.core.results.partial import Partial
+from banditgrid.core.results.tables import Rows
+from banditgrid.core.running.chunks import Chunk
+from banditgrid.core.running.plan import Plan
 from banditgrid.store import summary_rows
 from banditgrid.store.chunks import Claim, add
 from banditgrid.store.database import Database

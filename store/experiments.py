@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, 
 from sqlalchemy.exc import IntegrityError
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.plan import Plan
+from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.database import Database, Now, Record

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import select
 
-from banditgrid.core.tables import Rows
+from banditgrid.core.results.tables import Rows
 from banditgrid.store.database import Database
 from banditgrid.store.errors import Incompatible, NotFound
 from banditgrid.store.schema import FORMAT, pages

@@ -10,7 +10,7 @@ from copy import deepcopy
 from sqlalchemy import Connection, bindparam, delete, insert, select, text
 
 from banditgrid.core.errors import Stopped
-from banditgrid.core.partial import Partial, merged
+from banditgrid.core.results.partial import Partial, merged
 from banditgrid.store.schema import partials, ranges
 
 PIECE_BYTES = 2**22  # keeps each statement short, and within what a column can hold

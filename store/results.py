@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.limits import Limits
-from banditgrid.core.plan import Plan
-from banditgrid.core.replay import Replay, replay
-from banditgrid.core.tables import Coded, Rows, Table
+from banditgrid.core.results.tables import Coded, Rows, Table
+from banditgrid.core.running.plan import Plan
+from banditgrid.core.running.replay import Replay, replay
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.errors import NotFound
 from banditgrid.store.models import Experiment

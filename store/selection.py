@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.plan import Plan
-from banditgrid.core.tables import Coded
+from banditgrid.core.results.tables import Coded
+from banditgrid.core.running.plan import Plan
 
 Cells = NDArray[np.int64]
 Column = NDArray[Any] | Coded

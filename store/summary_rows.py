@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from orjson import dumps
 from sqlalchemy import Connection
 
-from banditgrid.core.plan import Plan
-from banditgrid.core.tables import Rows
+from banditgrid.core.results.tables import Rows
+from banditgrid.core.running.plan import Plan
 from banditgrid.store.schema import SUMMARY_MEASURES
 
 _BATCH_BYTES = 2**22

@@ -15,13 +15,13 @@ from celery import signals
 from celery.worker.consumer import Consumer
 
 from banditgrid.core import machine
+from banditgrid.settings import Settings, SettingsError
 from banditgrid.store.database import Database
 from banditgrid.store.experiments import Experiments
 from banditgrid.worker.broker import TASK, Broker, make_app, queue_for
 from banditgrid.worker.logs import start_logging
 from banditgrid.worker.plans import Plans
 from banditgrid.worker.runner import Runner, describe_self
-from banditgrid.worker.settings import Settings, SettingsError
 
 log = logging.getLogger(__name__)
 

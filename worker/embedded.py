@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from queue import SimpleQueue
 
 from banditgrid.core import machine
+from banditgrid.settings import Settings
 from banditgrid.store.database import Database
 from banditgrid.store.workers import Member
 from banditgrid.worker.plans import Plans
 from banditgrid.worker.runner import Runner, describe_self
-from banditgrid.worker.settings import Settings
 from banditgrid.worker.transport import Listener
 
 

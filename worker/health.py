@@ -3,9 +3,9 @@
 import socket
 import sys
 
+from banditgrid.settings import Settings
 from banditgrid.store.database import Database
 from banditgrid.store.workers import Workers
-from banditgrid.worker.settings import Settings
 
 if __name__ == "__main__":
     settings = Settings.from_environment()

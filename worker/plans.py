@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
-from banditgrid.core.chunks import Cutting
-from banditgrid.core.plan import Plan
+from banditgrid.core.running.chunks import Cutting
+from banditgrid.core.running.plan import Plan
 from banditgrid.store.experiments import Experiments
 
 _KEPT_CELLS = 4_000_000

@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from banditgrid.core.control import Control
+from banditgrid.core.drivers.control import Control
 from banditgrid.core.errors import SimulationError, Stopped
-from banditgrid.core.partial import Partial
-from banditgrid.core.running import Finished, conclude, play
-from banditgrid.core.spec.policy import fingerprints
+from banditgrid.core.results.partial import Partial
+from banditgrid.core.running.rounds import Finished, conclude, play
+from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
+from banditgrid.settings import Settings
 from banditgrid.store.chunks import Chunks, Claim
 from banditgrid.store.commits import Commits, is_conclusion, is_whole
 from banditgrid.store.database import Database
@@ -23,8 +24,7 @@ from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
 from banditgrid.store.workers import Member, Workers
 from banditgrid.worker.plans import Plans
-from banditgrid.worker.settings import Settings
-from banditgrid.worker.sizing import Speedometer
+from banditgrid.worker.speed import Speedometer
 from banditgrid.worker.transport import Listener
 
 log = logging.getLogger(__name__)

@@ -1,1 +1,1 @@
-"""The game, written once and compiled for each kind of agent and world."""
+"""What the studies' loops are made of. Running this code writes a kernel."""

@@ -1,12 +1,12 @@
 """The moments of a block's metrics at one step."""
 
-from banditgrid.core.kernel.block import how_many
-from banditgrid.core.kernel.state import State
+from banditgrid.core.kernel.memory.block import how_many
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, argument, when
 from banditgrid.core.lanes.maths import fused
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of
-from banditgrid.core.tables import METRICS
+from banditgrid.core.results.tables import METRICS
 
 _POINTS, _MOMENTS = Array("points", I64), Array("moments", F64)
 

@@ -10,9 +10,9 @@ from banditgrid.core.lanes.values import BOOL, I64, Kind, Operand, Routine, Valu
 
 
 @contextmanager
-def routine(module: Any, name: str, areas: Sequence[str], wholes: Sequence[str]) -> Iterator[None]:
-    """Write a C function of pointers to `areas`, which must not overlap, and then of 64-bit `wholes`."""
-    signature = ir.FunctionType(ir.VoidType(), [ir.PointerType()] * len(areas) + [I64.type()] * len(wholes))
+def routine(module: Any, name: str, areas: Sequence[str], scalars: Sequence[str]) -> Iterator[None]:
+    """Write a C function of pointers to `areas`, which must not overlap, and then of 64-bit `scalars`."""
+    signature = ir.FunctionType(ir.VoidType(), [ir.PointerType()] * len(areas) + [I64.type()] * len(scalars))
     function = ir.Function(module, signature, name)
     function.attributes.add("nounwind")
     function.attributes.alignstack = 64  # or spilled vectors would straddle cache lines
@@ -22,7 +22,7 @@ def routine(module: Any, name: str, areas: Sequence[str], wholes: Sequence[str])
     body = function.append_basic_block()
     builder.branch(body)
     builder.position_at_end(body)
-    token = writing.set(Routine(builder, dict(zip([*areas, *wholes], function.args, strict=True))))
+    token = writing.set(Routine(builder, dict(zip([*areas, *scalars], function.args, strict=True))))
     try:
         yield
     finally:

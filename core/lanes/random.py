@@ -1,4 +1,4 @@
-"""Random numbers. What a lane draws never depends on the other lanes, so a run is the same game in any company."""
+"""Random numbers. What a lane draws never depends on the other lanes, so a run is the same game in any strip."""
 
 import zlib
 from abc import ABC, abstractmethod

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from banditgrid.core.kernel.formula import compile_for
+from banditgrid.core.kernel.agent.formula import compile_for
 from banditgrid.core.spec.base import refuse, shown
 from banditgrid.core.spec.domains import Bools
 from banditgrid.core.spec.family import Lookup

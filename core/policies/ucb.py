@@ -25,10 +25,10 @@ class Ucb(Guessing, Fading):
     solvable = True
 
     def choose(self, agent: Agent) -> Value:
-        doubt = agent.keep(lambda arm: arm.if_tried(agent.number(self.c) * inverse_root(arm.n)))
-        log_t = agent.log_t  # while it is 0, an arm is untried, and 0 times its infinite doubt would be NaN
+        bonus = agent.keep(lambda arm: arm.if_tried(agent.number(self.c) * inverse_root(arm.n)))
+        log_t = agent.log_t  # while it is 0, an arm is untried, and 0 times its infinite bonus would be NaN
         reach = where(log_t > 0, sqrt(log_t), 1)
-        return agent.highest(lambda arm: fused(reach, doubt(arm), arm.q))
+        return agent.highest(lambda arm: fused(reach, bonus(arm), arm.q))
 
     def nanoseconds(self, arms: Amount) -> Amount:
         return 0.05 + 0.1 * arms

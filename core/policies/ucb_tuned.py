@@ -12,10 +12,10 @@ class UcbTuned(Policy):
     unit_rewards = solvable = True
 
     def choose(self, agent: Agent) -> Value:
-        doubt, root = agent.keep(lambda arm: 1 / sqrt(arm.n)), sqrt(agent.log_t)
+        inverse_root_n, root = agent.keep(lambda arm: 1 / sqrt(arm.n)), sqrt(agent.log_t)
 
         def score(arm: Arm) -> Value:
-            reach = root * doubt(arm)
+            reach = root * inverse_root_n(arm)
             return arm.if_tried(arm.q + reach * sqrt(minimum(0.25, arm.variance + math.sqrt(2) * reach)))
 
         return agent.highest(score)

@@ -10,7 +10,6 @@ from typing import Annotated, ClassVar, NamedTuple, Self, TypeAlias
 import numpy as np
 from pydantic import model_validator
 
-from banditgrid.core import families as built_in
 from banditgrid.core.errors import Location
 from banditgrid.core.lanes.random import Random
 from banditgrid.core.lanes.values import Value
@@ -138,6 +137,7 @@ class Bounds(NamedTuple):
 
 @cache
 def families() -> dict[str, type[Family]]:
+    built_in = import_module("banditgrid.core.families")
     for module in pkgutil.iter_modules(built_in.__path__):
         import_module(f"{built_in.__name__}.{module.name}")
     return {tag_of(family, "family"): family for family in Family.__subclasses__()}

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, SerializeAsAny, ValidationError, model_validator
 
 from banditgrid.core.errors import Problem, SpecError
+from banditgrid.core.spec.agent import ANY_POLICY, AgentSpec
 from banditgrid.core.spec.axes import Axis
 from banditgrid.core.spec.base import (
     Constant,
@@ -23,7 +24,6 @@ from banditgrid.core.spec.base import (
 )
 from banditgrid.core.spec.domains import COUNT, NON_NEGATIVE, PROBABILITY, WHOLE
 from banditgrid.core.spec.family import ANY_FAMILY, Family
-from banditgrid.core.spec.policy import ANY_POLICY, Policy
 
 MOST_PROBLEMS = 20
 MOST_AXES = 32
@@ -115,7 +115,7 @@ class Spec(Model):
     where: Annotated[list[Annotated[str, text(500)]], Field(max_length=MOST_CONDITIONS)] = []
     bandit: Bandit
     feedback: Feedback = Field(default_factory=Feedback)
-    agents: Annotated[Many[Annotated[SerializeAsAny[Policy], ANY_POLICY]], Field(min_length=1)]
+    agents: Annotated[Many[Annotated[SerializeAsAny[AgentSpec], ANY_POLICY]], Field(min_length=1)]
     record: Record | None = None
     compare: Compare | None = None
     precision: Precision | None = None

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import yaml
 
 from banditgrid.core.errors import Location, SpecError
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 
 Syntax = Literal["json", "yaml"]
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import httpx2
 
 from banditgrid.api.serve import Server
-from banditgrid.worker.service import Service
-from banditgrid.worker.settings import Settings
+from banditgrid.service.service import Service
+from banditgrid.settings import Settings
 from tests.support.processes import until
 
 EXPERIMENTS = "/v1/experiments"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from banditgrid import examples
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.parse import parse
 from tests.api.support import SMALL, finished, problem, serving
 

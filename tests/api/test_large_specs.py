@@ -5,8 +5,8 @@ import tracemalloc
 import pytest
 
 from banditgrid.core.errors import SpecError
-from banditgrid.core.limits import Limits
-from banditgrid.core.plan import Plan
+from banditgrid.core.running.plan import Plan
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
 
 COIN = {"family": "bernoulli", "p": 0.5}

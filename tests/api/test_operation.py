@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from banditgrid import examples
 from banditgrid.core import machine
 from banditgrid.core.errors import BanditgridError
-from banditgrid.worker.service import Service
+from banditgrid.service.service import Service
 from tests.api.support import EXPERIMENTS, HOURS, SMALL, events, finished, problem, serving
 from tests.support.cluster import Api, environment
 from tests.support.processes import until

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from banditgrid.core.errors import SpecError
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.parse import parse
 
 DATA = {"name": "Café", "runs": 100000, "grid": {"b": [0.07, 1], "a": [-2]}}

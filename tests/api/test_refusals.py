@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 from tests.api.support import EXPERIMENTS, HOURS, SMALL, finished, problem, running, serving
 
 JSON = {"Content-Type": "application/json"}

@@ -13,15 +13,15 @@ from hypothesis import strategies as st
 from sqlalchemy import delete, insert
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.plan import Plan
+from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.model import validate
+from banditgrid.service.service import Service
+from banditgrid.settings import Settings
 from banditgrid.store import schema
 from banditgrid.store.database import Database
 from banditgrid.store.errors import NotFound
 from banditgrid.store.pages import BAND_ROWS, PAGE_ROWS, Pages, encode
 from banditgrid.store.results import Results
-from banditgrid.worker.service import Service
-from banditgrid.worker.settings import Settings
 from tests.api.support import SMALL
 
 CELLS = [*product(["hopeful"], [0, 1], [0.5, 1]), *product(["=1+1"], [0, 1], [None])]
@@ -167,7 +167,7 @@ def test_exporting_does_not_import_pandas(stored):
     script = f"""
 import pathlib, sys
 from banditgrid.store.export import export
-from banditgrid.worker.service import Service, Settings
+from banditgrid.service.service import Service, Settings
 results = Service(Settings(home=pathlib.Path(sys.argv[1]))).results("{stored.id}")
 assert all(b"".join(export(format, results.read("summary"))) for format in ("csv", "json", "parquet"))
 print("pandas" in sys.modules)

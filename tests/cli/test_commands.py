@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from banditgrid import examples
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.parse import parse
 from tests.client.support import certain, failing, with_formula
 from tests.support.studies import endless, study

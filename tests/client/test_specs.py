@@ -12,7 +12,7 @@ import yaml
 
 import banditgrid
 from banditgrid.client.specs import opened
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 from tests.client.support import certain
 from tests.support.studies import study
 

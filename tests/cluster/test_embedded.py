@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from banditgrid.core.spec.model import validate
+from banditgrid.service.service import Service
+from banditgrid.settings import Settings
 from banditgrid.worker import runner
-from banditgrid.worker.service import Service
-from banditgrid.worker.settings import Settings
 from tests.cluster.odd_command import ODD_COMMAND, odd_play
 from tests.support import studies
 from tests.support.cluster import COMMAND, environment

@@ -4,8 +4,8 @@ import pytest
 
 from banditgrid.core.errors import BanditgridError
 from banditgrid.core.spec.model import validate
-from banditgrid.worker.service import Service
-from banditgrid.worker.settings import Settings
+from banditgrid.service.service import Service
+from banditgrid.settings import Settings
 from tests.support import studies
 from tests.support.processes import free_port
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from banditgrid.worker.scheduler import share
+from banditgrid.service.scheduler import share
 from tests.support import studies
 from tests.support.cluster import running_cluster
 from tests.support.processes import until

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from banditgrid.core.errors import SpecError
-from banditgrid.core.limits import Limits
-from banditgrid.core.plan import Plan
-from banditgrid.core.replay import replay
-from banditgrid.core.running import run_whole
+from banditgrid.core.results.tables import Coded
+from banditgrid.core.running.plan import Plan
+from banditgrid.core.running.replay import replay
+from banditgrid.core.running.rounds import run_whole
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
-from banditgrid.core.tables import Coded
 
 METRICS = ("optimal", "reward", "average_reward", "regret")
 SIGMAS = 4.5  # a right value lies further out once in 150,000 tries, and every test is seeded

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from banditgrid.core.spec.policy import policies
+from banditgrid.core.spec.agent import policies
 from tests.core.games import DRAWN_COINS, UPHEAVAL, game
 from tests.core.support import METRICS, SIGMAS, assert_near, assert_same_tables, coins, run
 

@@ -6,9 +6,10 @@ import re
 import pytest
 
 from banditgrid import examples
+from banditgrid.core.spec.agent import policies
 from banditgrid.core.spec.family import families
 from banditgrid.core.spec.model import Spec
-from banditgrid.core.spec.policy import Fading, Guessing, Policy, policies
+from banditgrid.core.toolkit import Fading, Guessing, Policy
 from tests.core.games import BUILT_IN
 from tests.core.support import EXPLORER, GREEDY, GREEDY_PAIR_MEANS, page, planned, spec
 

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from banditgrid.core.spec.policy import fingerprints, policies
+from banditgrid.core.spec.agent import fingerprints, policies
 from tests.core import test_contract
 from tests.core.games import COINS
 from tests.core.support import SIGMAS, assert_near, coins, games, last, page, planned, refusal, spec

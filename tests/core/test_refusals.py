@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from banditgrid.core.errors import SpecError
-from banditgrid.core.limits import Limits
-from banditgrid.core.plan import Plan
+from banditgrid.core.running.plan import Plan
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
 from tests.core.support import EXPLORER, GREEDY, STANDARD, TESTBED, coins, constants, planned, refusal, spec
 

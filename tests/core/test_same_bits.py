@@ -9,11 +9,11 @@ from functools import cache
 import numpy as np
 import pytest
 
-from banditgrid.core.chunks import Cutting
-from banditgrid.core.control import Control
+from banditgrid.core.drivers.control import Control
 from banditgrid.core.lanes.compiler import has_feature
-from banditgrid.core.partial import Partial
-from banditgrid.core.running import conclude, play, run_whole
+from banditgrid.core.results.partial import Partial
+from banditgrid.core.running.chunks import Cutting
+from banditgrid.core.running.rounds import conclude, play, run_whole
 from benchmarks.measure import AVX2
 from tests.core.support import (
     EXPLORER,
@@ -91,8 +91,8 @@ def test_parts_of_a_cell_merge_alike_in_any_order_and_after_storage():
 
 DIGEST = """
 import hashlib, json, sys
-from banditgrid.core.plan import Plan
-from banditgrid.core.running import run_whole
+from banditgrid.core.running.plan import Plan
+from banditgrid.core.running.rounds import run_whole
 from banditgrid.core.spec.model import validate
 
 for data in json.load(sys.stdin):

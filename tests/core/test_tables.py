@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.limits import Limits
-from banditgrid.core.replay import replay
+from banditgrid.core.running.replay import replay
+from banditgrid.core.spec.limits import Limits
 from tests.core import reference
 from tests.core.support import (
     EXPLORER,

@@ -5,8 +5,8 @@ import pytest
 from banditgrid.core.spec.model import validate
 from banditgrid.plots.draw import draw
 from banditgrid.plots.view import View
-from banditgrid.worker.service import Service
-from banditgrid.worker.settings import Settings
+from banditgrid.service.service import Service
+from banditgrid.settings import Settings
 
 
 @pytest.fixture(scope="package")

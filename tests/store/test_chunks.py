@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import func, select
 
-from banditgrid.core.chunks import Cutting
-from banditgrid.core.control import Control
+from banditgrid.core.drivers.control import Control
 from banditgrid.core.errors import Stopped
-from banditgrid.core.plan import Plan
-from banditgrid.core.running import conclude, play
+from banditgrid.core.running.chunks import Cutting
+from banditgrid.core.running.plan import Plan
+from banditgrid.core.running.rounds import conclude, play
 from banditgrid.core.spec.model import validate
 from banditgrid.store import parts, schema
 from banditgrid.store.chunks import Chunks

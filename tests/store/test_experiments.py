@@ -6,12 +6,12 @@ import pytest
 from sqlalchemy import delete, func, select, text, update
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.limits import Limits
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
+from banditgrid.service.service import Service
+from banditgrid.settings import Settings
 from banditgrid.store import experiments, schema
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
-from banditgrid.worker.service import Service
-from banditgrid.worker.settings import Settings
 from benchmarks.measure import example
 from tests.core.support import page
 from tests.support import studies

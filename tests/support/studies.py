@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from banditgrid.core.plan import Plan
-from banditgrid.core.running import run_whole
+from banditgrid.core.running.plan import Plan
+from banditgrid.core.running.rounds import run_whole
 from banditgrid.core.spec.model import validate
 from banditgrid.store.database import Database
 from banditgrid.store.pages import Pages

@@ -1,0 +1,1 @@
+"""What plays a kernel's routines on a device."""

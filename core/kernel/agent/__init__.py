@@ -1,0 +1,1 @@
+"""The agent: what it knows, how it chooses, and when it learns."""

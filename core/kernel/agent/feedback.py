@@ -1,0 +1,52 @@
+"""When rewards reach the agent, and when they leave its window."""
+
+from banditgrid.core.kernel.agent.agent import Agent
+from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.policy import Policy, Pull
+from banditgrid.core.kernel.memory.state import State, put
+from banditgrid.core.lanes.flow import span, when
+from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of
+from banditgrid.core.spec.model import Spec
+
+
+class Learner:
+    def __init__(self, state: State, history: History, spec: Spec, policy: Policy) -> None:
+        self._state, self._history, self._feedback, self._policy = state, history, spec.feedback, policy
+        self._window = policy.learning().window
+        self._born = state.per_arm("born", F64) if history.lasting and spec.bandit.turnover is not None else None
+
+    def learn(self, agent: Agent, arm: Value, reward: Value) -> None:
+        step, numbers = agent.step, self._state.numbers
+        agent.estimates.fade()
+        if not self._history.lasting:
+            self._learn(agent, Pull(arm, reward.to(agent.kind), of(True, BOOL), step, self._history))
+            return
+        self._history.write("arm", step, arm)
+        self._history.write("reward", step, reward.to(agent.kind))
+        learnt = self._state.slot("learnt", I64, in_lanes=False)
+        leaving = None if self._window is None else step - numbers.whole(self._window)
+        if leaving is not None:
+            with when((leaving >= 1) & (leaving <= learnt.value)):
+                pull = self._pull(leaving, of(True, BOOL))
+                agent.estimates.add(pull.arm, pull.reward, pull.counts, sign=-1)
+        waited = self._state.slot("waited", I64, in_lanes=False)
+        waited.value += 1
+        with when(waited.value == numbers.whole(self._feedback.batch)):
+            waited.value = of(0, I64)
+            for due in span(learnt.value + 1, step - numbers.whole(self._feedback.delay) + 1):
+                self._learn(agent, self._pull(due, of(True, BOOL) if leaving is None else due > leaving))
+                learnt.value = due
+
+    def forget(self, agent: Agent, arm: Value, only: Value) -> None:
+        if self._born:
+            put(arm, {self._born: agent.step}, only)
+        agent.estimates.forget(arm, only)
+        self._policy.forget(agent, arm, only)
+
+    def _pull(self, step: Value, counts: Value) -> Pull:
+        arm, reward = self._history.read("arm", step), self._history.read("reward", step)
+        return Pull(arm, reward, counts & (step > self._born[arm]) if self._born else counts, step, self._history)
+
+    def _learn(self, agent: Agent, pull: Pull) -> None:
+        agent.estimates.add(pull.arm, pull.reward, pull.counts)
+        self._policy.learn(agent, pull)

@@ -1,0 +1,91 @@
+"""A formula as vector code, with the infinities and NaNs of ordinary arithmetic."""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from functools import reduce
+
+from banditgrid.core.kernel.agent.agent import Agent
+from banditgrid.core.kernel.agent.estimates import Arm, Score
+from banditgrid.core.lanes.maths import SMALLEST, exp, floor, log, maximum, minimum, sqrt
+from banditgrid.core.lanes.values import Value, of, where
+from banditgrid.core.spec.formula import DRAWS, OF_ARM, Term
+
+_MOST_MULTIPLICATIONS = 8
+
+
+def _logarithm(x: Value) -> Value:
+    tiny = x < SMALLEST[x.kind]
+    usual = log(where(tiny, x * 2.0**64, x)) - where(tiny, of(64 * math.log(2), x.kind), 0)
+    return where(x > 0, where(x < math.inf, usual, x), where(x == 0, of(-math.inf, x.kind), math.nan))
+
+
+def _power(base: Value, exponent: Value) -> Value:
+    size, half = exp(exponent * _logarithm(abs(base))), 0.5 * exponent
+    of_negative = where(floor(half) == half, size, where(floor(exponent) == exponent, -size, math.nan))
+    return where((exponent == 0) | (base == 1), 1, where(base < 0, of_negative, size))
+
+
+_FUNCTIONS: dict[str, Callable[..., Value]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": _power,
+    "sqrt": sqrt,
+    "log": _logarithm,
+    "exp": exp,
+    "abs": abs,
+    "min": lambda *values: reduce(lambda a, b: where(a != a, a, minimum(a, b)), values),
+    "max": lambda *values: reduce(lambda a, b: where(a != a, a, maximum(a, b)), values),
+}
+
+
+def compile_for(agent: Agent, term: Term, parameters: Mapping[str, float | str]) -> Score:
+    """Parts that need no arm are worked out once a step, and parts that need only the arm when it learns."""
+    names: dict[str, Score] = {
+        "mean": lambda arm: arm.q,
+        "variance": lambda arm: arm.variance,
+        "n": lambda arm: arm.n,
+        "t": lambda _: agent.t,
+        "steps": lambda _: agent.steps,
+        "arms": lambda _: agent.arms,
+        "normal": lambda _: agent.random.normal().to(agent.kind),
+        "uniform": lambda _: agent.random.uniform(agent.kind),
+        "gumbel": lambda _: -log(agent.random.exponential()).to(agent.kind),
+    }
+
+    def score(term: Term, outermost: bool = False) -> Score:
+        head, arguments = term
+        if not outermost and not term.uses((*OF_ARM, *DRAWS)) and term.uses(["t"]) and arguments:
+            value = score(term, True)(agent.arm(0))
+            return lambda _: value
+        if not outermost and term.uses(OF_ARM) and not term.uses(("t", *DRAWS)) and arguments:
+            return agent.keep(score(term, True))
+        if isinstance(head, float) or head in parameters:
+            return lambda _: agent.number(head if isinstance(head, float) else parameters[head])
+        if head in names:
+            return names[head]
+        parts = [score(argument, outermost) for argument in arguments]
+
+        def apply(arm: Arm) -> Value:
+            return _FUNCTIONS[head](*(part(arm) for part in parts))
+
+        return apply
+
+    return score(_simplified(term))
+
+
+def _simplified(term: Term) -> Term:
+    arguments = tuple(map(_simplified, term.arguments))
+    match term.head, arguments:
+        case "**", (base, Term(0.5)):
+            return _simplified(Term("sqrt", (base,)))
+        case "**", (Term(arguments=()) as base, Term(float(count))) if (
+            count in range(2, _MOST_MULTIPLICATIONS) and base.head not in DRAWS
+        ):
+            return reduce(lambda product, _: Term("*", (product, base)), range(int(count) - 1), base)
+        case "sqrt", (Term("/", (top, Term("n") as n)),) if top.uses(["t"]) and not top.uses((*OF_ARM, *DRAWS)):
+            # The usual confidence bound then takes no root or division for each arm at each step.
+            return Term("*", (Term("sqrt", (top,)), Term("/", (Term(1.0), Term("sqrt", (n,))))))
+    return Term(term.head, arguments)

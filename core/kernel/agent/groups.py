@@ -1,0 +1,71 @@
+"""A number for each arm, and summaries of groups of arms that spare a choice among many most of its reading."""
+
+from collections.abc import Callable, Sequence
+
+from banditgrid.core.kernel.memory.state import Index, PerArm, State, Stored, differs
+from banditgrid.core.lanes.flow import span, when
+from banditgrid.core.lanes.memory import Array
+from banditgrid.core.lanes.values import BOOL, I64, U32, Value, of, where
+
+
+class ArmValues:
+    """`function`, worked out once for each arm. A long one is best left in a loop, without `unroll`."""
+
+    def __init__(self, state: State, function: Callable[[Index], Value], unroll: bool = True) -> None:
+        self._state, self._stored = state, None if state.variant.arms and unroll else _store(state, function)
+        read = self._stored.__getitem__ if self._stored else function
+        self.few = [read(arm) for arm in range(state.variant.arms)]
+        """Every arm's value, if their number is compiled in."""
+
+    def __getitem__(self, arm: Index) -> Value:
+        if self.few and isinstance(arm, int):
+            return self.few[arm]
+        if self._stored:
+            return self._or_else(self._stored, arm, 0) if differs(arm) else self._stored[arm]
+        found = self.few[0]
+        for index, value in enumerate(self.few[1:], 1):
+            found = where(of(arm, U32) == index, value, found)
+        return found
+
+    def groups(self, size: int) -> Value:
+        return (self._state.arms + (size - 1)) // size
+
+    def summaries(self, size: int, padding: float, summarise: Callable[[list[Value]], Sequence[Value]]) -> list[Array]:
+        """Each result of `summarise`, with a row for each group of `size` arms.
+
+        If the values are ones that the agent stores, and one arm changed, only that arm's group is read again.
+        """
+        state, column = self._state, self._stored
+        assert column is not None
+        watch = None if column.written else state.watch(column)  # it would miss a write that is already traced
+        with when(watch.writes.value > 1 if watch else of(True, BOOL)):
+            for arm in span(state.arms, self.groups(size) * size):
+                column.locate().set_row(arm, padding)
+            for group in span(0, self.groups(size)):
+                results = summarise([column[group * size + place] for place in range(size)])
+                arrays = [state.rows(result.kind, -(-state.most_arms // size)) for result in results]
+                for array, result in zip(arrays, results, strict=True):
+                    array().set_row(group, result)
+        if watch:
+            with when(watch.writes.value == 1):
+                group = watch.arm.value // size
+                results = summarise([self._or_else(column, group * size + place, padding) for place in range(size)])
+                for array, result in zip(arrays, results, strict=True):
+                    array().scatter_rows(group, result, of(True, BOOL))
+            watch.writes.value = of(0, I64)
+        return [array() for array in arrays]
+
+    def _or_else(self, column: PerArm, arm: Index, padding: float) -> Value:
+        return where(of(arm, U32) <= self._state.last_arm(), column[arm], padding)
+
+
+def _store(state: State, function: Callable[[Index], Value]) -> PerArm:
+    """A function that only reads a column needs no copy."""
+    for arm in state.each_arm(unroll=False):
+        value = function(arm)
+        if isinstance(value, Stored) and value.arm is arm:
+            column = value.column
+        else:
+            column = state.scratch(value.kind)
+            column[arm] = value
+    return column

@@ -1,0 +1,28 @@
+"""The latest steps' numbers, kept until their reward is learnt or leaves the window."""
+
+from collections.abc import Callable
+
+from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.lanes.memory import Array
+from banditgrid.core.lanes.values import I64, Value, of
+
+
+class History:
+    """Rings of `length` steps, a power of two. Without `lasting` there is only the present step."""
+
+    def __init__(self, state: State, length: int, lasting: bool) -> None:
+        self._state, self._length, self.lasting = state, length, lasting
+        self._rings: dict[str, Callable[[], Array]] = {}
+
+    def _row(self, step: Value, arm: Index | None) -> Value:
+        row = step & self._state.numbers.whole(self._length - 1, "ring") if self.lasting else of(0, I64)
+        return row if arm is None else row * self._state.arms + arm
+
+    def write(self, name: str, step: Value, value: Value, arm: Index | None = None) -> None:
+        if name not in self._rings:
+            rows = self._length * (1 if arm is None else self._state.most_arms)
+            self._rings[name] = self._state.rows(value.kind, rows)
+        self._rings[name]().set_row(self._row(step, arm), value)
+
+    def read(self, name: str, step: Value, arm: Index | None = None) -> Value:
+        return self._rings[name]().row(self._row(step, arm))

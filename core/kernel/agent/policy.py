@@ -1,0 +1,84 @@
+"""What a policy's author subclasses."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from pydantic import model_validator
+
+from banditgrid.core.kernel.agent.agent import Agent
+from banditgrid.core.kernel.agent.estimates import Arm
+from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.lanes.values import Value
+from banditgrid.core.spec.agent import AgentSpec, Learning
+from banditgrid.core.spec.base import Number, Numbers, refuse
+from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, REAL
+from banditgrid.core.spec.model import Spec
+
+
+@dataclass(frozen=True, eq=False)
+class Pull:
+    """A pull whose reward has arrived."""
+
+    arm: Value
+    reward: Value
+    counts: Value
+    """False in the lanes that must ignore it, as after turnover has replaced its arm."""
+    _step: Value
+    _history: History
+
+    def noted(self, name: str, arm: Arm | None = None) -> Value:
+        """What `Agent.note` was given at the time of the pull."""
+        return self._history.read(f"own {name}", self._step, arm.index if arm else None)
+
+
+class Policy(AgentSpec):
+    """A rule for choosing arms. Its methods run once, to write the kernel, on values that stand for many games."""
+
+    @abstractmethod
+    def choose(self, agent: Agent) -> Value:
+        """The arm to pull."""
+
+    def observe(self, agent: Agent, reward: Value) -> Value:
+        """What the agent learns in place of a reward."""
+        return reward
+
+    def learn(self, agent: Agent, pull: Pull) -> None:
+        """Take in a pull whose reward has arrived. Q and N are kept already."""
+
+    def forget(self, agent: Agent, arm: Value, only: Value) -> None:
+        """Turnover has replaced `arm` in the lanes where `only` holds. Q and N are reset already."""
+
+
+class Guessing(Policy):
+    """Adds a first guess for Q, and a constant step size."""
+
+    initial: Annotated[Numbers, REAL] = 0
+    initial_weight: Annotated[Number, NON_NEGATIVE] = 0
+    step_size: Annotated[Number | None, FRACTION] = None
+
+    def learning(self) -> Learning:
+        own = super().learning()
+        return own._replace(initial=self.initial, initial_weight=self.initial_weight, step_size=self.step_size)
+
+
+class Fading(Policy):
+    """Adds a sliding window or a discount."""
+
+    window: Annotated[Number | None, COUNT] = None
+    discount: Annotated[Number | None, FRACTION] = None
+
+    @model_validator(mode="after")
+    def _check_one_way(self) -> Self:
+        if self.window is not None and self.discount is not None:
+            refuse("an agent takes a window or a discount, not both", "discount")
+        return self
+
+    def learning(self) -> Learning:
+        return super().learning()._replace(window=self.window, discount=self.discount)
+
+
+def policy_of(spec: Spec, agent: int) -> Policy:
+    policy = spec.agents[agent]
+    assert isinstance(policy, Policy)
+    return policy

@@ -1,0 +1,1 @@
+"""What a kernel is given, and where it keeps its numbers."""

@@ -1,0 +1,57 @@
+"""What the driver hands to every routine of a kernel.
+
+A block of runs is played together. It is made of strips, each of `LANES` runs with their own state and tape.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from banditgrid.core.kernel.memory.state import State
+from banditgrid.core.lanes.flow import argument, shifted, times, when
+from banditgrid.core.lanes.maths import minimum
+from banditgrid.core.lanes.memory import Array
+from banditgrid.core.lanes.random import Stream, hashed
+from banditgrid.core.lanes.values import F64, I64, LANES, U32, Operand, Value, intrinsic, lane_numbers, of, where
+
+AREAS = ("numbers", "tables", "state", "bulk", "tape", "points", "moments", "finals", "totals")
+SCALARS = ("seed", "first_run", "runs", "first_step", "stop_step", "state_stride", "tape_stride", "finals_stride")
+ROUTINES = ("start", "fill", "play", "finish")
+
+TOTALS = Array("totals", F64)
+FAULT, IDENTIFIED, FIRST_SHARE = range(3)
+
+
+@contextmanager
+def each_strip() -> Iterator[Value]:
+    """In here, the routine's arguments are those of one strip, and "before" is the block's runs before it."""
+    with times((argument("runs") + (LANES - 1)) // LANES) as strip:
+        state, tape, run = strip * argument("state_stride"), strip * argument("tape_stride"), strip * LANES
+        with shifted(state=state, bulk=state, tape=tape, finals=run * F64.size, before=run, runs=-run):
+            yield strip
+
+
+def counted() -> Value:
+    """The lanes that hold a run. The last strip may have spare ones, which play the block's first run again."""
+    return lane_numbers() < argument("runs").to(U32)
+
+
+def how_many(condition: Value) -> Value:
+    """The runs in which `condition` holds."""
+    return intrinsic("ctpop", condition.flags() & ((of(1, I64) << minimum(argument("runs"), LANES)) - 1))
+
+
+def stream_for(purpose: str, step: Operand = 0, number: Operand = 0) -> Stream:
+    run = argument("first_run") + where(counted(), argument("before") + lane_numbers().to(I64), 0)
+    return Stream.of(hashed(argument("seed"), run, purpose, step, number))
+
+
+def lasting_stream(state: State, purpose: str) -> Stream:
+    """A stream that goes on from call to call, once its words are set from `stream_for`."""
+    return Stream([state.slot(f"{purpose} word {index}", U32, None) for index in range(4)])
+
+
+def fail_where(state: State, condition: Value, message: str) -> None:
+    if message not in state.faults:
+        state.faults.append(message)
+    with when(condition, likely=False):
+        TOTALS[FAULT] = 1 + state.faults.index(message)

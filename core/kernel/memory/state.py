@@ -1,0 +1,167 @@
+"""The memory of one strip of games, which lasts from one call of the kernel to the next."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from banditgrid.core.kernel.memory.numbers import Numbers
+from banditgrid.core.lanes.flow import span
+from banditgrid.core.lanes.memory import Array
+from banditgrid.core.lanes.values import BOOL, I64, LANES, U32, Kind, Operand, Value, of, where
+from banditgrid.core.planning.variants import Variant
+from banditgrid.core.spec.family import Source
+
+Index: TypeAlias = int | Value
+"""An arm's number: the same for all lanes, or one for each."""
+Initial: TypeAlias = float | Callable[[Index], Value] | None
+
+CACHE_LINE = 64
+_PADDING = 16  # fills up the last group of arms
+
+
+def differs(index: Index) -> bool:
+    return isinstance(index, Value) and bool(index.lanes)
+
+
+@dataclass(eq=False)
+class Slot:
+    """One number for each lane, or without `in_lanes` for all."""
+
+    array: Array
+    in_lanes: bool
+
+    @property
+    def value(self) -> Value:
+        return self.array.row(0) if self.in_lanes else self.array[0]
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        (self.array.set_row if self.in_lanes else self.array.__setitem__)(0, value)
+
+
+class Watch(NamedTuple):
+    """Hears of the writes to a column."""
+
+    writes: Slot
+    arm: Slot
+    """Each lane's arm in the latest one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stored(Value):
+    """A number just as a column holds it."""
+
+    column: "PerArm"
+    arm: Index
+
+
+@dataclass(eq=False)
+class PerArm:
+    """One number for each arm in each lane."""
+
+    locate: Callable[[], Array]
+    unrolled: int
+    written: bool = False
+    watches: list[Watch] = field(default_factory=list)
+
+    def __getitem__(self, arm: Index) -> Value:
+        rows = self.locate()
+        if isinstance(arm, int) or not arm.lanes:
+            return Stored(rows.row(arm).code, rows.kind, self, arm)
+        if not self.unrolled:
+            return rows.gather_rows(arm)
+        choices, bit = [rows.row(index) for index in range(self.unrolled)], 1
+        while len(choices) > 1:
+            pairs = [choices[first : first + 2] for first in range(0, len(choices), 2)]
+            odd = arm & bit != 0
+            choices, bit = [where(odd, pair[1], pair[0]) if pair[1:] else pair[0] for pair in pairs], 2 * bit
+        return choices[0]
+
+    def __setitem__(self, arm: Index, value: Operand) -> None:
+        put(arm, {self: value})
+
+
+def put(arm: Index, values: Mapping[PerArm, Operand], only: Value | None = None) -> None:
+    """Set several numbers of one arm, in the lanes where `only` holds."""
+    only = of(True, BOOL) if only is None else only
+    for column in values:
+        column.written = True
+        for watch in column.watches:
+            watch.writes.value += 1
+            watch.arm.value = of(arm, U32)
+    if isinstance(arm, int) or not arm.lanes:
+        for column, value in values.items():
+            rows = column.locate()
+            rows.set_row(arm, where(only, of(value, rows.kind), rows.row(arm)))
+    elif unrolled := max((column.unrolled for column in values), default=0):
+        for index in range(unrolled):
+            put(index, values, only & (arm == index))
+    else:
+        for column, value in values.items():
+            column.locate().scatter_rows(arm, value, only)
+
+
+class State:
+    """Things of a fixed size lie in the area "state", and those whose size the spec decides in "bulk"."""
+
+    def __init__(self, variant: Variant, arms: Source, most_arms: int) -> None:
+        self.variant, self.most_arms, self._arms = variant, most_arms, arms
+        self.numbers = Numbers()
+        self.bytes = {"state": 0, "bulk": 0}
+        self.faults: list[str] = []
+        self._slots: dict[str, tuple[Slot, float | None]] = {}
+        self._columns: dict[str, tuple[PerArm, Initial]] = {}
+
+    @property
+    def arms(self) -> Value:
+        return of(self.variant.arms, I64) if self.variant.arms else self.numbers.whole(self._arms, "arms")
+
+    def each_arm(self, unroll: bool = True) -> Iterator[Index]:
+        return iter(range(self.variant.arms)) if self.variant.arms and unroll else span(0, self.arms)
+
+    def _reserve(self, area: str, size: int) -> int:
+        start = self.bytes[area]
+        self.bytes[area] += -(-size // CACHE_LINE) * CACHE_LINE
+        return start
+
+    def slot(self, name: str, kind: Kind, initial: float | None = 0, in_lanes: bool = True) -> Slot:
+        if name not in self._slots:
+            offset = self._reserve("state", kind.size * (LANES if in_lanes else 1))
+            self._slots[name] = Slot(Array("state", kind, offset), in_lanes), initial
+        return self._slots[name][0]
+
+    def rows(self, kind: Kind, count: int) -> Callable[[], Array]:
+        """Room whose size changes no code. The spare row keeps equal arrays off each other's cache sets."""
+        offset = self._reserve("bulk", kind.size * LANES * (count + 1))
+        return lambda: Array("bulk", kind, self.numbers.whole(offset, ("offset", offset)))
+
+    def per_arm(self, name: str, kind: Kind, initial: Initial = 0) -> PerArm:
+        if name not in self._columns:
+            if arms := self.variant.arms:
+                array = Array("state", kind, self._reserve("state", kind.size * LANES * arms))
+                self._columns[name] = PerArm(lambda: array, arms), initial
+            else:
+                self._columns[name] = PerArm(self.rows(kind, self.most_arms + _PADDING), 0), initial
+        return self._columns[name][0]
+
+    def scratch(self, kind: Kind) -> PerArm:
+        return self.per_arm(f"scratch {len(self._columns)}", kind, None)
+
+    def watch(self, column: PerArm) -> Watch:
+        name = f"watch {len(self._slots)}"
+        # Two writes to begin with, since a watcher then reads every arm.
+        column.watches.append(Watch(self.slot(f"{name} writes", I64, 2, False), self.slot(f"{name} arm", U32)))
+        return column.watches[-1]
+
+    def reset(self) -> None:
+        """Give everything that has one its initial value."""
+        for slot, value in self._slots.values():
+            if value is not None:
+                slot.value = of(value, slot.array.kind)
+        for arm in self.each_arm(unroll=False):
+            for column, initial in self._columns.values():
+                if initial is not None:
+                    column[arm] = initial(arm) if callable(initial) else initial
+
+    def last_arm(self) -> Value:
+        return (self.arms - 1).to(U32)

@@ -1,0 +1,1 @@
+"""The arms: what they pay, and how they change."""

@@ -1,0 +1,142 @@
+"""Faults that only show once the grid's values are filled in. A single bad cell refuses the spec."""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+import numpy as np
+
+from banditgrid.core.errors import Location, Problem, SpecError
+from banditgrid.core.planning.grid import Grid
+from banditgrid.core.planning.lineup import Lineup
+from banditgrid.core.spec.base import shown
+from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, Leaf, axes_in, domains, leaves
+from banditgrid.core.spec.family import Bounds, Family
+from banditgrid.core.spec.model import MOST_PROBLEMS, Spec
+
+
+def refuse_any(problems: Iterator[Problem]) -> None:
+    if found := list(dict.fromkeys(islice(problems, MOST_PROBLEMS))):
+        raise SpecError(found)
+
+
+def numbers_out_of_range(spec: Spec, grid: Grid) -> Iterator[Problem]:
+    verdicts: dict[tuple[object, ...], str | None] = {}
+    for location, number, domain in _suspects(list(leaves(spec))):
+        agent = int(location[1]) if location[0] == "agents" and isinstance(number, str) else None
+        if (key := (agent, number, domain)) not in verdicts:
+            cells = np.arange(grid.cells if isinstance(number, str) else 0) if agent is None else grid.cells_of(agent)
+            verdicts[key] = _range_fault(number, np.atleast_1d(grid.lookup(cells)(number)), domain)
+        if verdict := verdicts[key]:
+            yield Problem.at(location, verdict)
+
+
+def _suspects(numbers: list[Leaf]) -> list[Leaf]:
+    """The axes and the bad constants. Constants are judged together, since a spec can hold half a million."""
+    values = np.array([np.nan if isinstance(leaf.number, str) else leaf.number for leaf in numbers], np.float64)
+    marks, good = np.array([id(leaf.domain) for leaf in numbers]), np.zeros(len(numbers), bool)
+    for first in np.unique(marks, return_index=True)[1]:
+        domain = numbers[first].domain
+        good |= (marks == marks[first]) & domain.holds(Interval.point(values)) & domain.computable(values)
+    return [numbers[index] for index in np.flatnonzero(~good)]
+
+
+def _range_fault(number: float | str, values: Amount, domain: Domain) -> str | None:
+    span = f"sizes from {shown(1 if domain.whole else domain.smallest)} to {shown(domain.largest)}"
+    for good, cause in (
+        (domain.holds(Interval.point(values)), f"is not {domain.description}"),
+        (domain.computable(values), f"passes the limit of what can be computed, {span}"),
+    ):
+        if not good.all():
+            value = shown(float(np.asarray(values)[good.argmin()]))
+            return (
+                f"{value}, a value of the axis {number[1:]!r}, {cause}"
+                if isinstance(number, str)
+                else f"{value} {cause}"
+            )
+    return None
+
+
+class Mismatches:
+    """Numbers that are each in range but do not go together."""
+
+    def __init__(self, spec: Spec, grid: Grid, lineup: Lineup) -> None:
+        self._spec, self._grid, self._lineup = spec, grid, lineup
+        self._lookup = grid.lookup(np.arange(grid.cells))
+        self._bounds = Bounds(self._lookup)
+        self._arms = lineup.epochs[0].arms(self._lookup)
+
+    def __iter__(self) -> Iterator[Problem]:
+        for location, template in self._lineup.templates():
+            yield from self._of_template(location, template)
+        yield from self._of_changes()
+        yield from self._of_agents()
+        if self._spec.bandit.drift and all(entry.family.family != "gaussian" for entry in self._lineup.entries):
+            yield Problem.at(("bandit", "drift"), "drift moves the means of gaussian arms, and there are none")
+
+    def _of_template(self, location: Location, template: Family) -> Iterator[Problem]:
+        for name, parameter in template.parameters().items():
+            if isinstance(parameter, Family):
+                if parameter.count is not None:
+                    yield Problem.at((*location, name, "count"), "a drawn parameter takes no count; its arm does")
+                yield from self._of_template((*location, name), parameter)
+                domain = domains(type(template))[name]
+                if (bad := ~domain.holds(parameter.support(self._bounds))).any():
+                    cause = f"could draw a value that is not {domain.description}"
+                    yield Problem.at((*location, name), f"{self._described(parameter, bad)} {cause}")
+        for wrong, place, cause in template.faults(self._bounds):
+            if np.any(wrong):
+                yield Problem.at((*location, *place), f"in {self._described(template, wrong)}, {cause}")
+
+    def _of_changes(self) -> Iterator[Problem]:
+        changes = self._lineup.epochs[1:]
+        for change in changes:
+            if np.any(bad := (arms := change.arms(self._lookup)) != self._arms):
+                counts = f"{_first(arms, bad)} arms cannot replace {_first(self._arms, bad)}"
+                yield Problem.at((*change.location, "arms"), f"{counts}; a change keeps the number of arms")
+        for earlier, later in pairwise(changes):
+            if np.any(bad := self._lookup(later.at) <= self._lookup(earlier.at)):
+                steps = f"step {self._value(later.at, bad)} is not after {self._value(earlier.at, bad)}"
+                yield Problem.at((*later.location, "at"), f"{steps}; list the changes in order")
+
+    def _of_agents(self) -> Iterator[Problem]:
+        agents, grid = self._spec.agents, self._grid
+        arms = np.broadcast_to(self._arms, grid.cells)
+        for index, agent in enumerate(agents):
+            initial, own = agent.learning().initial, arms[grid.starts[index] : grid.starts[index + 1]]
+            if isinstance(initial, list) and np.any(bad := own != len(initial)):
+                cause = f"{len(initial)} values do not match {_first(own, bad)} arms"
+                yield Problem.at(("agents", index, "initial"), cause)
+        bounded = np.repeat([agent.unit_rewards for agent in agents], np.diff(grid.starts))
+        for _, template in self._lineup.templates() if bounded.any() and not self._lineup.binary else ():
+            support = template.support(self._bounds)
+            if np.any(outside := (support.low < 0) | (support.high > 1)) and (bad := outside & bounded).any():
+                index = int(grid.agent_of(np.flatnonzero(bad))[0])
+                cause = f"needs rewards between 0 and 1, but {self._described(template, bad)} can pay others"
+                yield Problem.at(("agents", index, "policy"), f"{agents[index].policy} {cause}")
+                break
+        if (drift := self._spec.bandit.drift) and np.any(bad := bounded & (self._lookup(drift.std) > 0)):
+            index = int(grid.agent_of(np.flatnonzero(bad))[0])
+            cause = f"needs rewards between 0 and 1, but a drift of {self._value(drift.std, bad)} leads out of them"
+            yield Problem.at(("agents", index, "policy"), f"{agents[index].policy} {cause}")
+        if self._spec.compare:
+            baseline = self._spec.compare.baseline
+            axes = grid.axes_of(grid.agents.index(baseline))
+            for index, name in enumerate(grid.agents):
+                for axis in sorted(set(axes) - set(grid.axes_of(index))):
+                    cause = f"the baseline {shown(baseline)} uses the axis {axis!r}, which {shown(name)} lacks"
+                    yield Problem.at(("compare", "baseline"), cause)
+
+    def _value(self, number: float | str, bad: bool | Bools) -> str:
+        return _first(self._lookup(number), bad) + (f" (axis {number[1:]!r})" if isinstance(number, str) else "")
+
+    def _described(self, template: Family, bad: bool | Bools) -> str:
+        """A family with its parameters in the first bad cell."""
+        parts = [
+            f"{name} {'drawn' if isinstance(number, Family | list) else self._value(number, bad)}"
+            for name, number in template.parameters().items()
+        ] or [self._value(f"${axis}", bad) for axis in sorted(axes_in(template))]
+        return f"the {template.family} family" + (f" with {' and '.join(parts)}" if parts else "")
+
+
+def _first(values: Amount, bad: bool | Bools) -> str:
+    return shown(float(np.ravel(values)[np.argmax(bad) if np.size(values) > 1 else 0]))

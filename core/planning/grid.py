@@ -1,0 +1,200 @@
+"""The cells of an experiment: each agent with each combination of the axes that reach it."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from banditgrid.core.errors import SpecError
+from banditgrid.core.results.tables import reserved_names
+from banditgrid.core.spec.axes import COMPARISONS, Condition, Range, size_of, values_of
+from banditgrid.core.spec.base import nearest, shown
+from banditgrid.core.spec.domains import Bools, Floats, Ints, leaves
+from banditgrid.core.spec.family import Lookup
+from banditgrid.core.spec.limits import Limits
+from banditgrid.core.spec.model import Spec
+
+_COMBINATIONS_PER_CELL = 20  # before `where` thins them out
+_COMPARISONS_PER_CELL = 200
+_VALUES_PER_CELL = 4  # of all axes together
+
+Axes = tuple[str, ...]
+
+
+class Grid:
+    """Cells are numbered by agent, then by the axes in the spec's order, with the last changing fastest."""
+
+    def __init__(self, spec: Spec, limits: Limits) -> None:
+        limits.check("agents", len(spec.agents), "agents", ("agents",))
+        self.agents = [agent.name for agent in spec.agents]
+        self._axes_of = _axes_of_agents(spec)
+        self._linked = _links(spec)
+        self._conditions = list(_conditions(spec))
+        self._check_size(spec, limits)
+        self.axes = {name: values_of(axis) for name, axis in spec.grid.items()}
+        self._codes = {name: _first_places(values) for name, values in self.axes.items()}
+        self._refuse_repeats()
+
+        kept = {axes: self._kept(axes) for axes in set(self._axes_of)}
+        counts = {axes: np.count_nonzero(mask) for axes, (mask, _) in kept.items()}
+        self.starts: Ints = np.cumsum([0, *map(counts.get, self._axes_of)])
+        self.cells = int(self.starts[-1])
+        limits.check("cells", self.cells, "cells", ("grid",))
+        if not self.cells:
+            raise SpecError.at(("where",), "these conditions leave no cell")
+
+        self._indices = {name: np.full(self.cells, -1, np.int32) for name in self.axes}
+        for axes, (first, stop) in zip(self._axes_of, pairwise(self.starts), strict=True):
+            mask, indices = kept[axes]
+            for name in axes:
+                self._indices[name][first:stop] = np.broadcast_to(indices[name], mask.shape)[mask]
+
+    def axes_of(self, agent: int) -> list[str]:
+        return list(self._axes_of[agent])
+
+    def agent_of(self, cells: Ints) -> Ints:
+        return self.starts.searchsorted(cells, "right") - 1
+
+    def cells_of(self, agent: int) -> Ints:
+        return np.arange(self.starts[agent], self.starts[agent + 1])
+
+    def column(self, axis: str, cells: Ints) -> Floats:
+        """The cells' values on an axis, and NaN for those that lack it."""
+        indices = self._indices[axis][cells]
+        return np.where(indices < 0, np.nan, self.axes[axis][indices])
+
+    def place_of(self, cell: int) -> str:
+        """The end of a sentence about a cell."""
+        cells = np.array([cell])
+        values = [
+            f"{axis} = {shown(float(self.column(axis, cells)[0]))}" for axis in self.axes_of(self.agent_of(cells)[0])
+        ]
+        return f", where {', '.join(values)}" if values else ""
+
+    def lookup(self, cells: Ints) -> Lookup:
+        columns: dict[str, Floats] = {}
+
+        def look_up(number: float | str) -> float | Floats:
+            if not isinstance(number, str):
+                return float(number)
+            if number not in columns:
+                columns[number] = self.column(number[1:], cells)
+            return columns[number]
+
+        return look_up
+
+    def groups(self, axes: list[str], cells: Ints) -> Ints:
+        """A number for each of `cells`, equal for those that have the same values on `axes`."""
+        numbers = np.zeros(len(cells), np.int64)
+        for name in axes:
+            codes = numbers * (len(self.axes[name]) + 1) + self._indices[name][cells]
+            numbers = np.unique(codes, return_inverse=True)[1]
+        return numbers
+
+    def _dimensions(self, axes: Axes) -> list[Axes]:
+        """The axes, with those that advance together in one tuple."""
+        return list(dict.fromkeys(tuple(other for other in axes if other in self._linked[name]) for name in axes))
+
+    def _check_size(self, spec: Spec, limits: Limits) -> None:
+        sizes = {name: size_of(axis) for name, axis in spec.grid.items()}
+        for name, size in sizes.items():
+            limits.check("cells", size, "values", ("grid", name))
+        limits.check("cells", sum(sizes.values()), "values on all axes", ("grid",), _VALUES_PER_CELL)
+        slow = sum(axis.size for axis in spec.grid.values() if isinstance(axis, Range) and axis.scale == "log")
+        limits.check("cells", slow, "values on log scales", ("grid",))
+        total = sum(math.prod(sizes[first] for first, *_ in self._dimensions(axes)) for axes in self._axes_of)
+        if spec.where or spec.zip:
+            limits.check("cells", total, "combinations of the axes", ("grid",), _COMBINATIONS_PER_CELL)
+            comparisons = total * sum(len(condition.symbols) for condition in self._conditions)
+            limits.check("cells", comparisons, "comparisons, for all combinations,", ("where",), _COMPARISONS_PER_CELL)
+        else:
+            limits.check("cells", total, "cells", ("grid",))
+
+    def _distinct(self, dimension: Axes) -> Ints:
+        """The places along linked axes at which a new combination of their values appears."""
+        firsts = self._codes[dimension[0]]
+        for name in dimension[1:]:
+            firsts = _first_places(firsts * len(firsts) + self._codes[name])
+        return np.flatnonzero(firsts == np.arange(len(firsts)))
+
+    def _refuse_repeats(self) -> None:
+        for dimension in self._dimensions(tuple(self.axes)):
+            values, distinct = self.axes[dimension[0]], self._distinct(dimension)
+            if len(distinct) < len(values):
+                repeated = float(np.delete(values, distinct)[0])
+                raise SpecError.at(("grid", dimension[0]), f"{shown(repeated)} comes twice, and so would its cells")
+
+    def _kept(self, axes: Axes) -> tuple[Bools, dict[str, Ints]]:
+        """Which combinations pass `where`, and each axis's indices, shaped to broadcast against that."""
+        dimensions = self._dimensions(axes)
+        places = np.ix_(*map(self._distinct, dimensions))
+        indices = {name: self._codes[name][at] for names, at in zip(dimensions, places, strict=True) for name in names}
+        mask = np.ones([at.size for at in places], bool)
+        for condition in self._conditions:
+            if condition.axes <= indices.keys():
+                terms = [self.axes[term][indices[term]] if isinstance(term, str) else term for term in condition.terms]
+                for symbol, (left, right) in zip(condition.symbols, pairwise(terms), strict=True):
+                    mask &= COMPARISONS[symbol](left, right)
+        return mask, indices
+
+
+def _first_places(values: NDArray[Any]) -> Ints:
+    """For each value, where it first appears."""
+    _, firsts, inverse = np.unique(values, return_index=True, return_inverse=True)
+    return firsts[inverse]
+
+
+def _check_known(spec: Spec, name: str, *location: str | int) -> None:
+    if name not in spec.grid:
+        raise SpecError.at(location, f"the grid has no axis {shown(name)}; {nearest(name, spec.grid, what='axes')}")
+
+
+def _axes_of_agents(spec: Spec) -> list[Axes]:
+    for name in spec.grid:
+        if not name.isidentifier() or len(name) > 64:
+            rule = "up to 64 letters, digits and underscores, with no digit first"
+            raise SpecError.at(("grid",), f"{shown(name)} is not a name for an axis: use {rule}")
+        if name in reserved_names(spec):
+            raise SpecError.at(("grid", name), f"an axis cannot be named {shown(name)}, like a column of the results")
+    shared: set[str] = set()
+    own: list[set[str]] = [set() for _ in spec.agents]
+    for location, number, _ in leaves(spec):
+        if isinstance(number, str):
+            _check_known(spec, number[1:], *location)
+            (own[int(location[1])] if location[0] == "agents" else shared).add(number[1:])
+    used = [shared | axes for axes in own]
+    for name in spec.grid:
+        if not any(name in axes for axes in used):
+            raise SpecError.at(("grid", name), f"nothing uses the axis {shown(name)}; write ${name} where it applies")
+    return [tuple(name for name in spec.grid if name in axes) for axes in used]
+
+
+def _links(spec: Spec) -> dict[str, set[str]]:
+    """For each axis, those that advance with it, itself among them."""
+    linked = {name: {name} for name in spec.grid}
+    for index, names in enumerate(spec.zip):
+        if len(set(names)) < 2:
+            raise SpecError.at(("zip", index), "a zip links two or more different axes")
+        for place, name in enumerate(names):
+            _check_known(spec, name, "zip", index, place)
+            size, wanted = size_of(spec.grid[name]), size_of(spec.grid[names[0]])
+            if size != wanted:
+                sizes = f"{shown(name)} has {shown(size)} values but {shown(names[0])} has {shown(wanted)}"
+                raise SpecError.at(("zip", index, place), f"{sizes}; zipped axes need as many")
+        together = set().union(*(linked[name] for name in set(names)))
+        linked |= dict.fromkeys(together, together)
+    return linked
+
+
+def _conditions(spec: Spec) -> Iterator[Condition]:
+    for index, text in enumerate(spec.where):
+        try:
+            condition = Condition.parse(text)
+        except ValueError as error:
+            raise SpecError.at(("where", index), str(error)) from None
+        for name in sorted(condition.axes):
+            _check_known(spec, name, "where", index)
+        yield condition

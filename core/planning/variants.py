@@ -1,0 +1,130 @@
+"""Which compiled form of the game plays a cell.
+
+Whatever decides a bit of the result (the precision, the width, and whether there are two arms) follows from the
+cell's own numbers, never from the rest of the grid.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from banditgrid.core.lanes.values import F32, F64, Kind
+from banditgrid.core.planning.grid import Grid
+from banditgrid.core.planning.lineup import Lineup, Payoffs
+from banditgrid.core.planning.priors import prior_of
+from banditgrid.core.spec.domains import PROBABILITY, Bools, Ints, leaves
+from banditgrid.core.spec.family import stacked
+from banditgrid.core.spec.model import Spec
+
+MOST_UNROLLED = 12
+"""Up to here, selecting among all arms is quicker than gathering from one."""
+
+_LONGEST_IN_32_BITS = 2**16 - 1
+_WIDEST_RANGE = 2**11
+
+
+class Variant(NamedTuple):
+    agent: int
+    kind: Kind
+    """The precision of the agent's own numbers. True means, rewards and statistics always have 64 bits."""
+    arms: int
+    """Their number if it is compiled in, or else 0."""
+    averaging: bool = False
+    """Q is a plain average of rewards that are sure not to be whole numbers."""
+    watched: bool = False
+    """Writes down every step of its first lane, for a replay."""
+
+
+class Variants:
+    def __init__(self, spec: Spec, grid: Grid, lineup: Lineup, arms: Ints) -> None:
+        self._spec, self._grid, self._lineup, self.arms = spec, grid, lineup, arms
+        self.unrolled: Bools = (arms == 2) | (arms.min() == arms.max() <= MOST_UNROLLED)
+
+    @cached_property
+    def widths(self) -> Ints:
+        """The runs in a block. Many arms would crowd the cache, and long games are better spread over the cores."""
+        steps = self._spec.steps
+        for_steps = 128 if steps <= 2**16 else 64 if steps <= 2**20 else 32
+        for_arms: Ints = np.select([self.arms <= 32, self.arms <= 64, self.arms <= 512], [128, 64, 32], 16)
+        return np.minimum(for_arms, for_steps)
+
+    def among(self, cells: Ints) -> list[tuple[Variant, Ints]]:
+        """The variants that `cells` need, each with its places among them."""
+        agents = self._grid.agent_of(cells)
+        codes = agents * 1024 + self.widths[cells]
+        for flags in (self.narrow[cells], self._averaging[cells], self.arms[cells] == 2):
+            codes = 2 * codes + flags
+        found = []
+        for code in np.unique(codes):
+            places = np.flatnonzero(codes == code)
+            cell = cells[places[0]]
+            arms = int(self.arms[cell]) if self.unrolled[cell] else 0
+            kind = F32 if self.narrow[cell] else F64
+            found.append((Variant(int(agents[places[0]]), kind, arms, bool(self._averaging[cell])), places))
+        return found
+
+    @cached_property
+    def _averaging(self) -> Bools:
+        # Only its noise can have earned a Gaussian or uniform arm 32 bits.
+        found = np.where(self.narrow, self._lineup.can_be_noisy, self._lineup.continuous)
+        for agent, policy in enumerate(self._spec.agents):
+            learning, cells = policy.learning(), self._grid.cells_of(agent)
+            plain = learning.step_size is None and learning.window is None and learning.discount is None
+            found[cells] &= plain & (self._grid.lookup(cells)(learning.initial_weight) == 0)
+        return found
+
+    def ring(self, agent: int) -> int:
+        """How many past pulls an agent's games keep, for late feedback or a window."""
+        spec, lookup = self._spec, self._grid.lookup(self._grid.cells_of(agent))
+        batch, delay = lookup(spec.feedback.batch), lookup(spec.feedback.delay)
+        window = lookup(spec.agents[agent].learning().window or 0)
+        pending = np.where((batch > spec.steps) | (delay >= spec.steps), 1, batch + delay)
+        needed = np.maximum(pending, np.where(window >= spec.steps, 1, window + 1))
+        return _power_of_two(min(spec.steps, int(np.max(needed, initial=1))))
+
+    @cached_property
+    def narrow(self) -> Bools:
+        """The cells whose agent loses nothing by keeping its numbers in 32 bits."""
+        spec, grid = self._spec, self._grid
+        if spec.steps > _LONGEST_IN_32_BITS:
+            return np.zeros(grid.cells, bool)
+        lookup = grid.lookup(np.arange(grid.cells))
+        payoffs = self._lineup.payoffs(lookup)
+        if spec.bandit.drift:
+            wander = 6 * lookup(spec.bandit.drift.std) * np.sqrt(spec.steps)
+            payoffs = payoffs._replace(size=payoffs.size + wander)
+        spread = [np.broadcast_to(fact, grid.cells) for fact in payoffs]
+        return np.concatenate(
+            [
+                self._narrow_for(agent, cells, Payoffs(*(fact[cells] for fact in spread)))
+                for agent, cells in enumerate(map(grid.cells_of, range(len(spec.agents))))
+            ]
+        )
+
+    def _narrow_for(self, agent: int, cells: Ints, payoffs: Payoffs) -> Bools:
+        policy, steps, lookup = self._spec.agents[agent], self._spec.steps, self._grid.lookup(cells)
+        learning = policy.learning()
+        fits = np.full(len(cells), learning.discount is None) & policy.fits_32_bits(lookup)
+
+        # No parameter, such as the size of a bonus, may vanish beside another or beside the rewards.
+        least, greatest = np.ones(len(cells)), np.maximum(payoffs.size, 1)
+        for number in {leaf.number for leaf in leaves(policy) if not leaf.domain.whole and leaf.domain != PROBABILITY}:
+            size = np.abs(lookup(number))
+            least, greatest = np.where(size > 0, np.minimum(least, size), least), np.maximum(greatest, size)
+        fits &= greatest <= _WIDEST_RANGE * least
+        guesses = stacked(lookup, set(learning.initial) if isinstance(learning.initial, list) else [learning.initial])
+        fits &= (np.rint(guesses * 1e4) / 1e4 == guesses).all(1) & (abs(guesses) <= 100).all(1)
+
+        # Whole sums are exact up to 2^24. Noisy ones round far below their noise.
+        prior = prior_of(learning, lookup)
+        scale, given = prior.scale[:, 0], np.maximum(abs(prior.totals), prior.weight).max(1)
+        whole = payoffs.whole & (prior.totals % 1 == 0).all(1) & (prior.weight[:, 0] % 1 == 0)
+        exact = whole & (given + scale * np.maximum(payoffs.size, 1) * steps <= 2**24)
+        noisy = (payoffs.noise >= 1e-3) & (payoffs.size * max(steps, 2**12) <= 2**18 * payoffs.noise)
+        noisy &= np.maximum(given / scale, abs(guesses).max(1)) <= 2**10 * payoffs.noise
+        return np.asarray(fits & (exact & (learning.step_size is None) | noisy & (learning.window is None)))
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()

@@ -1,0 +1,1 @@
+"""What is measured, the statistics that merge, and the tables that they end in."""

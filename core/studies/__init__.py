@@ -1,0 +1,1 @@
+"""The methods that answer a spec, one to a folder."""

@@ -1,0 +1,1 @@
+"""Simulation, one step at a time."""
