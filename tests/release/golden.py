@@ -15,7 +15,7 @@ SPECS = yaml.safe_load((FOLDER / "specs.yaml").read_text(encoding="utf-8"))
 _METRICS = [name + end for name in ("optimal", "reward", "average_reward", "regret") for end in ("", "_se")]
 _BEYOND_THE_MEAN = ["identified", "identified_se", "regret_p5", "regret_p50", "regret_p95", "regret_p99"]
 # The comparison's `low` and `high` are left out: they follow from the rest, by a rule that is free to improve.
-_MEASURES = {
+MEASURES = {
     "curves": ["step", "runs", *_METRICS],
     "summary": ["step", "runs", *_METRICS, *_BEYOND_THE_MEAN],
     "arms": ["arm", "share"],
@@ -31,10 +31,14 @@ def digests(spec, **options):
 
 def digests_of(spec, tables):
     """A hash of each data frame. Exact answers are promised only to 1e-12, so they stay as lists of values."""
-    found = {name: released_columns(spec, name, tables[name]) for name in _MEASURES if name in tables}
+    found = {name: released_columns(spec, name, tables[name]) for name in MEASURES if name in tables}
     if spec.get("method") == "exact":
         return found
-    return {name: hashlib.sha256(json.dumps(columns).encode()).hexdigest()[:24] for name, columns in found.items()}
+    return {name: hashed(columns) for name, columns in found.items()}
+
+
+def hashed(value):
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]
 
 
 def golden(name):
@@ -44,12 +48,12 @@ def golden(name):
 
 
 def nearly(columns):
-    return {name: pytest.approx(values, rel=1e-12, abs=1e-12) for name, values in columns.items()}
+    return {name: values if name in _NAMES else pytest.approx(values, abs=1e-12) for name, values in columns.items()}
 
 
 def released_columns(spec, table, frame):
     """The columns that the release had, as lists, whatever else the table has gained."""
-    names = ["agent", *spec.get("grid", {}), *_MEASURES[table]]
+    names = ["agent", *spec.get("grid", {}), *MEASURES[table]]
     if spec.get("method") == "exact":
         names = [name for name in names if name not in _BEYOND_THE_MEAN]
     return {name: _values(name, frame[name]) for name in names}
