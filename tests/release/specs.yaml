@@ -28,11 +28,11 @@ precision:
   seed: 3
   runs: 7000
   steps: 30
-  grid: {left: [0.02, 0.45, 0.8], epsilon: [0.1]}
+  grid: {left: {min: 0.02, max: 0.98, count: 25}, epsilon: [0.1]}
   bandit: *two_coins
   agents: [*greedy, *explorer]
   compare: {baseline: greedy}
-  precision: {metric: optimal, se: 0.007}
+  precision: {metric: optimal, se: 0.006}
   record: {points: 3}
 
 one_run:
