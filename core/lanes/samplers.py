@@ -83,13 +83,19 @@ def counts(
 ) -> Value:
     """A count whose probability is `at_zero` for 0 and grows by `ratio(k)` from k - 1 to k. Large means use `large`."""
     small = mean < _COUNTING_BELOW
-    left = Variable(where(stream.needed & small, stream.uniform() - at_zero, 0))
+    count = Variable(counted_up(stream.needed & small, stream.uniform(), at_zero, ratio))
+    with when(stream.needed & ~small), stream.only(~small):
+        count.value = where(small, count.value, large())
+    return count.value
+
+
+def counted_up(needed: Value, luck: Value, at_zero: Value, ratio: Callable[[Value], Value]) -> Value:
+    """The lowest count whose probability, with those of all below it, reaches `luck`. Its mean must be small."""
+    left = Variable(where(needed, luck - at_zero, 0))
     mass, count, k = Variable(at_zero.spread()), Variable.in_lanes(0, F64), Variable(of(0, F64))
     with repeat_while(lambda: (left.value > 0).any() & (k.value < _MOST_COUNTED)):
         k.value += 1
         count.value = where(left.value > 0, k.value, count.value)
         mass.value *= ratio(k.value)
         left.value -= mass.value
-    with when(stream.needed & ~small), stream.only(~small):
-        count.value = where(small, count.value, large())
     return count.value

@@ -1,0 +1,121 @@
+"""What a spec says of trials: when to look, how to share out a stretch, and when to stop."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import SerializeAsAny, model_validator
+
+from banditgrid.core.spec.base import NUMBER, Checked, Count, Many, Model, Number, refuse, tagged, text, whole
+from banditgrid.core.spec.domains import NON_NEGATIVE, POSITIVE, PROBABILITY, REAL, Domain
+
+LEVEL = Domain("above 0 and below 1", 0, 1 - 2.0**-53, open=True)
+
+
+class Looks(Model):
+    """The steps after which the agents learn, decide and set shares, besides the last. `unit` names a stretch."""
+
+    every: Count | None = None
+    steps: Many[Count] | None = None
+    points: Count | None = None
+    unit: Annotated[str, text(40)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if [self.every, self.steps, self.points].count(None) != 2:
+            refuse("looks takes exactly one of 'every', 'steps' and 'points'")
+        return self
+
+
+class Futility(Model):
+    """Drop an arm that, with more than this `probability`, beats the control by less than `difference`."""
+
+    difference: Annotated[Number, REAL]
+    probability: Annotated[Number, PROBABILITY]
+
+
+class Equivalence(Model):
+    """Stop when, with more than this `probability`, all active arms lie within `difference`."""
+
+    difference: Annotated[Number, POSITIVE]
+    probability: Annotated[Number, PROBABILITY]
+
+
+class Stop(Model):
+    rule: str
+
+    @property
+    def against_control(self) -> bool:
+        """A winner need only beat the control, and the control is the choice when there is none."""
+        return False
+
+
+class PosteriorStop(Stop):
+    """Thresholds on posterior probabilities. Each is off until it is given."""
+
+    rule: Literal["posterior"]
+    against: Literal["all", "control"] = "all"
+    superiority: Annotated[Number | None, PROBABILITY] = None
+    inferiority: Annotated[Number | None, PROBABILITY] = None
+    loss: Annotated[Number | None, NON_NEGATIVE] = None
+    equivalence: Equivalence | None = None
+    futility: Futility | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        own = ("futility",) if self.against_control else ("loss", "equivalence")
+        for key in ("loss", "equivalence", "futility"):
+            if key not in own and getattr(self, key) is not None:
+                refuse(f"{key!r} needs against: {'all' if self.against_control else 'control'}", key)
+        if all(getattr(self, key) is None for key in ("superiority", "inferiority", *own)):
+            refuse(f"the rule would never stop; give it one of superiority, inferiority, {', '.join(own)}")
+        return self
+
+    @property
+    def against_control(self) -> bool:
+        return self.against == "control"
+
+
+class ZTestStop(Stop):
+    """Tests of each arm against the control, which share the error rate `alpha`."""
+
+    rule: Literal["z_test"]
+    alpha: Annotated[Number, LEVEL] = 0.05
+    sides: Annotated[int, whole(1, 2)] = 2
+    bounds: Literal["final", "naive", "obrien_fleming", "pocock", "always_valid"] = "final"
+    futility: Annotated[Number | None, REAL] = None
+    tuning: Annotated[Number | None, POSITIVE] = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.bounds != "always_valid" and self.tuning is not None:
+            refuse("'tuning' needs bounds: always_valid", "tuning")
+        if self.bounds == "always_valid" and self.sides == 1:
+            refuse("always_valid bounds have two sides", "sides")
+        return self
+
+    @property
+    def against_control(self) -> bool:
+        return True
+
+
+class GlrStop(Stop):
+    """Garivier and Kaufmann's likelihood ratio test, which aims to name a wrong arm in at most `delta` of the runs."""
+
+    rule: Literal["glr"]
+    delta: Annotated[Number, LEVEL]
+
+
+_ANY_STOP = tagged("rule", lambda: {"posterior": PosteriorStop, "z_test": ZTestStop, "glr": GlrStop})
+_SHARE_OR_ROOT = Checked(
+    lambda value: value if value == "sqrt" else NUMBER.check(value),
+    lambda handler: {"anyOf": [*NUMBER.schema(handler)["anyOf"], {"const": "sqrt"}]},
+)
+
+
+class TrialKeys(Model):
+    """The keys that every agent takes for trials."""
+
+    power: Annotated[Number | None, NON_NEGATIVE] = None
+    control_share: Annotated[float | str | None, _SHARE_OR_ROOT, LEVEL] = None
+    floor: Annotated[Number | None, PROBABILITY] = None
+    cap: Annotated[Number | None, PROBABILITY] = None
+    stop: Annotated[SerializeAsAny[Stop], _ANY_STOP] | None = None

@@ -1,0 +1,1 @@
+"""Simulation with `looks`, a stretch of steps at a time."""
