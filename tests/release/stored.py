@@ -54,7 +54,7 @@ def plots(http, name):
             continue
         for row in _rows(response.raise_for_status().json()):
             for field in row.keys() - {"low", "high"}:
-                fields[field].append(row[field])
+                fields[field].append(row[field] and f"{row[field]:.6g}")  # NumPy's last bits vary with the CPU
         found[plot["kind"]] = {field: hashed(fields[field]) for field in sorted(fields)}
     return found
 
