@@ -93,6 +93,7 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="
     """List the example specs, or print one."""
     from banditgrid import examples
     from banditgrid.cli.layout import facts
+    from banditgrid.core.names import nearest
     from banditgrid.core.spec.limits import Limits
     from banditgrid.core.spec.parse import parse
 
@@ -102,7 +103,7 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="
     elif name in examples.names():
         show(examples.text(name).rstrip())
     else:
-        raise Refused(f"there is no example {name!r}; choose from {', '.join(examples.names())}")
+        raise Refused(f"there is no example {name!r}; {nearest(name, examples.names(), what='examples')}")
 
 
 @app.command()

@@ -8,6 +8,7 @@ from banditgrid.client.backend import Backend
 from banditgrid.client.experiment import Experiment
 from banditgrid.client.specs import SpecLike, opened
 from banditgrid.core.errors import QueryError
+from banditgrid.core.names import nearest
 from banditgrid.settings import Settings
 from banditgrid.store import models
 
@@ -71,7 +72,7 @@ class Client:
     def list(self, limit: int = 50, status: models.Status | None = None) -> list[models.Experiment]:
         """The records of the newest experiments, newest first."""
         if status not in (None, *get_args(models.Status)):
-            raise QueryError(f"unknown status {status!r}; choose from {', '.join(get_args(models.Status))}")
+            raise QueryError(f"unknown status {status!r}; {nearest(status, get_args(models.Status), what='ones')}")
         records: list[models.Experiment] = []
         cursor = None
         while len(records) < limit:

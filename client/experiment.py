@@ -12,6 +12,7 @@ from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
 from banditgrid.client.progress import share_done, showing_progress
 from banditgrid.client.tables import TableName
 from banditgrid.core.errors import QueryError
+from banditgrid.core.names import nearest
 from banditgrid.plots.view import Kind, View
 from banditgrid.store import models
 
@@ -135,7 +136,7 @@ class Experiment:
     ) -> "pa.RecordBatchReader":
         """A table as a stream of Arrow batches, which need not fit in memory together."""
         if table not in get_args(TableName):
-            raise QueryError(f"unknown table {table!r}; choose from {', '.join(get_args(TableName))}")
+            raise QueryError(f"unknown table {table!r}; {nearest(table, get_args(TableName), what='tables')}")
         if not partial and self._record.status != "succeeded":
             self._backend.check(self.id, table, agent, _listed(filters))  # a mistake shows now, not in hours
             self.wait()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from banditgrid.core.errors import BanditgridError
+from banditgrid.core.names import nearest
 
 _FOLDER = Path(__file__).parent
 
@@ -15,5 +16,5 @@ def names() -> list[str]:
 def text(name: str) -> str:
     """An example's YAML, comments included."""
     if name not in names():
-        raise BanditgridError(f"there is no example {name!r}; choose from {', '.join(names())}")
+        raise BanditgridError(f"there is no example {name!r}; {nearest(name, names(), what='examples')}")
     return (_FOLDER / f"{name}.yaml").read_text(encoding="utf-8")

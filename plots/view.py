@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from banditgrid.core.errors import QueryError
+from banditgrid.core.names import nearest
 
 Kind = Literal["curves", "heatmap", "study", "arms", "regret", "comparison"]
 
@@ -35,5 +36,4 @@ class View:
 
 def check_choice(option: str, value: str, choices: Sequence[str]) -> None:
     if value not in choices:
-        remedy = f"choose from {', '.join(map(repr, choices[:30]))}" if choices else "there is none to choose from"
-        raise QueryError(f"{option} cannot be {value[:40]!r} here; {remedy}")
+        raise QueryError(f"{option} cannot be {value[:40]!r} here; {nearest(value, choices, what='choices')}")

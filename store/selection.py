@@ -1,16 +1,15 @@
 """Which cells and rows an `agent` and some filters, such as `left==0.4`, pick."""
 
 import math
-import operator
-import re
-from collections.abc import Callable, Collection, Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from banditgrid.core.comparisons import COMPARISONS, SYMBOLS, split_comparison
 from banditgrid.core.errors import QueryError
+from banditgrid.core.names import nearest
 from banditgrid.core.results.tables import Coded
 from banditgrid.core.running.plan import Plan
 
@@ -18,16 +17,6 @@ Cells = NDArray[np.int64]
 Column = NDArray[Any] | Coded
 
 MAX_FILTERS = 100
-
-_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-}
-_COMPARISON = re.compile(f"({'|'.join(_COMPARISONS)})")
 
 
 class Filter(NamedTuple):
@@ -37,7 +26,7 @@ class Filter(NamedTuple):
 
     def holds(self, column: Column) -> NDArray[np.bool_]:
         """Where `column` passes. As in SQL, a null passes no comparison."""
-        compare = _COMPARISONS[self.op]
+        compare = COMPARISONS[self.op]
         if isinstance(column, Coded):
             if self.op not in ("==", "!="):
                 raise QueryError(f"{self.name} is text, so its filter takes == or !=, not {self.op}")
@@ -55,10 +44,10 @@ class Filter(NamedTuple):
 
 
 def parse_filter(text: str) -> Filter:
-    parts = _COMPARISON.split(text, maxsplit=1)
+    parts = split_comparison(text, most=1)
     if len(parts) != 3:
-        raise QueryError(f"the filter {text[:40]!r} is not like left==0.4; compare with {' '.join(_COMPARISONS)}")
-    return Filter(*map(str.strip, parts))
+        raise QueryError(f"the filter {text[:40]!r} is not like left==0.4; compare with {SYMBOLS}")
+    return Filter(*parts)
 
 
 def parse_filters(texts: Collection[str], columns: Collection[str]) -> list[Filter]:
@@ -124,6 +113,4 @@ def _filters_to_add(plan: Plan, cells: Cells) -> str:
 
 def _check_known(kind: str, name: str, known: Collection[str]) -> None:
     if name not in known:
-        choices = known if len(known) <= 30 else get_close_matches(name[:200], known, n=5, cutoff=0)
-        remedy = f"choose from {', '.join(map(repr, choices))}" if known else "there is none to choose from"
-        raise QueryError(f"unknown {kind} {name[:40]!r}; {remedy}")
+        raise QueryError(f"unknown {kind} {name[:40]!r}; {nearest(name, known, what=f'{kind}s')}")

@@ -11,17 +11,11 @@ from typing import Annotated, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
+from banditgrid.core.comparisons import COMPARISONS as COMPARISONS
+from banditgrid.core.comparisons import SYMBOLS, split_comparison
 from banditgrid.core.spec.base import Checked, Constant, Count, Model, check_literal, or_list, refuse, schema_of, shown
 from banditgrid.core.spec.domains import Floats
 
-COMPARISONS = {
-    "<=": np.less_equal,
-    ">=": np.greater_equal,
-    "==": np.equal,
-    "!=": np.not_equal,
-    "<": np.less,
-    ">": np.greater,
-}
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -120,9 +114,9 @@ class Condition(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Condition":
-        parts = [part.strip().removeprefix("$") for part in re.split(f"({'|'.join(COMPARISONS)})", text)]
+        parts = [part.removeprefix("$") for part in split_comparison(text)]
         if len(parts) not in (3, 5) or not all(term.isidentifier() or _DECIMAL.fullmatch(term) for term in parts[::2]):
-            raise ValueError(f"{shown(text)} is not a comparison ({' '.join(COMPARISONS)}) of axes and numbers")
+            raise ValueError(f"{shown(text)} is not a comparison ({SYMBOLS}) of axes and numbers")
         return cls([term if term.isidentifier() else float(term) for term in parts[::2]], parts[1::2])
 
     @property

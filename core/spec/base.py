@@ -5,13 +5,14 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Annotated, Any, NoReturn, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, ValidationError, model_validator
 from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError, core_schema
 
 from banditgrid.core.errors import Location
+from banditgrid.core.names import closest
+from banditgrid.core.names import nearest as nearest
 
 # Far enough inside the range of floats that sums of squares over any experiment stay finite.
 LARGEST = 1e100
@@ -38,14 +39,6 @@ def shown(value: object) -> str:
 
 def _digits(number: float) -> str:
     return str(number) if isinstance(number, int) and abs(number) < 10**20 else repr(float(number)).removesuffix(".0")
-
-
-def nearest(word: object, known: Iterable[str], *, what: str) -> str:
-    """The end of a sentence that refuses `word`."""
-    names = list(known)
-    if close := get_close_matches(str(word)[:60], names, 1, 0.4):
-        return f"did you mean {close[0]!r}?"
-    return f"the known {what} are {', '.join(names)}" if names else f"there are no {what}"
 
 
 def refuse(detail: str, *location: str | int) -> NoReturn:
@@ -106,9 +99,11 @@ def tagged(key: str, models: Callable[[], Mapping[str, type[Model]]]) -> Checked
         if not isinstance(data, Mapping):
             refuse(f"{shown(data)} is not a mapping with the key {key!r}")
         if key not in data:
-            for typed in get_close_matches(key, [name[:60] for name in data if isinstance(name, str)], 1):
-                refuse(f"unknown key {shown(typed)}; did you mean {key!r}?", _CONTROL.sub("?", typed))
-            refuse(f"{key!r} is missing; choose from {', '.join(models())}", key)
+            taken = {name for model in models().values() for name in model.model_fields}
+            if typed := closest(key, [name for name in data if isinstance(name, str) and name not in taken]):
+                remedy = f"did you mean {key!r}? It takes one of {', '.join(map(repr, models()))}"
+                refuse(f"unknown key {shown(typed)}; {remedy}", _CONTROL.sub("?", typed[:200]))
+            refuse(f"{key!r} is missing; choose from {', '.join(map(repr, models()))}", key)
         if not isinstance(data[key], str) or data[key] not in models():
             refuse(f"unknown {key} {shown(data[key])}; {nearest(data[key], models(), what='ones')}", key)
         return models()[data[key]].model_validate(data)

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from banditgrid.core.spec.base import LARGEST, nearest, shown
+from banditgrid.core.names import nearest
+from banditgrid.core.spec.base import LARGEST, shown
 
 MOST_CHARACTERS = 1_000
 MOST_PARTS = 100
@@ -94,9 +95,7 @@ def _term(node: ast.expr, parameters: frozenset[str], depth: int) -> Term:
             return Term(float(number))
         case ast.Name(id=name):
             if name not in (known := [*VARIABLES, *sorted(parameters)]):
-                raise ValueError(
-                    f"unknown name {shown(name)} in the formula; {nearest(name, known[:16], what='names')}"
-                )
+                raise ValueError(f"unknown name {shown(name)} in the formula; {nearest(name, known, what='names')}")
             return Term(name)
         case ast.UnaryOp(op=ast.UAdd()):
             return inner(node.operand)
@@ -106,7 +105,7 @@ def _term(node: ast.expr, parameters: frozenset[str], depth: int) -> Term:
             return Term(_OPERATORS[type(node.op)], (inner(node.left), inner(node.right)))
         case ast.Call(func=ast.Name(id=name), keywords=[]):
             if name not in _ARGUMENTS:
-                remedy = nearest({"ln": "log"}.get(name, name), _ARGUMENTS, what="functions")
+                remedy = nearest(name, _ARGUMENTS, what="functions")
                 raise ValueError(f"unknown function {shown(name)} in the formula; {remedy}")
             wanted, given = _ARGUMENTS[name], len(node.args)
             if given != wanted and not given > wanted == 2:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, SerializeAsAny, ValidationError, model_validator
 
 from banditgrid.core.errors import Problem, SpecError
+from banditgrid.core.names import nearest
 from banditgrid.core.spec.agent import ANY_POLICY, AgentSpec
 from banditgrid.core.spec.axes import Axis
 from banditgrid.core.spec.base import (
@@ -16,7 +17,6 @@ from banditgrid.core.spec.base import (
     Name,
     Number,
     explained,
-    nearest,
     refuse,
     shown,
     text,
@@ -133,7 +133,7 @@ class Spec(Model):
             if step > self.steps:
                 refuse(f"{shown(step)} is past the last step, {shown(self.steps)}", "record", "steps", index)
         if self.compare and (baseline := self.compare.baseline) not in names:
-            remedy = nearest(baseline, sorted(names)[:20], what="agents")
+            remedy = nearest(baseline, sorted(names), what="agents")
             refuse(f"no agent is named {shown(baseline)}; {remedy}", "compare", "baseline")
         if self.compare and len(names) == 1:
             refuse(f"there is no other agent to compare with {shown(self.compare.baseline)}", "compare", "baseline")

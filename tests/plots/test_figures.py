@@ -93,7 +93,7 @@ def test_a_notebook_gets_a_sharp_picture_of_the_figure_s_size(plot):
         (SWEEP, {"width": 10}, "from 280 to 2400 pixels"),
         (TRIANGLES, {"kind": "arms"}, "an exact experiment plays no runs"),
         (TRIANGLES, {"x": "left", "y": "left"}, "two axes that vary apart"),
-        (TRIANGLES, {"x": "lfet"}, "x cannot be 'lfet' here; choose from 'left'"),
+        (TRIANGLES, {"x": "lfet"}, "x cannot be 'lfet' here; did you mean 'left'"),
     ],
 )
 def test_a_view_that_cannot_be_drawn_is_refused_with_the_reason(plot, spec, options, message):
