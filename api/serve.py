@@ -33,7 +33,7 @@ class Server(uvicorn.Server):
 
 def serve(host: str, port: int) -> None:
     """Serve until interrupted, with the settings of the environment."""
-    settings = Settings.from_environment()
+    settings = Settings()
     if not settings.token and not is_loopback(host):
         raise BanditgridError(f"{host!r} is not a loopback address; set BANDITGRID_TOKEN to serve other machines")
     # A request takes the interpreter's lock dozens of times, and during an export would wait 5 ms for it each time.

@@ -12,8 +12,7 @@ import banditgrid
 from banditgrid.cli import managing, reading, running, serving
 from banditgrid.cli.output import Refused, note, show
 from banditgrid.client.errors import ExperimentCancelled
-from banditgrid.core.errors import BanditgridError, QueryError, SpecError
-from banditgrid.settings import SettingsError
+from banditgrid.core.errors import BanditgridError, QueryError, SettingsError, SpecError
 from banditgrid.store.errors import NotFound, TooManyUnfinished, Unavailable
 
 _EXIT_CODES: dict[type[BaseException], int] = {

@@ -22,7 +22,7 @@ class Client:
     """
 
     def __init__(self, url: str | None = None, token: str | None = None, *, patience: float = 120) -> None:
-        settings = Settings.from_environment()
+        settings = Settings()
         self._limits = settings.limits
         self._backend: Backend
         # Each kind has imports of some tenths of a second that the other does not need.
@@ -85,12 +85,12 @@ class Client:
 
 def run(spec: SpecLike, *, progress: bool = True) -> Experiment:
     """Start a spec on this machine's cores and return at once. The handle's results wait for the end."""
-    return _embedded(Settings.from_environment(), os.getpid()).submit(spec, progress=progress)
+    return _embedded(Settings(), os.getpid()).submit(spec, progress=progress)
 
 
 def estimate(spec: SpecLike) -> models.Estimate:
     """Check a spec and say what it would cost on this machine."""
-    return _embedded(Settings.from_environment(), os.getpid()).estimate(spec)
+    return _embedded(Settings(), os.getpid()).estimate(spec)
 
 
 @cache

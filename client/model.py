@@ -13,4 +13,4 @@ class Spec(model.Spec):
     @model_validator(mode="before")
     @classmethod
     def _as_plain_data(cls, data: object) -> object:
-        return plain(data, Settings.from_environment().limits)
+        return plain(data, Settings().limits)

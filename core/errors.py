@@ -39,6 +39,10 @@ class SpecError(BanditgridError, ValueError):
         return cls([Problem.at(location, detail)])
 
 
+class SettingsError(BanditgridError):
+    """An environment variable has a value that cannot be used."""
+
+
 class QueryError(BanditgridError, ValueError):
     """A request for results that the experiment cannot answer."""
 

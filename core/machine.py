@@ -1,4 +1,4 @@
-"""What this machine offers: its folders and its cores."""
+"""What this machine offers: a folder for compiled code, and its cores."""
 
 import math
 import os
@@ -8,10 +8,6 @@ from pathlib import Path
 import platformdirs
 
 from banditgrid.core.errors import BanditgridError
-
-
-def home() -> Path:
-    return Path(os.environ.get("BANDITGRID_HOME") or platformdirs.user_data_dir("banditgrid")).expanduser()
 
 
 def cache() -> Path:

@@ -15,7 +15,8 @@ from celery import signals
 from celery.worker.consumer import Consumer
 
 from banditgrid.core import machine
-from banditgrid.settings import Settings, SettingsError
+from banditgrid.core.errors import SettingsError
+from banditgrid.settings import Settings
 from banditgrid.store.database import Database
 from banditgrid.store.experiments import Experiments
 from banditgrid.worker.broker import TASK, Broker, make_app, queue_for
@@ -70,7 +71,7 @@ class _Child:
 
 
 def main() -> None:
-    settings = Settings.from_environment()
+    settings = Settings()
     if not settings.broker_url:
         raise SettingsError("a worker needs BANDITGRID_BROKER_URL and BANDITGRID_DATABASE_URL, the same as the API's")
     machine.cache()  # a worker that cannot keep its kernels would only use up chunks' attempts

@@ -8,6 +8,6 @@ from banditgrid.store.database import Database
 from banditgrid.store.workers import Workers
 
 if __name__ == "__main__":
-    settings = Settings.from_environment()
+    settings = Settings()
     live = Workers(Database(settings.database_url, settings.home)).live()
     sys.exit(0 if any(member.host == socket.gethostname() for member in live) else "no live worker on this host")

@@ -3,6 +3,7 @@ import traceback
 import pytest
 
 from banditgrid.core.errors import BanditgridError
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
@@ -15,7 +16,7 @@ SECRET = "hunter2"
 def test_settings_come_from_the_environment(monkeypatch):
     for name, value in {"THREADS": " 3 ", "MAX_PULLS": "1e6", "LEASE_SECONDS": "2.5", "TOKEN": ""}.items():
         monkeypatch.setenv(f"BANDITGRID_{name}", value)
-    settings = Settings.from_environment()
+    settings = Settings()
     assert (settings.threads, settings.limits.pulls, settings.lease_seconds, settings.token) == (3, 10**6, 2.5, None)
 
 
@@ -24,7 +25,16 @@ def test_settings_come_from_the_environment(monkeypatch):
 def test_a_bad_number_is_named(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(BanditgridError, match=f"{name}.*{value}"):
-        Settings.from_environment()
+        Settings()
+
+
+def test_what_is_unset_or_blank_has_its_default(monkeypatch, tmp_path):
+    for name, value in {"HOME": "~/data", "MAX_CELLS": " ", "CHUNK_SECONDS": ""}.items():
+        monkeypatch.setenv(f"BANDITGRID_{name}", value)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    settings = Settings()
+    assert (settings.home, settings.limits, settings.chunk_seconds) == (tmp_path / "data", Limits(), 1)
+    assert (settings.lease_seconds, Settings(broker_url="redis://127.0.0.1").lease_seconds) == (4, 12)
 
 
 def test_printing_settings_shows_no_secret():
