@@ -9,13 +9,13 @@ from functools import partial
 
 import numpy as np
 
-from banditgrid.core.results.tables import METRICS
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import run_whole
 from banditgrid.core.spec.family import families
 from banditgrid.core.spec.model import validate
 from benchmarks import plain
 from benchmarks.measure import BLOCK, Report, SpecData, Timing, chosen, grow, prepared, seconds_of, time_kernel
+from tests.core.support import METRICS
 
 SECONDS = 0.35
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from banditgrid.cli.layout import Column, lay_out
 from banditgrid.client.terminal import printable
-from banditgrid.core.results.tables import METRICS
+from banditgrid.core.results.outcomes import OUTCOMES
 
 _END_ROWS = 5
 _MOST_GROUPS = 30
@@ -148,7 +148,8 @@ def _averages(summary: pa.Table, axes: Sequence[str], width: int) -> str:
     labels = [_labels(name, [summary[name][int(row)].as_py() for row in firsts]) for name in keys]
     means = [
         _measured(name, (np.bincount(groups, np.from_dlpack(summary[name].combine_chunks())) / counts).tolist())
-        for name in METRICS
+        for name in summary.column_names
+        if name in OUTCOMES and OUTCOMES[name].is_metric
     ]
     cells = Column("cells", [f"{count:,}" for count in counts])
     return f"Means over cells\n{lay_out([*labels, cells], means, width)}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from banditgrid.core.running.replay import Replay
+from banditgrid.core.kernel.transcript import Replay, line_length
 from banditgrid.core.spec.domains import Floats
 from banditgrid.plots.cells import Cells, Indices, spread
 from banditgrid.plots.chart import GREY, INK, MARGIN, Chart, Drawing, data, look_up, measure
@@ -23,7 +23,7 @@ def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
     run, total_steps = view.run, int(results.plan.steps[-1])
     cell = selected.query(0, selected.dimensions)
     arm_count = results.replay(run, cell["agent"], cell["filters"], 1).true_means.shape[1]
-    steps = max(1, min(total_steps, MOST_STEPS, results.limits.replay_numbers // (4 * arm_count + 2)))
+    steps = max(1, min(total_steps, MOST_STEPS, results.limits.replay_numbers // line_length(arm_count)))
     game = results.replay(run, cell["agent"], cell["filters"], steps)
     arms = _telling_arms(game)
 

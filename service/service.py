@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 from banditgrid.core.running.chunks import Cutting
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.model import Spec
+from banditgrid.core.studies.exact.study import exact_obstacle
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.service import sizing
 from banditgrid.service.scheduler import Scheduler
@@ -88,13 +89,14 @@ class Service:
 
     def estimate(self, spec: Spec) -> Estimate:
         plan = Plan(spec.seeded(), self.settings.limits)
+        obstacle = exact_obstacle(plan)
         return Estimate(
             cells=plan.cells,
             pulls=plan.pulls,
             result_bytes=plan.result_bytes,
             seconds=sizing.seconds(plan, self._crew()),
-            exact_possible=plan.exact_obstacle is None,
-            exact_obstacle=plan.exact_obstacle,
+            exact_possible=obstacle is None,
+            exact_obstacle=obstacle,
         )
 
     def get(self, id: str) -> Experiment:

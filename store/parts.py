@@ -4,13 +4,14 @@ Runs merge along a fixed binary tree. A part joins its sibling as soon as both e
 each worker however many chunks it has, and the order of arrival changes no bit.
 """
 
+import sys
 from collections.abc import Iterator
-from copy import deepcopy
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, text
 
 from banditgrid.core.errors import Stopped
 from banditgrid.core.results.partial import Partial, merged
+from banditgrid.core.results.tree import joins_at
 from banditgrid.store.schema import partials, ranges
 
 PIECE_BYTES = 2**22  # keeps each statement short, and within what a column can hold
@@ -37,10 +38,8 @@ class Parts:
         count = self._key | {"runs": part.stop_run - part.first_run}
         runs_done: int = self._connection.execute(_COUNT_RUNS, count).scalar_one()
         stored = self._stored()
-        while (runs := _sibling(part)) in stored:
-            # Merging overwrites the earlier part, and the caller needs its own again if this transaction fails.
-            own = deepcopy(part) if part.first_run < runs.start else part
-            part = merged([own, self._read(runs, stored[runs])])
+        while runs := next((runs for runs in stored if _are_siblings(runs, part)), None):
+            part = merged([part, self._read(runs, stored.pop(runs))])
             self._connection.execute(_REMOVE, self._key | {"run": runs.start})
         self._write(part)
         return runs_done
@@ -76,7 +75,7 @@ class Parts:
             )
 
 
-def _sibling(part: Partial) -> range:
-    length = part.stop_run - part.first_run
-    first = (part.first_run // length ^ 1) * length
-    return range(first, first + length)
+def _are_siblings(runs: range, part: Partial) -> bool:
+    """A last part that is short of a whole subtree waits for the conclusion."""
+    left, right = sorted([runs, range(part.first_run, part.stop_run)], key=lambda runs: runs.start)
+    return left.stop == right.start and joins_at(right.start, right.stop, sys.maxsize) == left.start

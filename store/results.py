@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.results.tables import Coded, Rows, Table
+from banditgrid.core.kernel.transcript import Replay
+from banditgrid.core.results.tables import Coded, Rows, Table, joined, take
 from banditgrid.core.running.plan import Plan
-from banditgrid.core.running.replay import Replay, replay
+from banditgrid.core.running.replay import replay
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.errors import NotFound
@@ -98,7 +99,7 @@ class Results:
 
         def in_cells(rows: Rows) -> Rows:
             keep = wanted[rows["row"] // table.rows_per_cell] & (rows["row"] >= first_row)
-            return rows if keep.all() else _take(rows, keep)
+            return rows if keep.all() else take(rows, keep)
 
         def labelled(rows: Rows) -> Mapping[str, Column]:
             return keep_rows({**rows, **table.labels(rows["row"])}, row_filters)
@@ -158,10 +159,6 @@ class Results:
         ]
 
 
-def _take(rows: Rows, index: Any) -> Rows:
-    return {name: column[index] for name, column in rows.items()}
-
-
 def _in_order(spans: Sequence[Span], read: Callable[[Sequence[Span]], Iterable[Rows]]) -> Iterator[Rows]:
     """Join small pages, and interleave those that overlap. A row is due once no later page can precede it."""
     held: list[Rows] = []
@@ -171,19 +168,12 @@ def _in_order(spans: Sequence[Span], read: Callable[[Sequence[Span]], Iterable[R
         last = stop == len(spans)
         # Reading as many rows as are held keeps each row from being sorted more than a few times.
         if last or unread_rows >= max(PAGE_ROWS, held_rows) or stop - first == _PAGES_AT_ONCE:
-            rows = _joined([*held, *read(spans[first:stop])])
+            rows = joined([*held, *read(spans[first:stop])])
             due = len(rows["row"]) if last else int(rows["row"].searchsorted(spans[stop].first_row))
             for start in range(0, due, PAGE_ROWS):
-                yield _take(rows, slice(start, min(start + PAGE_ROWS, due)))
+                yield take(rows, slice(start, min(start + PAGE_ROWS, due)))
             first, unread_rows, held_rows = stop, 0, len(rows["row"]) - due
-            held = [_take(rows, slice(due, None))] if held_rows else []
-
-
-def _joined(pieces: list[Rows]) -> Rows:
-    if len(pieces) == 1:
-        return pieces[0]
-    rows = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-    return rows if (np.diff(rows["row"]) > 0).all() else _take(rows, rows["row"].argsort(kind="stable"))
+            held = [take(rows, slice(due, None))] if held_rows else []
 
 
 def _batch(schema: pa.Schema, columns: Mapping[str, Column]) -> pa.RecordBatch:

@@ -13,6 +13,7 @@ from typing import TypeVar
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.errors import SimulationError, Stopped
 from banditgrid.core.results.partial import Partial
+from banditgrid.core.running.chunks import pulls, work
 from banditgrid.core.running.rounds import Finished, conclude, play
 from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
@@ -188,6 +189,12 @@ class Runner:
             if self._closed.wait(self._settings.beat_seconds):
                 return
 
+    def _pulls_done(self, claim: Claim, control: Control) -> int:
+        if not control.work_done:
+            return 0
+        plan = self._plans.open(claim.experiment).plan
+        return int(pulls(plan, claim.chunk) * min(1, control.work_done / work(plan, claim.chunk)))
+
     def _report(self) -> None:
         if joining := not self._joined.is_set():
             self._member.speed = self._workers.last_speed(self._member.host)
@@ -195,7 +202,7 @@ class Runner:
                 log.warning("experiment=%s chunk=%d was in hand when this worker's process died", experiment, id)
             self._joined.set()
         held = self._held.copy()
-        progress = {claim.id: control.pulls_done for claim, control in held.items()}
+        progress = {claim.id: self._pulls_done(claim, control) for claim, control in held.items()}
         lost = self._chunks.renew(self._member, progress, self._settings.lease_seconds)
         for claim, control in held.items():
             if claim.id in lost:

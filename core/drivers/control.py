@@ -5,13 +5,13 @@ import threading
 import numpy as np
 
 from banditgrid.core.errors import Stopped
-from banditgrid.core.spec.domains import Ints
+from banditgrid.core.spec.domains import Floats
 
 
 class Control:
     def __init__(self) -> None:
         self.flag = np.zeros(1, np.int64)
-        self._counters: dict[int, Ints] = {}
+        self._counters: dict[int, Floats] = {}
 
     def stop(self) -> None:
         self.flag[0] = 1
@@ -20,10 +20,10 @@ class Control:
         if self.flag[0]:
             raise Stopped("the work was stopped")
 
-    def counter(self) -> Ints:
-        """Where the calling thread adds up its pulls."""
-        return self._counters.setdefault(threading.get_ident(), np.zeros(1, np.int64))
+    def counter(self) -> Floats:
+        """Where the calling thread adds up the modelled seconds of what it has done."""
+        return self._counters.setdefault(threading.get_ident(), np.zeros(1))
 
     @property
-    def pulls_done(self) -> int:
-        return sum(int(counter[0]) for counter in list(self._counters.values()))
+    def work_done(self) -> float:
+        return sum(float(counter[0]) for counter in list(self._counters.values()))

@@ -1,109 +1,105 @@
-"""A compiled game, and the memory that it plays in."""
+"""Playing programs on this machine's cores, in tasks that are small enough to share and to stay in the cache."""
 
 import math
-import threading
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from banditgrid.core.drivers.control import Control
-from banditgrid.core.drivers.native import drive
-from banditgrid.core.errors import SimulationError
-from banditgrid.core.kernel.memory.block import FAULT, FIRST_SHARE, ROUTINES
+from banditgrid.core.drivers.driver import Driver, Job
+from banditgrid.core.drivers.native import drive, moments_of
+from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.state import CACHE_LINE
 from banditgrid.core.kernel.memory.tape import STRETCH
+from banditgrid.core.kernel.program import Program
 from banditgrid.core.lanes.compiler import compiled
 from banditgrid.core.lanes.values import LANES
-from banditgrid.core.planning.variants import Variant
-from banditgrid.core.results.tables import METRICS
-from banditgrid.core.running.plan import Plan
+from banditgrid.core.results.sketch import Sketch
+from banditgrid.core.results.tree import power_of_two_below
 from banditgrid.core.spec.domains import Floats, Ints
-from banditgrid.core.studies.game.loop import Game
 
-LARGEST_BATCH = 64
+_LARGEST_BATCH = 64  # cells that share a tape
 _BATCH_CACHE_BYTES = 2**20
 _BATCH_STACK_BYTES = 2**25
-_KEPT_FOR_A_PLAN = 64
-
-_kernels: WeakKeyDictionary[Plan, dict[Variant, "Kernel"]] = WeakKeyDictionary()
-_building = threading.Lock()
-
-
-class Played(NamedTuple):
-    moments: Floats
-    """[cell, 3, point x metric]"""
-    finals: Floats
-    """[cell, metric, run], for the last metrics: the values at the last step."""
-    totals: Floats
-    """[cell, place], with the places of `block.TOTALS`."""
+_VALUES_PER_TASK = 2**20
+_NUMBERS_PER_TASK = 2**19
+_TASKS_PER_THREAD = 8
 
 
-def kernel_for(plan: Plan, variant: Variant) -> "Kernel":
-    with _building:
-        own = _kernels.setdefault(plan, {})
-        if variant not in own:
-            if len(own) == _KEPT_FOR_A_PLAN:
-                del own[next(iter(own))]
-            own[variant] = Kernel(Game(plan, variant))
-        return own[variant]
-
-
-class Kernel:
-    def __init__(self, game: Game) -> None:
-        state, self._code = game.state, compiled(game.source)
-        self._routines = tuple(map(self._code.address, ROUTINES))
-        self._numbers, self._bytes, self._faults = state.numbers, state.bytes, state.faults
+class CpuKernel:
+    def __init__(self, program: Program) -> None:
+        state, self._code = program.state, compiled(str(program.module))
+        self._routines = tuple(map(self._code.address, ("start", "fill", "play", "finish")))
+        self._layout, self._bytes, self._tape_bytes = program.layout, state.bytes, program.tape.bytes
         self._shared, self._places = state.numbers.shared(), state.numbers.places()
-        self._tape_bytes = game.tape.bytes
+        self._tables_start = state.numbers.tables_start
 
-    def play(self, plan: Plan, cells: Ints, runs: range, control: Control) -> Played:
-        metrics = len(METRICS) if plan.spec.compare else 1
-        return self._drive(plan, cells, runs, plan.spec.steps, plan.steps, metrics, int(plan.arms.max()), control)
-
-    def watch(self, plan: Plan, cell: int, run: int, steps: int) -> Floats:
-        """The line of each step, as `Game` writes it down."""
-        size = steps * (2 + 4 * int(plan.arms[cell]))
-        played = self._drive(plan, np.array([cell]), range(run, run + 1), steps, plan.steps[:0], 0, size, Control())
-        return played.totals[0, FIRST_SHARE:].reshape(steps, -1)
-
-    def _drive(
-        self, plan: Plan, cells: Ints, runs: range, steps: int, points: Ints, metrics: int, room: int, control: Control
-    ) -> Played:
-        width, values = int(plan.variants.widths[cells[0]]), len(points) * len(METRICS)
-        strips, padded = -(-min(width, len(runs)) // LANES), -(-len(runs) // LANES) * LANES
-        depth, state_bytes = (-(-len(runs) // width)).bit_length(), sum(self._bytes.values())
+    def play(self, job: Job, values: Floats, first: int, total_count: int = 0) -> tuple[Floats, Floats]:
+        cells, runs, size = len(job.varying), len(job.runs), self._layout.moments
+        strips, state_bytes = -(-min(job.width, runs) // LANES), sum(self._bytes.values())
+        depth = (-(-runs // job.width)).bit_length()
         most = min(
-            LARGEST_BATCH,
+            _LARGEST_BATCH,
             _BATCH_CACHE_BYTES // (strips * state_bytes + self._shared.nbytes),
-            _BATCH_STACK_BYTES // (1 + 24 * values * depth),
+            _BATCH_STACK_BYTES // (1 + 24 * size * depth),
         )
-        batch = -(-len(cells) // -(-len(cells) // max(1, most)))
-        played = Played(
-            np.empty((len(cells), 3, values)),
-            np.empty((len(cells), metrics, padded)),
-            np.zeros((len(cells), FIRST_SHARE + room)),
-        )
-        sizes = (plan.spec.seed or 0, runs.start, len(runs), steps, width, STRETCH)
+        batch = -(-cells // -(-cells // max(1, most)))
+        moments, totals = np.empty((cells, 3, size)), np.zeros((cells, total_count or self._layout.total_count))
+        sizes = (job.seed, job.runs.start, runs, job.schedule.turns, job.width, STRETCH)
         drive(
             self._routines,
-            (*sizes, self._numbers.tables_start, self._bytes["state"]),
-            np.append(points, 0),
+            (*sizes, self._tables_start, self._bytes["state"]),
+            np.append(job.schedule.points, 0),
             self._places,
-            self._numbers.varying(plan.grid.lookup(cells), len(cells)),
+            job.varying,
             np.tile(self._shared, (batch, 1)),
             _aligned(batch, strips, state_bytes),
             _aligned(strips, self._tape_bytes),
-            np.empty((batch, depth, 3, values)),
-            *played,
-            control.flag,
-            control.counter(),
+            np.empty((batch, depth, 3, size)),
+            moments,
+            cast(Floats, values.base)[first:],
+            totals,
+            job.work,
+            job.control.flag,
+            job.control.counter(),
         )
-        control.check()
-        if (faults := played.totals[:, FAULT]).any():
-            raise SimulationError(self._faults[int(faults.max()) - 1] + plan.grid.place_of(cells[faults.argmax()]))
-        return played._replace(finals=played.finals[..., : len(runs)])
+        return moments, totals
+
+
+class Cpu(Driver[Floats]):
+    def compile(self, program: Program) -> CpuKernel:
+        return CpuKernel(program)
+
+    def task_size(
+        self, layout: Layout, cells: int, runs: int, width: int, numbers: int, threads: int
+    ) -> tuple[int, int]:
+        numbers += 3 * layout.moments
+        games = max(width, _VALUES_PER_TASK // max(1, layout.series // 4))
+        fewest = min(_LARGEST_BATCH, games // width)
+        together = min(cells, max(fewest, min(games // runs, _NUMBERS_PER_TASK // numbers)))
+        length = power_of_two_below(games // together, width)
+        wanted = threads * (_TASKS_PER_THREAD if numbers < _NUMBERS_PER_TASK else 1)  # each task has its own moments
+        while threads > 1 and -(-cells // together) * -(-runs // length) < wanted:
+            if length > width and together <= _LARGEST_BATCH:
+                length //= 2
+            elif together > 1:
+                together //= 2
+            else:
+                break
+        return together, length
+
+    def values(self, cells: int, series: int, runs: int) -> Floats:
+        """Kernels write whole strips, past the end of this view."""
+        return np.empty((cells, series, -(-runs // LANES) * LANES))[..., :runs]
+
+    def moments(self, values: Floats, series: slice, baselines: Ints) -> Floats:
+        return moments_of(values[:, series], baselines)
+
+    def sketch(self, values: Floats, series: slice, cells: Ints) -> Sketch:
+        return Sketch.of(values[slice(None) if np.array_equal(cells, range(len(values))) else cells, series])
+
+
+CPU = Cpu()
 
 
 def _aligned(*shape: int) -> NDArray[Any]:

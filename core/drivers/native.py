@@ -1,4 +1,4 @@
-"""Plays a kernel's routines over cells, blocks of runs and stretches of steps, without the interpreter."""
+"""What numba compiles: playing a kernel's routines and reducing its values, without the interpreter."""
 
 from typing import Any, TypeAlias
 
@@ -8,24 +8,31 @@ from numba import types
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from banditgrid.core.kernel.memory.block import AREAS, FAULT, SCALARS
+from banditgrid.core.kernel.memory.block import FAULT, Arguments
 from banditgrid.core.lanes.compiler import jit
-from banditgrid.core.results.moments import copy, height, push
+from banditgrid.core.results.tree import joins_at, merged_sums
 from banditgrid.core.spec.domains import Floats, Ints
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
+LEAF = 8
+"""The runs whose values are added one after another, before they join the tree."""
+
+register_jitable(joins_at)
+register_jitable(merged_sums)
+
 
 @intrinsic  # type: ignore[untyped-decorator]
-def call(_: Any, routine: Any, areas: Any, scalars: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values = [builder.extract_value(arguments[1], index) for index in range(len(AREAS))]
-        values += [builder.extract_value(arguments[2], index) for index in range(len(SCALARS))]
+def call(_: Any, routine: Any, arguments: Any) -> Any:
+    """Call the routine at an address with the fields of a named tuple."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        values = [builder.extract_value(given[1], index) for index in range(len(arguments))]
         function = ir.FunctionType(ir.VoidType(), [value.type for value in values])
-        builder.call(builder.inttoptr(arguments[0], function.as_pointer()), values)
+        builder.call(builder.inttoptr(given[0], function.as_pointer()), values)
         return context.get_dummy_value()
 
-    return types.void(routine, areas, scalars), generate
+    return types.void(routine, arguments), generate
 
 
 @register_jitable  # type: ignore[untyped-decorator]
@@ -33,9 +40,31 @@ def address(array: Any, row: int = 0) -> Any:
     return types.int64(array.ctypes.data) + row * array.strides[0]
 
 
+@register_jitable  # type: ignore[untyped-decorator]
+def _push(stack: Floats, top: int, first: int, stop: int, runs: int) -> int:
+    """Merge the leaf at `top` of a stack of moments as far as it goes. Returns where the next leaf belongs."""
+    while joins_at(first, stop, runs) != first:
+        shifts, totals, squares = stack[top - 1, 0], stack[top - 1, 1], stack[top - 1, 2]
+        their_shifts, their_totals, their_squares = stack[top, 0], stack[top, 1], stack[top, 2]
+        for at in range(len(shifts)):
+            distance = their_shifts[at] - shifts[at]
+            totals[at], squares[at] = merged_sums(
+                distance, totals[at], squares[at], their_totals[at], their_squares[at], float(stop - first)
+            )
+        top, first = top - 1, joins_at(first, stop, runs)
+    return top + 1
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def _copy(source: Floats, target: Floats) -> None:
+    """Assigning a slice would do, but takes numba seconds to compile."""
+    for index in range(len(target)):
+        target[index] = source[index]
+
+
 @jit(
     "void(UniTuple(i8, 4), UniTuple(i8, 8), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, :, ::1], u1[:, ::1],"
-    "f8[:, :, :, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1], i8[::1], i8[::1])"
+    "f8[:, :, :, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1], f8[::1], i8[::1], f8[::1])"
 )
 def drive(
     routines: tuple[int, ...],
@@ -48,46 +77,78 @@ def drive(
     tape: Bytes,
     stacks: Floats,
     moments: Floats,
-    finals: Floats,
+    values: Floats,
     totals: Floats,
+    work: Floats,
     stop: Ints,
-    progress: Ints,
+    progress: Floats,
 ) -> None:
     """As many cells as `numbers` has rows go through a block together, so that they share its tape."""
     start, fill, play, finish = routines
-    seed, first_run, runs, steps, width, stretch, tables_start, bulk_start = sizes
-    # With room for one metric, each overwrites the one before, and regret is what stays.
-    strides = states.strides[1], tape.strides[0], finals.strides[1] * (finals.shape[1] > 1)
+    seed, first_run, runs, turns, width, stretch, tables_start, bulk_start = sizes
     for first_cell in range(0, len(varying), len(numbers)):
-        batch = min(len(numbers), len(varying) - first_cell)
+        batch, work_per_turn, top = min(len(numbers), len(varying) - first_cell), 0.0, 0
         for member in range(batch):
+            work_per_turn += work[first_cell + member] / turns
             for column, place in enumerate(places):
                 numbers[member, place] = varying[first_cell + member, column]
-        for block in range(-(-runs // width)):
-            count, leaf = min(width, runs - block * width), height(block) * stacks.strides[1]
-            for first_step in range(1, steps + 1, stretch):
-                stop_step = min(first_step + stretch, steps + 1)
-                scalars = seed, first_run + block * width, count, first_step, stop_step, *strides
+        for first in range(0, runs, width):
+            count, leaf = min(width, runs - first), top
+            for first_step in range(1, turns + 1, stretch):
+                stop_step = min(first_step + stretch, turns + 1)
                 for member in range(batch):
                     cell, own, state = first_cell + member, address(numbers, member), address(states, member)
-                    areas = (
-                        *(own, own + 8 * tables_start, state, state + bulk_start, address(tape), address(points)),
-                        *(
-                            address(stacks, member) + leaf,
-                            address(finals, cell) + 8 * block * width,
-                            address(totals, cell),
-                        ),
+                    arguments = Arguments(
+                        numbers=own,
+                        tables=own + 8 * tables_start,
+                        state=state,
+                        bulk=state + bulk_start,
+                        tape=address(tape),
+                        points=address(points),
+                        moments=address(stacks, member) + leaf * stacks.strides[1],
+                        values=address(values, cell) + 8 * first,
+                        totals=address(totals, cell),
+                        seed=seed,
+                        first_run=first_run + first,
+                        runs=count,
+                        first_step=first_step,
+                        stop_step=stop_step,
+                        state_stride=states.strides[1],
+                        tape_stride=tape.strides[0],
+                        values_stride=values.strides[1],
                     )
                     if member == 0:
-                        call(fill, areas, scalars)
+                        call(fill, arguments)
                     if first_step == 1:
-                        call(start, areas, scalars)
-                    call(play, areas, scalars)
+                        call(start, arguments)
+                    call(play, arguments)
                     if stop[0] or totals[cell, FAULT]:
                         return
-                    if stop_step > steps:
-                        call(finish, areas, scalars)
-                        push(stacks[member], block, width, runs)
-                progress[0] += batch * count * (stop_step - first_step)
+                    if stop_step > turns:
+                        call(finish, arguments)
+                        top = _push(stacks[member], leaf, first, first + count, runs)
+                progress[0] += work_per_turn * count * (stop_step - first_step)
         for member in range(batch):
-            copy(stacks[member, 0].ravel(), moments[first_cell + member].ravel())
+            _copy(stacks[member, 0].ravel(), moments[first_cell + member].ravel())
+
+
+@jit("f8[:, :, ::1](f8[:, :, :], i8[::1])")
+def moments_of(values: Floats, baselines: Ints) -> Floats:
+    """[cell, order, series], of values [cell, series, run] less those of each cell's baseline, unless that is -1."""
+    _, series, runs = values.shape
+    found, stack = np.zeros((len(baselines), 3, series)), np.zeros((64, 3, series))
+    for cell, baseline in enumerate(baselines):
+        top, weight = 0, 1.0 if baseline >= 0 else 0.0
+        for first in range(0, runs if baseline != cell else 0, LEAF):
+            stop = min(runs, first + LEAF)
+            for at in range(series):
+                own, theirs = values[cell, at], values[baseline if baseline >= 0 else cell, at]
+                shift, total, squares = own[first] - weight * theirs[first], 0.0, 0.0
+                for run in range(first, stop):
+                    deviation = own[run] - weight * theirs[run] - shift
+                    total, squares = total + deviation, squares + deviation * deviation
+                stack[top, 0, at], stack[top, 1, at], stack[top, 2, at] = shift, total, squares
+            top = _push(stack, top, first, stop, runs)
+        if baseline != cell:
+            _copy(stack[0].ravel(), found[cell].ravel())
+    return found

@@ -1,71 +1,127 @@
-"""Playing a chunk's runs, in tasks that are small enough to share among threads and to stay in the cache."""
+"""Playing a study's runs on any driver: tasks of some cells and runs, and their outputs as accumulators."""
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable
 from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
 from banditgrid.core.drivers.control import Control
-from banditgrid.core.drivers.cpu import LARGEST_BATCH, Played, kernel_for
-from banditgrid.core.kernel.memory.block import FIRST_SHARE, IDENTIFIED
-from banditgrid.core.results.moments import differences
+from banditgrid.core.drivers.cpu import CPU, CpuKernel
+from banditgrid.core.drivers.device import Device
+from banditgrid.core.drivers.driver import Driver, Job, Kernel
+from banditgrid.core.errors import SimulationError
+from banditgrid.core.kernel.layout import Layout
+from banditgrid.core.kernel.memory.block import FAULT
+from banditgrid.core.kernel.memory.numbers import Numbers
+from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.planning.setup import Setup
+from banditgrid.core.planning.variants import Variant
+from banditgrid.core.results.accumulators import Accumulator, Moments, Sums
+from banditgrid.core.results.outcomes import RUN
 from banditgrid.core.results.partial import Partial, merged
-from banditgrid.core.results.sketch import Sketch
-from banditgrid.core.results.tables import METRICS
-from banditgrid.core.running.chunks import power_of_two_below
-from banditgrid.core.running.plan import Plan
-from banditgrid.core.spec.domains import Ints
+from banditgrid.core.spec.domains import Floats, Ints
 
-_GAMES_PER_TASK = 2**20
-_NUMBERS_PER_TASK = 2**19
-_TASKS_PER_THREAD = 8
+_KEPT_KERNELS = 64
 
-Mapper = Callable[..., Iterator[Partial]]
+_building = threading.Lock()
 
 
-def simulate(
-    plan: Plan, cells: Ints, runs: range, threads: int, spread: Mapper, control: Control
-) -> Iterator[tuple[Ints, Partial]]:
-    """Batches of `cells`, each as its places and its statistics. `spread` is `map`, on threads."""
-    least = int(plan.variants.widths[cells].max())
-    numbers = 3 * len(METRICS) * len(plan.steps) + plan.swept_numbers
-    together = min(len(cells), max(LARGEST_BATCH, min(_GAMES_PER_TASK // len(runs), _NUMBERS_PER_TASK // numbers)))
-    length = power_of_two_below(_GAMES_PER_TASK // together, least)
-    wanted = threads * (_TASKS_PER_THREAD if numbers < _NUMBERS_PER_TASK else 1)  # each task has its own moments
-    while threads > 1 and -(-len(cells) // together) * -(-len(runs) // length) < wanted:
-        if length > least and together <= LARGEST_BATCH:
-            length //= 2
-        elif together > 1:
-            together //= 2
-        else:
-            break
-    batches = np.array_split(np.arange(len(cells)), -(-len(cells) // together))
-    slices = [runs[first : first + length] for first in range(0, len(runs), length)]
-    tasks = ((cells[batch], some) for batch in batches for some in slices)
-    results = spread(lambda task: _play(plan, task[0], task[1], control), tasks)
-    return ((batch, merged(islice(results, len(slices)))) for batch in batches)
+class _Built(NamedTuple):
+    kernel: Kernel
+    numbers: Numbers
+    faults: list[str]
 
 
-def _play(plan: Plan, own: Ints, runs: range, control: Control) -> Partial:
-    """A baseline that is not among the cells is played again, for its values in each run."""
-    control.check()
-    cells, baselines = plan.with_baselines(own)
-    pieces = [
-        (places, kernel_for(plan, variant).play(plan, cells[places], runs, control))
-        for variant, places in plan.variants.among(cells)
-    ]
-    played = pieces[0][1]
-    if len(pieces) > 1:
-        order = np.concatenate([places for places, _ in pieces]).argsort()
-        played = Played(*(np.concatenate(parts)[order] for parts in zip(*(piece for _, piece in pieces), strict=True)))
-    moments, finals, totals = (array[: len(own)] for array in played)
-    return Partial(
-        runs.start,
-        runs.stop,
-        np.full(len(own), len(runs)),
-        moments,
-        differences(played.finals, baselines) if plan.spec.compare else np.zeros((len(own), 3, 0)),
-        totals[:, FIRST_SHARE:],
-        totals[:, IDENTIFIED],
-        *Sketch.of(finals[:, -1]),
-    )
+class Player:
+    def __init__(
+        self, setup: Setup, layout: Layout, write: Callable[[Program], None], schedule: Callable[[int], Schedule]
+    ) -> None:
+        self._setup, self._layout, self._write, self._schedule = setup, layout, write, schedule
+        self._kernels: LRUCache[tuple[Driver[Any], Variant], _Built] = LRUCache(_KEPT_KERNELS)
+
+    def play(self, cells: Ints, runs: range, work: Floats, device: Device) -> list[tuple[Ints, Partial]]:
+        driver, width = CPU, int(self._setup.variants.widths[cells].max())
+        size = self._layout, len(cells), len(runs), width, self._setup.swept_numbers, device.threads
+        together, length = driver.task_size(*size)
+        batches = np.array_split(np.arange(len(cells)), -(-len(cells) // together))
+        slices = [runs[first : first + length] for first in range(0, len(runs), length)]
+        tasks = ((cells[batch], some) for batch in batches for some in slices)
+        results = device.map(lambda task: self._task(driver, task[0], task[1], work, device.control), tasks)
+        return [(batch, merged(islice(results, len(slices)))) for batch in batches]
+
+    def watch(self, cell: int, run: int, turns: int, numbers: int) -> Floats:
+        """The totals of one run's first turns, of which a watched variant writes so many `numbers`."""
+        cells = np.array([cell])
+        [(variant, _)] = self._setup.variants.among(cells)
+        built = self._built(CPU, variant._replace(watched=True))
+        assert isinstance(built.kernel, CpuKernel)
+        job = self._job(built, cells, range(run, run + 1), np.zeros(1), Control())
+        job = job._replace(schedule=Schedule(turns, job.schedule.points[:0]))
+        _, totals = built.kernel.play(job, CPU.values(1, 0, 1), 0, FAULT + 1 + numbers)
+        self._check(built, cells, totals)
+        return np.asarray(totals[0])
+
+    def _task(self, driver: Driver[Any], own: Ints, runs: range, work: Floats, control: Control) -> Partial:
+        """A baseline that is not among the cells is played again, for its values in each run."""
+        cells, baselines = self._setup.with_baselines(own)
+        work = np.where(np.arange(len(cells)) < len(own), work[cells], 0)
+        values, pieces, first = driver.values(len(cells), self._layout.series, len(runs)), [], 0
+        groups = self._setup.variants.among(cells)
+        for variant, places in groups:
+            control.check()
+            built = self._built(driver, variant)
+            pieces.append(
+                built.kernel.play(self._job(built, cells[places], runs, work[places], control), values, first)
+            )
+            control.check()
+            self._check(built, cells[places], pieces[-1][1])
+            first += len(places)
+        rows = np.concatenate([places for _, places in groups]).argsort()  # where each cell's outputs are
+        shown = rows[: len(own)]
+        moments, totals = (
+            pieces[0] if len(pieces) == 1 else (np.concatenate(part)[shown] for part in zip(*pieces, strict=True))
+        )
+
+        def moments_of(series: slice, less: Ints | int) -> Moments:
+            subtracted = np.arange(len(cells))  # a cell that is its own baseline takes no work
+            subtracted[shown] = less
+            return Moments(*driver.moments(values, series, subtracted)[shown].transpose(1, 0, 2))
+
+        layout = self._layout
+        found: dict[str, Accumulator] = {}
+        for outcome in layout.outcomes:
+            key = outcome.source, outcome.scope
+            if outcome in layout.curves:
+                place = layout.curves.index(outcome)
+                found[outcome.name] = Moments(*moments[: len(own), :, place :: len(layout.curves)].transpose(1, 0, 2))
+            elif outcome.reducer in ("count", "sum"):
+                found[outcome.name] = Sums(totals[: len(own), layout.totals[key]])
+            elif outcome.reducer == "sketch":
+                found[outcome.name] = driver.sketch(values, layout.values[key], shown)
+            else:
+                found[outcome.name] = moments_of(layout.values[key], -1)
+        for outcome in layout.compared:
+            found[outcome.difference] = moments_of(layout.values[outcome.source, RUN], rows[baselines])
+        return Partial(runs.start, runs.stop, np.full(len(own), len(runs)), found)
+
+    def _built(self, driver: Driver[Any], variant: Variant) -> _Built:
+        with _building:
+            if (driver, variant) not in self._kernels:
+                layout = Layout([], self._layout.sizes, False) if variant.watched else self._layout
+                program = Program(self._setup, variant, layout, self._write)
+                state = program.state
+                self._kernels[driver, variant] = _Built(driver.compile(program), state.numbers, state.faults)
+            return self._kernels[driver, variant]
+
+    def _job(self, built: _Built, cells: Ints, runs: range, work: Floats, control: Control) -> Job:
+        setup = self._setup
+        varying, width = built.numbers.varying(setup.grid.lookup(cells), len(cells)), setup.variants.widths[cells[0]]
+        return Job(setup.spec.seed or 0, runs, int(width), self._schedule(int(cells[0])), varying, work, control)
+
+    def _check(self, built: _Built, cells: Ints, totals: Floats) -> None:
+        if (faults := totals[:, FAULT]).any():
+            cause = built.faults[int(faults.max()) - 1]
+            raise SimulationError(cause + self._setup.grid.place_of(cells[faults.argmax()]))

@@ -1,51 +1,67 @@
-"""The moments of a block's metrics at one step."""
+"""How a loop reports outcomes. It names them, and `Layout` decides where they go and whether they are wanted."""
 
-from banditgrid.core.kernel.memory.block import how_many
-from banditgrid.core.kernel.memory.state import State
-from banditgrid.core.lanes.flow import Variable, argument, when
-from banditgrid.core.lanes.maths import fused
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from banditgrid.core.kernel.layout import Layout
+from banditgrid.core.kernel.memory.block import TOTALS, counted, how_many
+from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.kernel.sums import StripSums
+from banditgrid.core.lanes.flow import argument, when
 from banditgrid.core.lanes.memory import Array
-from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of
-from banditgrid.core.results.tables import METRICS
+from banditgrid.core.lanes.values import BOOL, F64, I64, Operand, Value, where
+from banditgrid.core.results.outcomes import ARM, RUN, STEP, Scope
 
 _POINTS, _MOMENTS = Array("points", I64), Array("moments", F64)
 
 
 class Recorder:
-    """Moments are [shift, sum, sum of squares][point][metric], with the sums taken around the shift."""
+    due: Value
+    """Whether the present turn is recorded."""
 
-    def __init__(self, state: State, step: Value, points: int) -> None:
-        self._point, self._points = state.slot("point", I64, in_lanes=False), state.numbers.whole(points)
-        self._number = self._point.value
-        self.due = step == _POINTS[self._number]
-        self._counts = [Variable(of(0, I64)) for _ in METRICS]
-        self._shifts = [Variable(of(0, F64)) for _ in METRICS]
-        zeros, _ = of(0, F64).spread().halves()  # sums half as wide as a strip all stay in registers
-        self._sums = [(Variable(zeros), Variable(zeros)) for _ in METRICS]
-        self._counted: list[bool] = []
+    def __init__(self, state: State, layout: Layout) -> None:
+        self._numbers, self._layout = state.numbers, layout
+        self._next = state.slot("point", I64, in_lanes=False)
+        self._masks = {one.source: one.among for one in layout.outcomes if one.among}
 
-    def add(self, metrics: list[Value]) -> None:
-        """One strip's values. A condition is counted, which is quicker than adding it up."""
-        self._counted = [metric.kind == BOOL for metric in metrics]
-        with when(argument("before") == 0, likely=False):
-            for metric, shift in zip(metrics, self._shifts, strict=True):
-                if metric.kind != BOOL:
-                    shift.value = metric.lane(0)
-        for metric, count, shift, (total, squares) in zip(metrics, self._counts, self._shifts, self._sums, strict=True):
-            if metric.kind == BOOL:
-                count.value += how_many(metric)
-            else:
-                low, high = (metric - shift.value).halves()  # 0 in spare lanes, which repeat the shift's run
-                total.value += low + high
-                squares.value = fused(high, high, fused(low, low, squares.value))
-        with when(self._number == self._points - 1, likely=False):
-            for place, metric in enumerate(metrics):
-                Array("finals", F64, place * argument("finals_stride")).set_row(0, metric)
-
-    def close(self) -> None:
+    @contextmanager
+    def turn(self, turn: Value) -> Iterator[None]:
+        """Around the loops over strips of each step or look."""
+        self._point, self._points = self._next.value, self._numbers.whole(self._layout.sizes["step"])
+        self.due, curves = turn == _POINTS[self._point], len(self._layout.curves)
+        self._sums = StripSums(curves)
+        yield
         with when(self.due):
-            for place, (count, shift, sums) in enumerate(zip(self._counts, self._shifts, self._sums, strict=True)):
-                found = [count.value if self._counted[place] else part.value.sum() for part in sums]
-                for order, moment in enumerate([shift.value, *found]):
-                    _MOMENTS[(order * self._points + self._number) * len(METRICS) + place] = moment
-            self._point.value = self._number + 1
+            for place, moments in self._sums.moments():
+                for order, moment in enumerate(moments):
+                    _MOMENTS[(order * self._points + self._point) * curves + place] = moment
+            self._next.value = self._point + 1
+
+    def step(self, values: Mapping[str, Value]) -> None:
+        """All outcomes of a recorded turn. Call it in one place, for each strip and only when that is `due`."""
+        self._sums.add([values[outcome.source] for outcome in self._layout.curves])
+        self._put(STEP, values, self._point)
+        with when(self._point == self._points - 1, likely=False):
+            self.run(values)
+
+    def step_arm(self, arm: Index, values: Mapping[str, Value]) -> None:
+        """An arm's outcomes of a recorded turn."""
+        self._put((*STEP, *ARM), values, self._point * self._numbers.whole(self._layout.sizes["arm"]) + arm)
+
+    def run(self, values: Mapping[str, Value]) -> None:
+        self._put(RUN, values, 0)
+
+    def arm(self, arm: Index, values: Mapping[str, Value]) -> None:
+        self._put(ARM, values, arm)
+
+    def _put(self, scope: Scope, values: Mapping[str, Value], index: Operand) -> None:
+        """An outcome's mask must be among the same `values`."""
+        for name, value in values.items():
+            if mask := self._masks.get(name):
+                value = value & values[mask] if value.kind == BOOL else where(values[mask], value, 0)
+            if series := self._layout.values.get((name, scope)):
+                offset = (self._numbers.whole(series.start) + index) * argument("values_stride")
+                Array("values", F64, offset).set_row(0, value)
+            if places := self._layout.totals.get((name, scope)):
+                total = how_many(value) if value.kind == BOOL else where(counted(), value.to(F64), 0).sum()
+                TOTALS[self._numbers.whole(places.start) + index] += total

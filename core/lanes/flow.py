@@ -2,11 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 from llvmlite import ir
 
 from banditgrid.core.lanes.values import BOOL, I64, Kind, Operand, Routine, Value, of, writing
+
+Address: TypeAlias = Annotated[int, "address"]
+
+
+def parameters_of(arguments: type) -> tuple[list[str], list[str]]:
+    """The areas and the scalars of a routine that takes this named tuple, whose addresses come first."""
+    fields = arguments.__annotations__
+    areas = [name for name, kind in fields.items() if kind == Address]
+    return areas, list(fields)[len(areas) :]
 
 
 @contextmanager
@@ -28,6 +37,11 @@ def routine(module: Any, name: str, areas: Sequence[str], scalars: Sequence[str]
     finally:
         writing.reset(token)
     builder.ret_void()
+
+
+def instructions() -> int:
+    """How many have been written to the present routine."""
+    return sum(len(block.instructions) for block in writing.get().builder.function.blocks)
 
 
 def argument(name: str) -> Value:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditgrid.core.errors import SpecError
-from banditgrid.core.results.tables import reserved_names
 from banditgrid.core.spec.axes import COMPARISONS, Condition, Range, size_of, values_of
 from banditgrid.core.spec.base import nearest, shown
 from banditgrid.core.spec.domains import Bools, Floats, Ints, leaves
@@ -157,8 +156,6 @@ def _axes_of_agents(spec: Spec) -> list[Axes]:
         if not name.isidentifier() or len(name) > 64:
             rule = "up to 64 letters, digits and underscores, with no digit first"
             raise SpecError.at(("grid",), f"{shown(name)} is not a name for an axis: use {rule}")
-        if name in reserved_names(spec):
-            raise SpecError.at(("grid", name), f"an axis cannot be named {shown(name)}, like a column of the results")
     shared: set[str] = set()
     own: list[set[str]] = [set() for _ in spec.agents]
     for location, number, _ in leaves(spec):

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from banditgrid.core.results.tables import METRICS
 from banditgrid.core.spec.axes import log_spaced
 from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Record, Spec
 
 DEFAULT_ROWS = 1_000_000
-MOMENT_BYTES = 3 * 8 * len(METRICS)  # that a cell's statistics take at each recorded step
+_LEAST_BYTES = 96  # that a cell's statistics take at each recorded step
 _ROWS_PER_LOG_POINT = 50  # each is worked out in decimal arithmetic, which is slow
 
 
@@ -18,7 +17,7 @@ def recorded_steps(spec: Spec, cells: int, limits: Limits) -> Ints:
     listed = sorted({*(record.steps or ()), last})
     count = -(-last // record.every) if record.every else min(record.points, last) if record.points else len(listed)
     limits.check("rows", cells * count, "recorded rows", ("record",))
-    limits.check("game_bytes", count * MOMENT_BYTES, "bytes of working memory for the recorded steps", ("record",))
+    limits.check("game_bytes", count * _LEAST_BYTES, "bytes of working memory for the recorded steps", ("record",))
     if record.every:
         return np.minimum(np.arange(1, count + 1) * min(record.every, last), last)
     if record.points and record.scale == "log":

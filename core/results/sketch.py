@@ -1,4 +1,4 @@
-"""Percentiles of regret from counts in bins 1/4,096 of a power of two wide. Counts add, so sketches merge exactly."""
+"""Percentiles from counts in bins 1/4,096 of a power of two wide. Counts add, so sketches merge exactly."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,46 +7,53 @@ import numpy as np
 
 from banditgrid.core.spec.domains import Floats, Ints
 
-_DROPPED_BITS = 40
-_BIN_BITS = 64 - _DROPPED_BITS
+DROPPED_BITS = 40
+BIN_BITS = 64 - DROPPED_BITS
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(-310, 309)])
 
 
 class Sketch(NamedTuple):
-    """The occupied bins of several cells. A key is the cell's place and then the bin, and the keys rise."""
+    """The occupied bins of several series, `size` for each cell. A key is the series and then the bin; keys rise."""
 
+    size: Ints
     keys: Ints
     counts: Ints
 
     @classmethod
     def of(cls, values: Floats) -> "Sketch":
-        """Of values from 0 up, [cell, run]."""
+        """Of values from 0 up, [cell, series, run]."""
         bins = np.empty(values.shape, np.uint32)
-        np.right_shift(values.view(np.uint64), _DROPPED_BITS, out=bins, casting="unsafe")
-        bins.sort(axis=1)
+        np.right_shift(values.view(np.uint64), DROPPED_BITS, out=bins, casting="unsafe")
+        bins.sort()
         new = np.empty(bins.shape, bool)
-        new[:, 0] = True
-        np.not_equal(bins[:, 1:], bins[:, :-1], out=new[:, 1:])
+        new[..., 0] = True
+        np.not_equal(bins[..., 1:], bins[..., :-1], out=new[..., 1:])
         firsts = np.flatnonzero(new)
-        return cls((firsts // len(bins[0]) << _BIN_BITS) + bins.ravel()[firsts], np.diff(firsts, append=bins.size))
+        keys = (firsts // values.shape[-1] << BIN_BITS) + bins.ravel()[firsts]
+        return cls(np.array(values.shape[1]), keys, np.diff(firsts, append=bins.size))
 
     @classmethod
-    def merged(cls, sketches: Sequence["Sketch"]) -> "Sketch":
-        keys, counts = (np.concatenate(part) for part in zip(*sketches, strict=True))
+    def joined(cls, cells: int, pieces: Sequence[tuple[Ints, "Sketch"]]) -> "Sketch":
+        size, keys = pieces[0][1].size, []
+        for places, piece in pieces:
+            moves = (places - np.arange(len(places))) * size << BIN_BITS
+            lengths = np.diff(piece.keys.searchsorted(np.arange(len(places) + 1) * size << BIN_BITS))
+            keys.append(piece.keys + moves.repeat(lengths))
+        return cls(size, np.concatenate(keys), np.concatenate([piece.counts for _, piece in pieces]))
+
+    def followed_by(self, later: "Sketch", runs: Ints) -> "Sketch":
+        keys, counts = np.concatenate([self.keys, later.keys]), np.concatenate([self.counts, later.counts])
         order = keys.argsort(kind="stable")
         keys = keys[order]
         firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-        return cls(keys[firsts], np.add.reduceat(counts[order], firsts))
-
-    def moved(self, places: Ints) -> "Sketch":
-        """With cell i at `places[i]`."""
-        return Sketch((places[self.keys >> _BIN_BITS] << _BIN_BITS) + (self.keys & 2**_BIN_BITS - 1), self.counts)
+        return Sketch(self.size, keys[firsts], np.add.reduceat(counts[order], firsts))
 
     def percentiles(self, runs: Ints, levels: Sequence[int]) -> Floats:
-        """[level, cell]: the least value that this share of a cell's runs do not pass, within 0.1%."""
+        """[level, cell, series]: the least value that this share of a cell's runs do not pass, within 0.1%."""
+        runs = runs.repeat(self.size)
         ranks = runs.cumsum() - runs - (-runs * np.array(levels)[:, None] // 100)
-        bins = self.keys[self.counts.cumsum().searchsorted(ranks)] & 2**_BIN_BITS - 1
-        return _to_four_digits((bins << _DROPPED_BITS).view(np.float64))
+        bins = self.keys[self.counts.cumsum().searchsorted(ranks)] & 2**BIN_BITS - 1
+        return _to_four_digits((bins << DROPPED_BITS).view(np.float64)).reshape(len(levels), -1, int(self.size))
 
 
 def _to_four_digits(values: Floats) -> Floats:

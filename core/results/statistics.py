@@ -1,13 +1,15 @@
-"""From merged runs to the rows of the result tables, and whether a cell is precise enough."""
+"""From an outcome's accumulator to its columns."""
+
+from typing import cast
 
 import numpy as np
 
 from banditgrid.core.errors import SimulationError
+from banditgrid.core.results.accumulators import Moments, Sums
+from banditgrid.core.results.outcomes import PERCENTILES, STEP, Outcome
 from banditgrid.core.results.partial import Partial
-from banditgrid.core.results.tables import METRICS, PERCENTILES, Rows
-from banditgrid.core.running.plan import Plan
+from banditgrid.core.results.sketch import Sketch
 from banditgrid.core.spec.domains import Bools, Floats, Ints
-from banditgrid.core.spec.model import Precision
 
 _Z = 1.959963984540054
 # Student's t at 97.5%: for 1 to 5 degrees of freedom, and then Fisher's expansion in their inverse.
@@ -15,63 +17,45 @@ _FEW_DEGREES = np.array([np.nan, 12.7062047362, 4.3026527297, 3.1824463053, 2.77
 _EXPANSION = (1.5895340534, 2.5558496795, 2.8224986157, 2.3722712303, _Z)
 
 
-def mean_and_error(plan: Plan, moments: Floats, runs: Ints, steps: Ints) -> tuple[Floats, Floats]:
-    """Both as [metric, cell, point]."""
-    from banditgrid.core.results.moments import estimate  # a process that only plans is spared numba
-
-    mean, error = np.empty((2, len(METRICS), len(runs), len(steps)))
-    if not estimate(moments, runs, steps, METRICS.index("average_reward"), mean, error):
+@np.errstate(all="ignore")  # too few runs give NaN, which is null
+def estimates(outcome: Outcome, partial: Partial, steps: Ints) -> list[Floats]:
+    """Each of the outcome's columns, as [cell, series]."""
+    found, runs = partial.accumulators[outcome.name], partial.runs[:, None].astype(np.float64)
+    if isinstance(found, Sketch):
+        return list(found.percentiles(partial.runs, PERCENTILES))
+    counted = _counted(outcome, partial)
+    length = (steps if outcome.scope == STEP else steps[-1]) if outcome.per_step else None
+    if isinstance(found, Sums):
+        mean = found.total / (counted if length is None else counted * length)
+        return [mean] if outcome.reducer == "sum" else [mean, np.sqrt(mean * (1 - mean) / (counted - 1))]
+    shift, total, squares = cast(Moments, found)
+    if not np.isfinite(shift + squares).all():
         raise SimulationError("the rewards grew past the largest number that can be computed")
-    return mean, np.zeros_like(mean) if plan.exact else error
+    if outcome.among:  # the other runs gave 0, so about a shift of 0 they add nothing
+        shift, total, squares = 0 * shift, total + runs * shift, squares + shift * (2 * total + runs * shift)
+    mean = np.where((total == 0) & (counted > 0), shift, (counted * shift + total) / counted)
+    error = np.sqrt(np.maximum(squares - total * (total / counted), 0) * (1 / (counted * (counted - 1))))
+    error[np.broadcast_to(counted < 2, error.shape)] = np.nan
+    return [mean, error] if length is None else [mean / length, error / length]
 
 
-def is_precise(plan: Plan, precision: Precision, partial: Partial) -> Bools:
-    last = partial.moments[:, :, -len(METRICS) :]
-    estimates = mean_and_error(plan, last, partial.runs, plan.steps[-1:])
-    mean, error = (values[METRICS.index(precision.metric), :, 0] for values in estimates)
-    runs = partial.runs.astype(np.float64)
-    if precision.metric == "optimal":
-        wilson = np.sqrt(mean * (1 - mean) / runs + _Z * _Z / (4 * runs * runs)) / (1 + _Z * _Z / runs)
-        return np.asarray(np.maximum(error, wilson) <= precision.se)
+def _counted(outcome: Outcome, partial: Partial) -> Floats:
+    """The runs that an outcome rests on."""
+    if outcome.among:
+        return cast(Sums, partial.accumulators[outcome.among]).total
+    return partial.runs[:, None].astype(np.float64)
+
+
+def is_precise(outcome: Outcome, partial: Partial, steps: Ints, se: float) -> Bools:
+    """Whether each cell's error at the last step is at most `se`, and can be believed."""
+    mean, error = (values[:, -1] for values in estimates(outcome, partial, steps))
+    runs = _counted(outcome, partial)[:, -1]
+    if outcome.is_share:
+        with np.errstate(all="ignore"):
+            wilson = np.sqrt(mean * (1 - mean) / runs + _Z * _Z / (4 * runs * runs)) / (1 + _Z * _Z / runs)
+        return np.asarray(np.maximum(error, wilson) <= se)
     varied = error * np.sqrt(runs) > 1e-12 * abs(mean)  # by more than rounding
-    return np.asarray(varied & (error <= precision.se))
-
-
-def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
-    """`cells` are the partial's, in its order."""
-    order, tables = cells.argsort(), plan.tables
-    place: Ints | slice = slice(None) if (np.diff(cells) > 0).all() else order
-    cells, runs = cells[place], partial.runs[place]
-    mean, error = mean_and_error(plan, partial.moments[place], runs, plan.steps)
-    curves = {"runs": np.full((1, 1), np.nan) if plan.exact else runs[:, None]}
-    for index, metric in enumerate(METRICS):
-        curves |= {metric: mean[index], f"{metric}_se": error[index]}
-
-    summary = {name: values[:, -1:] for name, values in curves.items()}
-    if not plan.exact:
-        share = (partial.identified[place] / runs)[:, None]
-        with np.errstate(invalid="ignore"):
-            summary |= {"identified": share, "identified_se": np.sqrt(share * (1 - share) / (runs[:, None] - 1))}
-        for level, values in zip(PERCENTILES, partial.sketch.percentiles(partial.runs, PERCENTILES), strict=True):
-            summary[f"regret_p{level}"] = values[place, None]
-
-    shares = partial.pulls[place] / (runs[:, None] * float(plan.spec.steps))
-    found = {
-        "summary": tables["summary"].rows(cells, summary),
-        "curves": tables["curves"].rows(cells, curves),
-        "arms": tables["arms"].rows(cells, {"share": shares}, np.arange(shares.shape[1]) < plan.arms[cells, None]),
-    }
-    if plan.spec.compare:
-        others = plan.baselines[cells] != cells
-        found["comparison"] = _comparison(plan, cells[others], partial.differences[place][others], runs[others])
-    return found
-
-
-def _comparison(plan: Plan, cells: Ints, moments: Floats, runs: Ints) -> Rows:
-    difference, error = (values[..., 0].T for values in mean_and_error(plan, moments, runs, plan.steps[-1:]))
-    reach = error if plan.exact else error * student_t(runs - 1)[:, None]
-    values = {"difference": difference, "se": error, "low": difference - reach, "high": difference + reach}
-    return plan.tables["comparison"].rows(cells, values)
+    return np.asarray(varied & (error <= se))
 
 
 def student_t(degrees: Ints) -> Floats:

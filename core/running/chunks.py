@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from banditgrid.core.results.partial import Partial
+from banditgrid.core.results.tree import power_of_two_below
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Bools, Ints
 
@@ -55,10 +56,6 @@ def work(plan: Plan, chunk: Chunk) -> float:
     return float(plan.costs.per_run[chunk.cells(plan)[chunk.playing()]].sum()) * (chunk.stop_run - chunk.first_run)
 
 
-def power_of_two_below(amount: float, least: int) -> int:
-    return max(least, 1 << max(0, int(amount).bit_length() - 1))
-
-
 class Cutting:
     """Ranges of cells, each played whole or in slices of runs that are subtrees of the tree that runs merge along."""
 
@@ -78,7 +75,7 @@ class Cutting:
         numbers = np.floor((reached - parts / 2) * (np.ceil(reached[-1] - 1e-6) / reached[-1]))
         cuts = np.flatnonzero(np.diff(numbers)) + 1
         if plan.spec.precision and plan.spec.compare and not plan.exact:  # compared cells stop together
-            groups = plan.groups[plan.order]
+            groups = plan.study.groups[plan.order]
             cuts = np.setdiff1d(groups.searchsorted(groups[cuts]), [0])
         self._bounds = np.concatenate([[0], cuts, [plan.cells]]).astype(np.int64)
         self._slices = [

@@ -1,22 +1,19 @@
 """Doing a chunk's work, and concluding a range of cells from its parts."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial as bind
+from collections.abc import Iterable
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from banditgrid.core.drivers.control import Control
+from banditgrid.core.drivers.device import Device
 from banditgrid.core.results.partial import Partial, merged
-from banditgrid.core.results.statistics import is_precise, tabulate
-from banditgrid.core.results.tables import METRICS, Rows
+from banditgrid.core.results.statistics import is_precise
+from banditgrid.core.results.tables import Rows, joined
 from banditgrid.core.running.chunks import Chunk, Cutting, Unfinished
 from banditgrid.core.running.plan import Plan
-
-_TASKS_AHEAD = 2
+from banditgrid.core.running.tabulating import tabulate
 
 
 class Finished(NamedTuple):
@@ -25,43 +22,19 @@ class Finished(NamedTuple):
 
 def play(plan: Plan, chunk: Chunk, threads: int, control: Control) -> Partial:
     """Raises Stopped or SimulationError."""
-    # A process that only plans, reads and serves is spared numba.
-    from banditgrid.core.drivers.tasks import simulate
-    from banditgrid.core.studies.exact.solving import solve
-
     runs, playing, cells = range(chunk.first_run, chunk.stop_run), chunk.playing(), chunk.cells(plan)
-    sizes = len(plan.steps) * len(METRICS), len(METRICS) * bool(plan.spec.compare), plan.tables["arms"].rows_per_cell
-    found = Partial.empty(runs, len(cells), *sizes)
-    with ThreadPoolExecutor(threads, "banditgrid-kernel") as pool:
-        spread = bind(_in_order, pool, _TASKS_AHEAD * threads) if threads > 1 else map
-        try:
-            if plan.exact:
-                return solve(plan, cells, threads, spread, control)
-            pieces = simulate(plan, cells[playing], runs, threads, spread, control)
-            return found.fill((playing[places], piece) for places, piece in pieces)
-        except BaseException:
-            control.stop()  # the other threads' tasks
-            raise
-
-
-def _in_order(
-    pool: ThreadPoolExecutor, ahead: int, action: Callable[[Any], Any], tasks: Iterable[Any]
-) -> Iterator[Any]:
-    """`pool.map`, without piling up results."""
-    started: deque[Future[Any]] = deque()
-    for task in tasks:
-        started.append(pool.submit(action, task))
-        if len(started) == ahead:
-            yield started.popleft().result()
-    while started:
-        yield started.popleft().result()
+    with Device(threads, control) as device:
+        pieces = plan.study.play(cells[playing], runs, plan.costs.per_run, device)
+    return Partial.joined(len(cells), [(playing[places], piece) for places, piece in pieces])
 
 
 def conclude(plan: Plan, chunk: Chunk, partials: Iterable[Partial]) -> Finished | Unfinished:
     """`partials` hold runs 0 to `chunk.goal` of the chunk's cells: in a list, or else in order."""
     partial, cells = merged(partials), chunk.cells(plan)
-    if plan.spec.precision and chunk.goal < plan.runs:
-        wanting = (partial.runs == chunk.goal) & ~is_precise(plan, plan.spec.precision, partial)
+    if plan.spec.precision and plan.precision_outcome and chunk.goal < plan.runs:
+        wanting = (partial.runs == chunk.goal) & ~is_precise(
+            plan.precision_outcome, partial, plan.steps, plan.spec.precision.se
+        )
         if wanting.any():
             return Unfinished(chunk, partial, np.isin(plan.baselines[cells], plan.baselines[cells[wanting]]))
     return Finished(tabulate(plan, cells, partial))
@@ -79,14 +52,4 @@ def run_whole(plan: Plan, threads: int = 1, seconds: float = 1.5) -> dict[str, R
             parts = [outcome.partial, *(play(plan, chunk, threads, control) for chunk in chunks)]
             outcome = conclude(plan, chunks[0], parts)
         pieces.append(outcome.tables)
-    return {name: _joined([piece[name] for piece in pieces]) for name in plan.tables}
-
-
-def _joined(pieces: list[Rows]) -> Rows:
-    rows = (
-        pieces[0] if len(pieces) == 1 else {name: np.concatenate([one[name] for one in pieces]) for name in pieces[0]}
-    )
-    if (np.diff(rows["row"]) > 0).all():
-        return rows
-    order = rows["row"].argsort()
-    return {name: column[order] for name, column in rows.items()}
+    return {name: joined([piece[name] for piece in pieces]) for name in plan.tables}

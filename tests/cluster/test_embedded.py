@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from banditgrid.core.running.chunks import pulls
 from banditgrid.core.spec.model import validate
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
@@ -28,7 +29,7 @@ def played(monkeypatch):
 
     def counting(plan, chunk, threads, control):
         partial = play(plan, chunk, threads, control)
-        sizes.append(control.pulls_done)
+        sizes.append(pulls(plan, chunk))
         return partial
 
     monkeypatch.setattr(runner, "play", counting)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from banditgrid.core.studies.exact.study import exact_obstacle
 from tests.core import reference
 from tests.core.support import (
     EXPLORER,
@@ -132,8 +133,8 @@ def test_long_games_lose_no_probability(chances):
 )
 def test_what_cannot_be_solved_is_refused_with_the_reason(data, reason):
     assert reason in str(refusal(data | {"method": "exact"}))
-    assert reason in planned(data).exact_obstacle
+    assert reason in exact_obstacle(planned(data))
 
 
 def test_a_plan_says_when_it_could_be_solved():
-    assert planned(spec()).exact_obstacle is None
+    assert exact_obstacle(planned(spec())) is None

@@ -5,20 +5,42 @@ A block of runs is played together. It is made of strips, each of `LANES` runs w
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from banditgrid.core.kernel.memory.state import State
-from banditgrid.core.lanes.flow import argument, shifted, times, when
+from banditgrid.core.lanes.flow import Address, argument, shifted, times, when
 from banditgrid.core.lanes.maths import minimum
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Stream, hashed
 from banditgrid.core.lanes.values import F64, I64, LANES, U32, Operand, Value, intrinsic, lane_numbers, of, where
 
-AREAS = ("numbers", "tables", "state", "bulk", "tape", "points", "moments", "finals", "totals")
-SCALARS = ("seed", "first_run", "runs", "first_step", "stop_step", "state_stride", "tape_stride", "finals_stride")
-ROUTINES = ("start", "fill", "play", "finish")
+
+class Arguments(NamedTuple):
+    numbers: Address
+    tables: Address
+    state: Address
+    bulk: Address
+    tape: Address
+    points: Address
+    """The turns that are recorded, and then 0."""
+    moments: Address
+    values: Address
+    totals: Address
+    """These three are the outputs, as `Layout` describes them."""
+    seed: int
+    first_run: int
+    runs: int
+    first_step: int
+    stop_step: int
+    state_stride: int
+    tape_stride: int
+    """Bytes from one strip to the next."""
+    values_stride: int
+    """Bytes from one series to the next."""
+
 
 TOTALS = Array("totals", F64)
-FAULT, IDENTIFIED, FIRST_SHARE = range(3)
+FAULT = 0
 
 
 @contextmanager
@@ -26,7 +48,7 @@ def each_strip() -> Iterator[Value]:
     """In here, the routine's arguments are those of one strip, and "before" is the block's runs before it."""
     with times((argument("runs") + (LANES - 1)) // LANES) as strip:
         state, tape, run = strip * argument("state_stride"), strip * argument("tape_stride"), strip * LANES
-        with shifted(state=state, bulk=state, tape=tape, finals=run * F64.size, before=run, runs=-run):
+        with shifted(state=state, bulk=state, tape=tape, values=run * F64.size, before=run, runs=-run):
             yield strip
 
 

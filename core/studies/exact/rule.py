@@ -1,6 +1,7 @@
 """A policy's own `choose`, run with a state in each lane, to give the chance that it pulls the second arm."""
 
 import math
+from typing import NamedTuple
 
 from llvmlite import ir
 
@@ -10,11 +11,9 @@ from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.policy import policy_of
 from banditgrid.core.kernel.agent.totals import Sums
-from banditgrid.core.kernel.memory.block import AREAS, SCALARS
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape
-from banditgrid.core.lanes.compiler import compiled
-from banditgrid.core.lanes.flow import Variable, argument, routine, span
+from banditgrid.core.lanes.flow import Address, Variable, argument, parameters_of, routine, span
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.values import BOOL, F64, LANES, Value, lane_numbers, of, where
 from banditgrid.core.planning.variants import Variant
@@ -46,21 +45,30 @@ class ChanceAgent(Agent):
         self.message = message
 
 
-class Rule:
-    """Its routine covers one plane of states, [wins of the first arm][wins of the second, in rows of `LANES`].
+class Plane(NamedTuple):
+    """The arguments of a rule's routine."""
 
-    `first_step` is the step, `first_run` and `runs` are the arms' pulls, and the chances go to "totals".
-    """
+    numbers: Address
+    tables: Address
+    state: Address
+    chances: Address
+    first_step: int
+    first_pulls: int
+    second_pulls: int
+
+
+class Rule:
+    """Its routine covers one plane of states, [wins of the first arm][wins of the second, in rows of `LANES`]."""
 
     def __init__(self, spec: Spec, agent: int) -> None:
         policy, module = policy_of(spec, agent), ir.Module()
         self.state = state = State(Variant(agent, F64, 2), 2, 2)
-        with routine(module, "chances", AREAS, SCALARS):
+        with routine(module, "chances", *parameters_of(Plane)):
             estimates = Estimates(state, "agent", policy.learning(), binary=True, keeping=False)
             chooser = ChanceAgent(policy, state, estimates, History(state, 1, False), Tape(), spec.steps, binary=True)
             totals = estimates.totals
             assert isinstance(totals, Sums)
-            pulls = argument("first_run"), argument("runs")
+            pulls = argument("first_pulls"), argument("second_pulls")
             rows = (pulls[1] + LANES) // LANES
             for wins in span(0, pulls[0] + 1):
                 for row in span(0, rows):
@@ -68,6 +76,6 @@ class Rule:
                         totals.counts[arm], totals.sums[arm] = pulls[arm], total
                     chooser.failed = Variable.in_lanes(False, BOOL)
                     chance = policy.choose(chooser)
-                    Array("totals", F64).set_row(wins * rows + row, where(chooser.failed.value, math.nan, chance))
+                    Array("chances", F64).set_row(wins * rows + row, where(chooser.failed.value, math.nan, chance))
         self.failure = f"the agent {policy.name!r} failed: {chooser.message}"
-        self.code = compiled(str(module))
+        self.source = str(module)

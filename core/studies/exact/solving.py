@@ -1,56 +1,64 @@
 """Solving cells: one recursion for each setting of an agent, whatever the arms' probabilities."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from banditgrid.core.drivers.control import Control
+from banditgrid.core.drivers.device import Device
 from banditgrid.core.errors import SimulationError
+from banditgrid.core.lanes.compiler import compiled
+from banditgrid.core.planning.setup import Setup
+from banditgrid.core.results.accumulators import Accumulator, Moments, Sums
+from banditgrid.core.results.outcomes import Outcome
 from banditgrid.core.results.partial import Partial
-from banditgrid.core.results.tables import METRICS
-from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.core.studies.exact.rule import Rule
 from banditgrid.core.studies.exact.states import advance, evaluate
 
 
-def solve(plan: Plan, own: Ints, threads: int, spread: Callable[..., Iterator[Any]], control: Control) -> Partial:
-    """As the statistics of one run that takes every metric's expected value."""
-    cells, baselines = plan.with_baselines(own)
-    left, right = _probabilities(plan, cells)
-    order = np.lexsort((left, plan.settings[cells]))
-    batches = np.split(order, np.flatnonzero(np.diff(plan.settings[cells[order]])) + 1)
-    if len(batches) < threads:  # each part repeats the recursion, but the sums are the larger work
-        batches = [part for batch in batches for part in np.array_split(batch, min(threads, 1 + len(batch) // 100))]
-    rules = {agent: Rule(plan.spec, agent) for agent in set(plan.grid.agent_of(cells).tolist())}
+def solve(setup: Setup, outcomes: Sequence[Outcome], groups: Ints, own: Ints, work: Floats, device: Device) -> Partial:
+    """As the statistics of one run that takes every outcome's expected value."""
+    cells, baselines = setup.with_baselines(own)
+    left, right = _probabilities(setup, cells)
+    order = np.lexsort((left, groups[cells]))
+    batches = np.split(order, np.flatnonzero(np.diff(groups[cells[order]])) + 1)
+    if len(batches) < device.threads:  # each part repeats the recursion, but the sums are the larger work
+        parts = (np.array_split(batch, min(device.threads, 1 + len(batch) // 100)) for batch in batches)
+        batches = [part for some in parts for part in some]
+    rules = {agent: Rule(setup.spec, agent) for agent in set(setup.grid.agent_of(cells).tolist())}
 
     def solved(batch: Ints) -> Floats:
-        rule = rules[int(plan.grid.agent_of(cells[batch[:1]])[0])]
-        return _second_arm(plan, rule, cells[batch], left[batch], right[batch], control)
+        rule = rules[int(setup.grid.agent_of(cells[batch[:1]])[0])]
+        own_work = float(work[cells[batch[batch < len(own)]]].sum())
+        return _second_arm(setup, rule, cells[batch], left[batch], right[batch], own_work, device.control)
 
-    chance, pulled = np.concatenate(list(spread(solved, batches)), axis=1)[:, order.argsort()]
-    left, right, steps = left[:, None], right[:, None], plan.steps
-    values = {
+    chance, pulled = np.concatenate(list(device.map(solved, batches)), axis=1)[:, order.argsort()]
+    left, right, steps = left[:, None], right[:, None], setup.steps
+    expected = {
         "optimal": np.where(left == right, 1, np.where(right > left, chance, 1 - chance)),
         "reward": left + (right - left) * chance,
         "average_reward": left * steps + (right - left) * pulled,
         "regret": abs(right - left) * np.where(right > left, steps - pulled, pulled),
+        "share": np.stack([steps[-1] - pulled[:, -1], pulled[:, -1]], axis=1),
     }
-    expected = np.stack([values[metric] for metric in METRICS], axis=-1)
-    found = Partial.empty(range(1), len(own), expected[0].size, len(METRICS) * bool(plan.spec.compare), 2)
-    found.runs += 1
-    found.moments[:, 0] = expected[: len(own)].reshape(len(own), -1)
-    found.pulls[:] = np.stack([steps[-1] - pulled[: len(own), -1], pulled[: len(own), -1]], axis=1)
-    if plan.spec.compare:
-        found.differences[:, 0] = expected[: len(own), -1] - expected[baselines, -1]
-    return found
+    found: dict[str, Accumulator] = {}
+    for outcome in outcomes:
+        values = expected[outcome.name][: len(own)]
+        found[outcome.name] = Sums(values) if outcome.reducer == "sum" else _certain(values)
+        if setup.spec.compare and outcome.is_metric:
+            found[outcome.difference] = _certain(values[:, -1:] - expected[outcome.name][baselines, -1:])
+    return Partial(0, 1, np.ones(len(own), np.int64), found)
 
 
-def _probabilities(plan: Plan, cells: Ints) -> Floats:
+def _certain(values: Floats) -> Moments:
+    return Moments(values, *np.zeros((2, *values.shape)))
+
+
+def _probabilities(setup: Setup, cells: Ints) -> Floats:
     """[arm, cell]. An entry's count may be an axis, as long as there are two arms in all."""
-    lookup, found, made = plan.grid.lookup(cells), np.empty((2, len(cells))), np.zeros(len(cells))
-    for entry in plan.lineup.entries:
+    lookup, found, made = setup.grid.lookup(cells), np.empty((2, len(cells))), np.zeros(len(cells))
+    for entry in setup.lineup.entries:
         for repeat in (1, 2):
             for template in entry.templates:
                 present, p = np.asarray(lookup(entry.count) >= repeat), template.parameters()["p"]
@@ -60,28 +68,31 @@ def _probabilities(plan: Plan, cells: Ints) -> Floats:
     return found
 
 
-def _second_arm(plan: Plan, rule: Rule, cells: Ints, left: Floats, right: Floats, control: Control) -> Floats:
+def _second_arm(
+    setup: Setup, rule: Rule, cells: Ints, left: Floats, right: Floats, work: float, control: Control
+) -> Floats:
     """[2, cell, point]: the chance that the step pulls the second arm, and the expected number of its pulls so far."""
-    last, numbers = plan.spec.steps, rule.state.numbers
+    last, numbers = setup.spec.steps, rule.state.numbers
     given, state = numbers.shared(), np.zeros(rule.state.bytes["state"], np.uint8)
-    given[numbers.places()] = numbers.varying(plan.grid.lookup(cells[:1]), 1)[0]
+    given[numbers.places()] = numbers.varying(setup.grid.lookup(cells[:1]), 1)[0]
     (left_powers, lefts), (right_powers, rights) = _powers(left, last), _powers(right, last)
     layer, second, following = np.empty((3, (last + 1) * (last + 2) * (last + 3) // 6))
     layer[0] = 1
-    found, point = np.zeros((len(plan.steps), 2, len(cells))), 0
+    code = compiled(rule.source)
+    routine = code.address("chances")
+    found, point = np.zeros((len(setup.steps), 2, len(cells))), 0
     for step in range(1, last + 1):
         control.check()
-        routine = rule.code.address("chances")
         if not advance(routine, given, numbers.tables_start, state, step, layer, second, following):
-            raise SimulationError(rule.failure + plan.grid.place_of(cells[0]))
-        if step == plan.steps[point]:
+            raise SimulationError(rule.failure + setup.grid.place_of(cells[0]))
+        if step == setup.steps[point]:
             chance, pulled = found[point]
             evaluate(step, layer, second, left_powers, right_powers, lefts, rights, chance, pulled)
             chance.clip(0, 1, out=chance)
             np.minimum(pulled + chance, step, out=pulled)
             point += 1
         layer, following = following, layer
-        control.counter()[0] += len(cells)
+        control.counter()[0] += work * (step**4 - (step - 1) ** 4) / last**4
     return found.transpose(1, 2, 0)
 
 

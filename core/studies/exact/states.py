@@ -12,6 +12,7 @@ from banditgrid.core.drivers.native import Bytes, address, call
 from banditgrid.core.lanes.compiler import jit
 from banditgrid.core.lanes.values import LANES
 from banditgrid.core.spec.domains import Floats, Ints
+from banditgrid.core.studies.exact.rule import Plane
 
 
 @register_jitable  # type: ignore[untyped-decorator]
@@ -34,10 +35,9 @@ def advance(
     """Fill the layer after `step`, and in `second` the weights that pull the second arm. False if a chance is NaN."""
     pulls, own, sound = step - 1, address(numbers), True
     chances = np.empty((step + LANES) ** 2)
-    areas = own, own + 8 * tables_start, address(state), 0, 0, 0, 0, 0, address(chances)
     _plane(following, step, 0).fill(0)
     for first in range(step):
-        call(rule, areas, (0, first, pulls - first, step, 0, 0, 0, 0))
+        call(rule, Plane(own, own + 8 * tables_start, address(state), address(chances), step, first, pulls - first))
         weights, to_second = _plane(layer, pulls, first), _plane(second, pulls, first)
         after_second, after_first = _plane(following, step, first), _plane(following, step, first + 1)
         length = pulls - first + 1

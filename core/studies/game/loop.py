@@ -1,73 +1,62 @@
 """The game loop: change, pull, learn, drift, turnover. Running this code writes the routines of one kernel."""
 
-from contextlib import AbstractContextManager, ExitStack
-from typing import TYPE_CHECKING
-
-from llvmlite import ir
+from contextlib import ExitStack
 
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.estimates import Arm, Estimates
 from banditgrid.core.kernel.agent.feedback import Learner
 from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.policy import Policy, policy_of
-from banditgrid.core.kernel.memory.block import AREAS, FIRST_SHARE, SCALARS, TOTALS, each_strip, stream_for
-from banditgrid.core.kernel.memory.state import State
-from banditgrid.core.kernel.memory.tape import Tape
-from banditgrid.core.kernel.recorder import Recorder
+from banditgrid.core.kernel.memory.block import each_strip, stream_for
+from banditgrid.core.kernel.memory.state import Index
+from banditgrid.core.kernel.program import Program
+from banditgrid.core.kernel.transcript import write_line
 from banditgrid.core.kernel.world.world import World
-from banditgrid.core.lanes.flow import argument, routine, span, when
+from banditgrid.core.lanes.flow import argument, instructions, span, when
 from banditgrid.core.lanes.maths import minimum
 from banditgrid.core.lanes.values import U32, Value
-from banditgrid.core.planning.variants import Variant
+from banditgrid.core.planning.setup import Setup
 from banditgrid.core.studies.game.scoring import Scorer
 
-if TYPE_CHECKING:
-    from banditgrid.core.running.plan import Plan
-
-_QUICK = 0.3  # nanoseconds for two arms
+_SHORT_CHOICE = 170  # instructions, as traced
 
 
-class Game:
-    def __init__(self, plan: "Plan", variant: Variant) -> None:
-        self._plan, self._spec, self._policy = plan, plan.spec, policy_of(plan.spec, variant.agent)
-        self._module = ir.Module()
-        self.state = State(variant, plan.lineup.epochs[0].arms, int(plan.arms.max()))
-        self.tape = Tape()
-        self._world = World(self.state, self.tape, plan.spec.bandit, plan.lineup, plan.patterns)
+class GameLoop:
+    def __init__(self, setup: Setup, program: Program) -> None:
+        self._setup, self._spec, self._program, self._state = setup, setup.spec, program, program.state
+        self._policy = policy_of(setup.spec, program.state.variant.agent)
+        self._world = World(program.state, program.tape, setup.spec.bandit, setup.lineup, setup.patterns)
+
+    def write(self) -> None:
+        program = self._program
         # Writing a part shows what memory and random numbers it needs, so what prepares them is written after it.
-        with self._routine("start"), each_strip():
+        with program.routine("start"), each_strip():
             self._world.start()
-            with self._routine("play"):
+            with program.routine("play"):
                 agent, scorer = self._play()
-            with self._routine("finish"), each_strip():
-                if not variant.watched:
-                    scorer.finish(self._policy.ties, self.tape)
-            self.state.reset()
+            with program.routine("finish"), each_strip():
+                scorer.finish(self._policy.ties, program.tape)
+            self._state.reset()
             if agent.draws_freely:
                 agent.random.words = stream_for("agent").words
-        with self._routine("fill"), each_strip():
-            self.tape.fill()
-        self.source = str(self._module)
-
-    def _routine(self, name: str) -> AbstractContextManager[None]:
-        return routine(self._module, name, AREAS, SCALARS)
 
     def _play(self) -> tuple[Agent, Scorer]:
-        spec, policy, state, world, lineup = self._spec, self._policy, self.state, self._world, self._plan.lineup
-        learning = policy.learning()
+        spec, policy, state, world, lineup = self._spec, self._policy, self._state, self._world, self._setup.lineup
+        learning, recorder = policy.learning(), self._program.recorder
         lasting = learning.window is not None or not spec.feedback.immediate
-        history = History(state, self._plan.variants.ring(state.variant.agent), lasting)
+        history = History(state, self._setup.variants.ring(state.variant.agent), lasting)
         plain = type(policy).observe is Policy.observe  # or else it may learn anything from a reward of 0 or 1
         estimates = Estimates(state, "agent", learning, lineup.binary and plain)
-        agent = Agent(policy, state, estimates, history, self.tape, spec.steps, lineup.binary)
+        agent = Agent(policy, state, estimates, history, self._program.tape, spec.steps, lineup.binary)
         learner = Learner(state, history, spec, policy)
         for step in span(argument("first_step"), argument("stop_step")):
-            agent.step, recorder = step, Recorder(state, step, len(self._plan.steps))
-            with ExitStack() as strips:
+            agent.step = step
+            with recorder.turn(step), ExitStack() as strips:
                 strips.enter_context(each_strip())
                 world.change(step)
+                before = instructions()
                 arm = minimum(policy.choose(agent).to(U32).spread(), state.last_arm())  # whatever a plug-in returns
-                if state.variant.arms != 2 or policy.nanoseconds(2) > _QUICK:
+                if state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE:
                     # A step is one long chain. Cut in two loops, the processor overlaps more strips in each.
                     state.slot("pulled", U32).value = arm
                     strips.close()
@@ -76,15 +65,14 @@ class Game:
                 reward = world.pay(arm, step)
                 observed = policy.observe(agent, reward)
                 complete = observed is reward and not lasting and learning.discount is None
-                scorer = Scorer(state, world, lineup, estimates if complete else None)
-                with scorer.scoring(recorder, arm, reward):
+                scorer = Scorer(state, world, lineup, recorder, estimates if complete else None)
+                with scorer.scoring(arm, reward):
                     learner.learn(agent, arm, observed)
                 if state.variant.watched:
                     self._write_down(agent, arm, reward)
                 if not lineup.still:
                     with when(step < state.numbers.whole(spec.steps)):
                         self._move_on(agent, learner, scorer)
-            recorder.close()
         return agent, scorer
 
     def _move_on(self, agent: Agent, learner: Learner, scorer: Scorer) -> None:
@@ -95,10 +83,8 @@ class Game:
                 learner.forget(agent, arm, only)
 
     def _write_down(self, agent: Agent, pulled: Value, reward: Value) -> None:
-        """A step's line is its pull and reward, and then each arm's true mean, payout, Q and N."""
-        line = FIRST_SHARE + (agent.step - 1) * (2 + 4 * self.state.arms)
-        TOTALS[line], TOTALS[line + 1] = pulled.lane(0), reward.lane(0)
-        for index in self.state.each_arm(unroll=False):
+        def of_arm(index: Index) -> list[Value]:
             arm = Arm(agent.estimates, index, {})
-            for place, value in enumerate((self._world.means[index], self._world.pay(index, agent.step), arm.q, arm.n)):
-                TOTALS[line + 2 + 4 * index + place] = value.lane(0)
+            return [self._world.means[index], self._world.pay(index, agent.step), arm.q, arm.n]
+
+        write_line(self._state, agent.step, [pulled, reward], of_arm)

@@ -1,0 +1,41 @@
+"""What a chunk is played on."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+from banditgrid.core.drivers.control import Control
+
+T = TypeVar("T")
+
+_TASKS_AHEAD = 2
+
+
+class Device:
+    """Use it in a `with` block."""
+
+    def __init__(self, threads: int, control: Control) -> None:
+        self.threads, self.control = threads, control
+        self._pool = ThreadPoolExecutor(threads, "banditgrid-kernel")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure:
+            self.control.stop()  # the other threads' tasks
+        self._pool.shutdown()
+
+    def map(self, action: Callable[[Any], T], tasks: Iterable[Any]) -> Iterator[T]:
+        """On its threads and in order, without piling up results."""
+        if self.threads == 1:
+            yield from map(action, tasks)
+            return
+        started: deque[Future[T]] = deque()
+        for task in tasks:
+            started.append(self._pool.submit(action, task))
+            if len(started) == _TASKS_AHEAD * self.threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()

@@ -1,0 +1,54 @@
+"""What plays programs on one kind of processor."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from banditgrid.core.drivers.control import Control
+from banditgrid.core.kernel.layout import Layout
+from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.results.sketch import Sketch
+from banditgrid.core.spec.domains import Floats, Ints
+
+Values = TypeVar("Values")
+"""[cell, series, run], in the processor's own memory."""
+
+
+class Job(NamedTuple):
+    """Runs of cells that share a program."""
+
+    seed: int
+    runs: range
+    width: int
+    """Runs in a block."""
+    schedule: Schedule
+    varying: Floats
+    """[cell, number]"""
+    work: Floats
+    """What a run of each cell adds to the progress."""
+    control: Control
+
+
+class Kernel(Protocol):
+    def play(self, job: Job, values: Any, first: int) -> tuple[Floats, Floats]:
+        """The cells' moments and totals. Their values go into `values`, from its cell `first` on."""
+
+
+class Driver(ABC, Generic[Values]):
+    @abstractmethod
+    def compile(self, program: Program) -> Kernel: ...
+
+    @abstractmethod
+    def task_size(
+        self, layout: Layout, cells: int, runs: int, width: int, numbers: int, threads: int
+    ) -> tuple[int, int]:
+        """The cells and the runs, a power of two, to play at once. Each cell has so many swept `numbers`."""
+
+    @abstractmethod
+    def values(self, cells: int, series: int, runs: int) -> Values: ...
+
+    @abstractmethod
+    def moments(self, values: Values, series: slice, baselines: Ints) -> Floats:
+        """[cell, order, series], of each cell's values less its baseline's. A baseline of -1 is none."""
+
+    @abstractmethod
+    def sketch(self, values: Values, series: slice, cells: Ints) -> Sketch: ...

@@ -1,0 +1,42 @@
+"""The routines of one kernel, and what a driver must know to play them.
+
+For a block of runs, a driver calls "start", then "fill" and "play" for each stretch of turns, and then "finish".
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from llvmlite import ir
+
+from banditgrid.core.kernel.layout import Layout
+from banditgrid.core.kernel.memory.block import Arguments, each_strip
+from banditgrid.core.kernel.memory.state import State
+from banditgrid.core.kernel.memory.tape import Tape
+from banditgrid.core.kernel.recorder import Recorder
+from banditgrid.core.lanes.flow import parameters_of, routine
+from banditgrid.core.planning.setup import Setup
+from banditgrid.core.planning.variants import Variant
+from banditgrid.core.spec.domains import Ints
+
+
+class Schedule(NamedTuple):
+    """A turn is one pass of a study's loop, such as a step or a look. They are numbered from 1."""
+
+    turns: int
+    points: Ints
+    """Those that are recorded."""
+
+
+class Program:
+    def __init__(self, setup: Setup, variant: Variant, layout: Layout, write: Callable[["Program"], None]) -> None:
+        self.module, self.layout = ir.Module(), layout
+        self.state = State(variant, setup.lineup.epochs[0].arms, int(setup.arms.max()))
+        self.tape = Tape()
+        self.recorder = Recorder(self.state, layout)
+        write(self)
+        with self.routine("fill"), each_strip():
+            self.tape.fill()
+
+    def routine(self, name: str) -> AbstractContextManager[None]:
+        return routine(self.module, name, *parameters_of(Arguments))

@@ -1,0 +1,92 @@
+"""A spec that has passed the checks that hold for every method, with its cells and their sizes."""
+
+from functools import cached_property
+
+import numpy as np
+
+from banditgrid.core.planning.checks import Mismatches, numbers_out_of_range, refuse_any
+from banditgrid.core.planning.grid import Grid
+from banditgrid.core.planning.lineup import Lineup
+from banditgrid.core.planning.patterns import patterns_of
+from banditgrid.core.planning.recording import recorded_steps
+from banditgrid.core.planning.variants import Variants
+from banditgrid.core.spec.domains import Ints, any_axis
+from banditgrid.core.spec.limits import Limits
+from banditgrid.core.spec.model import Spec
+
+_FAMILIES_PER_ARM = 5
+_TABLE_NUMBERS_PER_ARM = 50
+
+
+class Setup:
+    """Raises SpecError."""
+
+    def __init__(self, spec: Spec, limits: Limits) -> None:
+        self.spec, self.limits = spec, limits
+        limits.check("steps", spec.steps, "steps", ("steps",))
+        self.lineup = Lineup(spec.bandit)
+        self._check_templates()
+        self.grid = Grid(spec, limits)
+        self.cells = self.grid.cells
+        self.runs = 1 if spec.method == "exact" else spec.runs or 1
+        self.pulls = self.cells * self.runs * spec.steps
+        limits.check("pulls", self.pulls, "pulls", ("runs",))
+        self.steps = recorded_steps(spec, self.cells, limits)
+        self.patterns = patterns_of(self.lineup)
+        refuse_any(numbers_out_of_range(spec, self.grid))
+        self.arms = self._count_arms()
+        self._check_swept_tables()
+        refuse_any(iter(Mismatches(spec, self.grid, self.lineup)))
+        self.variants = Variants(spec, self.grid, self.lineup, self.arms)
+
+    def _check_templates(self) -> None:
+        """A list repeats all that stands beside it, so a short spec can stand for a vast one."""
+        families = numbers = 0
+        for entry in self.lineup.entries:
+            nested = list(entry.family.element(0).nested())
+            families += entry.size * len(nested)
+            numbers += entry.size * sum(len(family.table()) for family in nested)
+        what = "arms and drawn parameters, in all changes together,"
+        self.limits.check("arms", families, what, ("bandit",), _FAMILIES_PER_ARM)
+        self.limits.check("arms", numbers, "discrete values and weights", ("bandit",), _TABLE_NUMBERS_PER_ARM)
+
+    def _check_swept_tables(self) -> None:
+        """A list of one arm's values, or of an agent's guesses, is held for every cell if an axis reaches it."""
+        tables = (family.table() for _, template in self.lineup.templates() for family in template.nested())
+        numbers = self.cells * sum(len(table) for table in tables if any_axis(table))
+        for agent, cells in zip(self.spec.agents, np.diff(self.grid.starts).tolist(), strict=True):
+            learning = agent.learning()
+            if isinstance(learning.initial, list) and any_axis([*learning.initial, learning.initial_weight]):
+                numbers += cells * len(learning.initial)
+        self.limits.check(
+            "swept_numbers", numbers, "numbers of swept `values`, `weights` and `initial` lists", ("grid",)
+        )
+
+    def _count_arms(self) -> Ints:
+        arms = self.lineup.epochs[0].arms(self.grid.lookup(np.arange(self.cells)))
+        self.limits.check("arms", np.max(arms), "arms", ("bandit", "arms"))
+        self.limits.check("rows", int(np.max(arms)) * self.cells, "rows of the arms table", ("bandit", "arms"))
+        what = "parameters of swept arms, in all cells,"
+        self.limits.check("rows", self.swept_numbers * self.cells, what, ("bandit",), 4)
+        return np.broadcast_to(np.asarray(arms, np.int64), self.cells)
+
+    @cached_property
+    def swept_numbers(self) -> int:
+        return sum(entry.swept_numbers for entry in self.lineup.entries)
+
+    @cached_property
+    def baselines(self) -> Ints:
+        """The cell that each one is compared with: itself, if there is no other."""
+        if not self.spec.compare:
+            return np.arange(self.cells)
+        agent = self.grid.agents.index(self.spec.compare.baseline)
+        groups, cells = self.grid.groups(self.grid.axes_of(agent), np.arange(self.cells)), self.grid.cells_of(agent)
+        return cells[groups[cells].argsort()][groups]
+
+    def with_baselines(self, cells: Ints) -> tuple[Ints, Ints]:
+        """`cells` followed by the baselines that are not among them, and the place there of each one's baseline."""
+        if not self.spec.compare:
+            return cells, np.arange(len(cells))
+        joined = np.concatenate([cells, np.setdiff1d(self.baselines[cells], cells)])
+        order = joined.argsort()
+        return joined, order[joined.searchsorted(self.baselines[cells], sorter=order)]

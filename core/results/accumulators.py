@@ -1,0 +1,66 @@
+"""What is kept of an outcome over some runs of some cells. Each kind merges with that of the following runs."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from banditgrid.core.results.sketch import Sketch
+from banditgrid.core.results.tree import merged_sums
+from banditgrid.core.spec.domains import Floats, Ints
+
+
+class Accumulator(Protocol):
+    """A named tuple of arrays. An outcome has a series for each step or arm of its scope."""
+
+    @classmethod
+    def joined(cls, cells: int, pieces: Sequence[tuple[Ints, Self]]) -> Self:
+        """Of so many cells, from pieces of the same runs, each at its rising places."""
+
+    def followed_by(self, later: Self, runs: Ints) -> Self:
+        """`runs` are those of `later`, by cell."""
+
+    def __iter__(self) -> Any: ...
+
+
+class Moments(NamedTuple):
+    """Each is [cell, series]. The shift is the first run's value, so that a large mean cancels nothing."""
+
+    shift: Floats
+    total: Floats
+    """Of the deviations from the shift."""
+    squares: Floats
+
+    @classmethod
+    def joined(cls, cells: int, pieces: Sequence[tuple[Ints, "Moments"]]) -> "Moments":
+        return cls(*_scattered(cells, pieces))
+
+    def followed_by(self, later: "Moments", runs: Ints) -> "Moments":
+        with np.errstate(all="ignore"):  # an overflow is reported when the tables are made
+            return Moments(self.shift, *merged_sums(later.shift - self.shift, *self[1:], *later[1:], runs[:, None]))
+
+
+class Sums(NamedTuple):
+    """Of whole numbers, which add up exactly in any order."""
+
+    total: Floats
+
+    @classmethod
+    def joined(cls, cells: int, pieces: Sequence[tuple[Ints, "Sums"]]) -> "Sums":
+        return cls(*_scattered(cells, pieces))
+
+    def followed_by(self, later: "Sums", runs: Ints) -> "Sums":
+        return Sums(self.total + later.total)
+
+
+KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Moments, Sums, Sketch)}
+"""By the name under which they are stored."""
+
+
+def _scattered(cells: int, pieces: Sequence[tuple[Ints, Sequence[Floats]]]) -> Floats:
+    first = pieces[0][1]
+    arrays = np.zeros((len(first), cells, first[0].shape[1]))
+    for places, piece in pieces:
+        for array, values in zip(arrays, piece, strict=True):
+            array[places] = values
+    return arrays

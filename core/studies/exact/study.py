@@ -1,0 +1,79 @@
+"""Which specs can be solved exactly, and at what cost."""
+
+from functools import cached_property
+
+import numpy as np
+
+from banditgrid.core.drivers.device import Device
+from banditgrid.core.errors import SpecError
+from banditgrid.core.planning.setup import Setup
+from banditgrid.core.results.outcomes import Outcome, named
+from banditgrid.core.results.partial import Partial
+from banditgrid.core.spec.domains import Floats, Ints, axes_in
+from banditgrid.core.spec.family import Family
+from banditgrid.core.studies.exact.rule import Rule
+from banditgrid.core.studies.study import Costs, Study, row_seconds
+
+MOST_EXACT_STEPS = 1_000  # the weights of states reach 2^steps
+
+
+class Exact(Study):
+    exact = True
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return named("optimal", "reward", "average_reward", "regret", "share")
+
+    @cached_property
+    def groups(self) -> Ints:
+        """Cells in which the same agent has the same parameters share one recursion."""
+        grid = self.setup.grid
+        return np.concatenate(
+            [
+                index * grid.cells + grid.groups(sorted(axes_in(agent)), grid.cells_of(index))
+                for index, agent in enumerate(self.setup.spec.agents)
+            ]
+        )
+
+    def check(self) -> None:
+        if obstacle := exact_obstacle(self.setup):
+            raise SpecError.at(("method",), f"this spec cannot be solved exactly: {obstacle}")
+
+    def costs(self) -> Costs:
+        setup = self.setup
+        steps, points = setup.spec.steps + 2, setup.steps.astype(np.float64)
+        _, group, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
+        choice = np.repeat([agent.nanoseconds(2.0) for agent in setup.spec.agents], np.diff(setup.grid.starts))
+        recursion = steps**4 / 24 * (1.1 + 3.5 * choice)
+        shared = recursion + 0.2 * (points**3).sum() / 6 * np.sqrt(sizes[group])
+        per_run = 1e-9 * (shared / sizes[group] + 0.2 * (points**2).sum() / 2)
+        return Costs(per_run, row_seconds(setup), 1e-9 * float(recursion.max()))
+
+    def trace(self, agent: int) -> None:
+        Rule(self.setup.spec, agent)
+
+    def play(self, cells: Ints, runs: range, work: Floats, device: Device) -> list[tuple[Ints, Partial]]:
+        from banditgrid.core.studies.exact.solving import solve  # a process that only plans is spared numba
+
+        return [(np.arange(len(cells)), solve(self.setup, self.outcomes, self.groups, cells, work, device))]
+
+
+def exact_obstacle(setup: Setup) -> str | None:
+    """Why `method: exact` does not apply, if it does not."""
+    spec = setup.spec
+    if (setup.arms != 2).any():
+        return "it needs exactly two arms"
+    if not setup.lineup.binary:
+        return "it needs Bernoulli arms"
+    if any(isinstance(template.parameters()["p"], Family) for _, template in setup.lineup.templates()):
+        return "it needs fixed probabilities, not drawn ones"
+    if not setup.lineup.still:
+        return "it needs arms that stay as they are, without changes or turnover"
+    if not spec.feedback.immediate:
+        return "it needs immediate feedback"
+    for agent in spec.agents:
+        if obstacle := agent.exact_obstacle():
+            return f"for the agent {agent.name!r}, {obstacle}"
+    if spec.steps > (most := min(setup.limits.exact_steps, MOST_EXACT_STEPS)):
+        return f"{spec.steps:,} steps pass the limit of {most:,} (BANDITGRID_MAX_EXACT_STEPS)"
+    return None

@@ -1,0 +1,26 @@
+"""Games, played one step at a time."""
+
+from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.results.outcomes import Outcome, named
+from banditgrid.core.studies.game import costs
+from banditgrid.core.studies.game.loop import GameLoop
+from banditgrid.core.studies.simulation import Simulation
+from banditgrid.core.studies.study import Costs
+
+
+class Game(Simulation):
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return named("optimal", "reward", "average_reward", "regret", "identified", "final regret", "share")
+
+    def write(self, program: Program) -> None:
+        GameLoop(self.setup, program).write()
+
+    def schedule(self, cell: int) -> Schedule:
+        return Schedule(self.setup.spec.steps, self.setup.steps)
+
+    def block_bytes(self) -> int:
+        return costs.block_bytes(self.setup)
+
+    def costs(self) -> Costs:
+        return costs.costs(self.setup)

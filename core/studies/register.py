@@ -1,0 +1,10 @@
+"""Which study answers a spec."""
+
+from banditgrid.core.planning.setup import Setup
+from banditgrid.core.studies.exact.study import Exact
+from banditgrid.core.studies.game.study import Game
+from banditgrid.core.studies.study import Study
+
+
+def study_of(setup: Setup) -> Study:
+    return Exact(setup) if setup.spec.method == "exact" else Game(setup)

@@ -1,0 +1,51 @@
+"""What the methods that play runs have in common: a loop is traced for each variant, and a driver plays it."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from banditgrid.core.drivers.device import Device
+from banditgrid.core.kernel.layout import Layout
+from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.results.partial import Partial
+from banditgrid.core.spec.domains import Floats, Ints
+from banditgrid.core.studies.study import Study
+
+if TYPE_CHECKING:
+    from banditgrid.core.drivers.tasks import Player
+
+
+class Simulation(Study):
+    @abstractmethod
+    def write(self, program: Program) -> None:
+        """Write the routines "start", "play" and "finish"."""
+
+    @abstractmethod
+    def schedule(self, cell: int) -> Schedule:
+        """It must be the same for all cells that share a variant."""
+
+    @abstractmethod
+    def block_bytes(self) -> int:
+        """The most memory that the state of one block of runs takes."""
+
+    @cached_property
+    def layout(self) -> Layout:
+        setup = self.setup
+        return Layout(self.outcomes, {"step": len(setup.steps), "arm": int(setup.arms.max())}, bool(setup.spec.compare))
+
+    @cached_property
+    def player(self) -> "Player":
+        from banditgrid.core.drivers.tasks import Player  # a process that only plans, reads and serves is spared numba
+
+        return Player(self.setup, self.layout, self.write, self.schedule)
+
+    def check(self) -> None:
+        needed = self.block_bytes() + self.layout.bytes(min(self.setup.runs, int(self.setup.variants.widths.max())))
+        self.setup.limits.check("game_bytes", needed, "bytes of working memory")
+
+    def trace(self, agent: int) -> None:
+        for variant, _ in self.setup.variants.among(self.setup.grid.cells_of(agent)):
+            Program(self.setup, variant, self.layout, self.write)
+
+    def play(self, cells: Ints, runs: range, work: Floats, device: Device) -> list[tuple[Ints, Partial]]:
+        return self.player.play(cells, runs, work, device)

@@ -1,0 +1,62 @@
+"""What a method must provide. Nothing else in the project asks which method a spec has."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from banditgrid.core.drivers.device import Device
+from banditgrid.core.planning.setup import Setup
+from banditgrid.core.results.outcomes import Outcome
+from banditgrid.core.results.partial import Partial
+from banditgrid.core.spec.domains import Floats, Ints
+
+
+class Costs(NamedTuple):
+    """Seconds on one reference core: an AMD EPYC (Zen 5) with AVX-512. Arrays go by cell."""
+
+    per_run: Floats
+    per_cell: Floats
+    """For making its rows."""
+    longest: float
+    """Of the pieces that only one core can work on."""
+
+
+class Study(ABC):
+    exact: ClassVar[bool] = False
+    """It gives expected values, as one run with no error."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @property
+    @abstractmethod
+    def outcomes(self) -> list[Outcome]:
+        """What it measures, in the order of the tables' columns."""
+
+    @property
+    def groups(self) -> Ints:
+        """A number shared by the cells that are best worked on together."""
+        return self.setup.baselines
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raises SpecError if it cannot answer the spec within the limits."""
+
+    @abstractmethod
+    def costs(self) -> Costs: ...
+
+    @abstractmethod
+    def trace(self, agent: int) -> None:
+        """Write an agent's code without compiling it, so that a policy's mistakes show."""
+
+    @abstractmethod
+    def play(self, cells: Ints, runs: range, work: Floats, device: Device) -> list[tuple[Ints, Partial]]:
+        """Batches of `cells`, each as its places and its statistics. `runs` are a subtree.
+
+        `work` is `costs().per_run`, in which progress is counted. Raises Stopped or SimulationError.
+        """
+
+
+def row_seconds(setup: Setup) -> Floats:
+    return 1e-9 * (1000 + 60 * len(setup.steps) + 20 * setup.arms.astype(np.float64))
