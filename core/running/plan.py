@@ -3,11 +3,12 @@
 from functools import cached_property
 
 from banditgrid.core.errors import SpecError
+from banditgrid.core.names import nearest
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.outcomes import RUN, STEP, Outcome
 from banditgrid.core.results.tables import COMPARISON, tables_of
 from banditgrid.core.spec.agent import fingerprints
-from banditgrid.core.spec.base import nearest, shown
+from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec

@@ -29,7 +29,6 @@ MOST_PROBLEMS = 20
 MOST_AXES = 32
 MOST_CONDITIONS = 100
 
-Metric = Literal["optimal", "reward", "average_reward", "regret"]
 Arms = Annotated[Many[Annotated[SerializeAsAny[Family], ANY_FAMILY]], Field(min_length=1)]
 
 
@@ -92,7 +91,7 @@ class Compare(Model):
 class Precision(Model):
     """Double a cell's runs until the standard error of `metric` at the last step is at most `se`."""
 
-    metric: Metric
+    metric: Annotated[Name, Field(examples=["optimal", "regret"])]
     se: Constant
 
     @model_validator(mode="after")
