@@ -1,7 +1,9 @@
 from typing import Annotated, Literal
 
+from banditgrid.core.lanes.binomial import binomial_quantile
 from banditgrid.core.lanes.maths import threshold
-from banditgrid.core.lanes.random import Random
+from banditgrid.core.lanes.random import Random, Stream
+from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import F32, Value
 from banditgrid.core.spec.domains import PROBABILITY, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
@@ -14,6 +16,7 @@ class Bernoulli(Family):
     p: Annotated[Parameter, PROBABILITY]
 
     nanoseconds = 0.0
+    closed_form = True
     only_mean = True
 
     @classmethod
@@ -24,6 +27,10 @@ class Bernoulli(Family):
     @classmethod
     def sample(cls, random: Random, mean: Value, *terms: Value) -> Value:
         return random.chance(*terms).to(F32)
+
+    @classmethod
+    def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
+        return Sample.of_wins(n, binomial_quantile(stream.word(), n, mean))
 
     def support(self, bounds: Bounds) -> Interval:
         return Interval(0, 1, whole=True)

@@ -2,8 +2,9 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from banditgrid.core.lanes.maths import exp, floor, log1p, minimum, sqrt
-from banditgrid.core.lanes.random import Random
-from banditgrid.core.lanes.samplers import counts, log_poisson, transformed_rejection
+from banditgrid.core.lanes.random import Random, Stream
+from banditgrid.core.lanes.sample import Sample, by_count
+from banditgrid.core.lanes.samplers import COUNTING_BELOW, counts, log_poisson, transformed_rejection
 from banditgrid.core.lanes.values import Value, where
 from banditgrid.core.spec.domains import PROBABILITY, WHOLE, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
@@ -43,6 +44,16 @@ class Binomial(Family):
 
         count = counts(stream, n * p, at_zero, lambda k: odds * (n - (k - 1)) * (1 / k), large)
         return where(success > 0.5, n - count, count)
+
+    @classmethod
+    def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
+        trials, success, at_zero = terms
+        p = minimum(success, 1 - success)
+        small, odds = where(trials * p < COUNTING_BELOW, n, 0), p / (1 - p)
+        rare = by_count(stream, small, at_zero, lambda k: odds * (trials - (k - 1)) * (1 / k))
+        origin = where(success > 0.5, trials - rare.origin, rare.origin)
+        counted = rare._replace(origin=origin, deviations=where(success > 0.5, -rare.deviations, rare.deviations))
+        return counted.merged(super().summed(stream, n - small, mean, *terms))
 
     def support(self, bounds: Bounds) -> Interval:
         return Interval(0, bounds(self.n).high, whole=True)

@@ -1,6 +1,7 @@
 from typing import Annotated, Literal
 
-from banditgrid.core.lanes.random import Random
+from banditgrid.core.lanes.random import Random, Stream
+from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.domains import REAL, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
@@ -13,6 +14,7 @@ class Constant(Family):
     value: Annotated[Parameter, REAL]
 
     nanoseconds = 0.0
+    closed_form = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:
@@ -22,6 +24,10 @@ class Constant(Family):
     @classmethod
     def sample(cls, random: Random, mean: Value, *terms: Value) -> Value:
         return mean
+
+    @classmethod
+    def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
+        return Sample.equal(n, mean)
 
     def support(self, bounds: Bounds) -> Interval:
         return bounds(self.value)

@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 from banditgrid.core.errors import Location
 from banditgrid.core.lanes.flow import Variable, repeat_while
 from banditgrid.core.lanes.memory import Array
-from banditgrid.core.lanes.random import Random
+from banditgrid.core.lanes.random import Random, Stream
+from banditgrid.core.lanes.sample import Sample, by_value
 from banditgrid.core.lanes.values import F64, U32, Value, where
 from banditgrid.core.spec.base import Many, Number, refuse
 from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Bools, Floats, Interval
@@ -23,6 +24,7 @@ class Discrete(Family):
     weights: Annotated[Many[Number] | None, NON_NEGATIVE] = None
 
     nanoseconds = 1.5
+    closed_form = True
     rounds = True
 
     @model_validator(mode="after")
@@ -78,6 +80,19 @@ class Discrete(Family):
             first.value += where(beyond, half, 0)
             left.value = where(beyond, left.value - half, half)
         return tables.gather(values + first.value, random.needed)
+
+    @classmethod
+    def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
+        cumulative, values, length = terms
+        tables, many = Array("tables", F64), where(n >= length, n, 0)
+
+        def entry(place: Value) -> tuple[Value, Value]:
+            value, below = (
+                tables.gather((first + place.to(U32)).spread(), stream.needed) for first in (values, cumulative)
+            )
+            return value, 1 - below
+
+        return by_value(stream, many, entry).merged(super().summed(stream, n - many, mean, *terms))
 
     def support(self, bounds: Bounds) -> Interval:
         values, possible = self._values(bounds.lookup), self._weights(bounds.lookup) > 0

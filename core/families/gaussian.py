@@ -1,8 +1,10 @@
 from typing import Annotated, Literal
 
-from banditgrid.core.lanes.maths import fused
-from banditgrid.core.lanes.random import Random
-from banditgrid.core.lanes.values import Value
+from banditgrid.core.lanes.maths import fused, maximum, sqrt
+from banditgrid.core.lanes.random import Random, Stream
+from banditgrid.core.lanes.sample import Sample
+from banditgrid.core.lanes.samplers import chi_square
+from banditgrid.core.lanes.values import F64, Value, of
 from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Amount, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
@@ -15,6 +17,7 @@ class Gaussian(Family):
     std: Annotated[Parameter, NON_NEGATIVE]
 
     nanoseconds = 0.15
+    closed_form = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:
@@ -25,6 +28,13 @@ class Gaussian(Family):
     def sample(cls, random: Random, mean: Value, *terms: Value) -> Value:
         (std,) = terms
         return fused(std, random.normal(), mean)
+
+    @classmethod
+    def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
+        """Their mean is normal, and their scatter an independent chi-square."""
+        (std,) = terms
+        average = fused(std / sqrt(maximum(n, 1)), stream.normal(), mean)
+        return Sample(n, average, of(0, F64).spread(), std * std * chi_square(stream, n - 1))
 
     def support(self, bounds: Bounds) -> Interval:
         mean, spread = bounds(self.mean), bounds.spread(bounds(self.std).high)

@@ -3,9 +3,10 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from banditgrid.core.lanes.maths import exp, sqrt
-from banditgrid.core.lanes.random import Random
-from banditgrid.core.lanes.samplers import counts, log_poisson, transformed_rejection
-from banditgrid.core.lanes.values import F64, Value, of
+from banditgrid.core.lanes.random import Random, Stream
+from banditgrid.core.lanes.sample import Sample, by_count
+from banditgrid.core.lanes.samplers import COUNTING_BELOW, counts, log_poisson, transformed_rejection
+from banditgrid.core.lanes.values import F64, Value, of, where
 from banditgrid.core.spec.domains import NON_NEGATIVE, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
@@ -34,6 +35,12 @@ class Poisson(Family):
             return transformed_rejection(stream, a, b, mean + 0.43, height, most, lambda k: log_poisson(k, mean))
 
         return counts(stream, mean, at_zero, lambda k: mean * (1 / k), large)
+
+    @classmethod
+    def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
+        (at_zero,), small = terms, where(mean < COUNTING_BELOW, n, 0)
+        counted = by_count(stream, small, at_zero, lambda k: mean * (1 / k))
+        return counted.merged(super().summed(stream, n - small, mean, *terms))
 
     def support(self, bounds: Bounds) -> Interval:
         return Interval(0, math.inf, whole=True)

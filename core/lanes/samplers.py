@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable
 
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
-from banditgrid.core.lanes.maths import floor, log, log1p, minimum, sqrt
+from banditgrid.core.lanes.maths import floor, log, log1p, maximum, minimum, sqrt
 from banditgrid.core.lanes.random import Stream, attempts
 from banditgrid.core.lanes.values import F64, Value, of, where
 
 # From this mean on, rejection is quicker than counting up, and counts below 5 are rarer than 1 in 10^15.
-_COUNTING_BELOW = 48
+COUNTING_BELOW = 48
 _MOST_COUNTED = 200
 
 
@@ -56,6 +56,13 @@ def beta_log_odds(stream: Stream, a: Value, b: Value) -> Value:
     return log(wins / losses) + (win_exponent - loss_exponent)
 
 
+def chi_square(stream: Stream, degrees: Value) -> Value:
+    """For whole degrees of freedom, and 0 with none."""
+    single = stream.normal().to(F64)
+    half, _ = GammaDraw(stream, 0.5 * maximum(degrees, 2)).finish()
+    return where(degrees > 1, 2 * half, where(degrees > 0, single * single, 0))
+
+
 def log_poisson(count: Value, mean: Value) -> Value:
     """ln of the Poisson probability of a count of 5 or more, by Stirling's series in a form that does not cancel."""
     excess, inverse = count - mean, 1 / count
@@ -82,7 +89,7 @@ def counts(
     stream: Stream, mean: Value, at_zero: Value, ratio: Callable[[Value], Value], large: Callable[[], Value]
 ) -> Value:
     """A count whose probability is `at_zero` for 0 and grows by `ratio(k)` from k - 1 to k. Large means use `large`."""
-    small = mean < _COUNTING_BELOW
+    small = mean < COUNTING_BELOW
     count = Variable(counted_up(stream.needed & small, stream.uniform(), at_zero, ratio))
     with when(stream.needed & ~small), stream.only(~small):
         count.value = where(small, count.value, large())

@@ -11,7 +11,8 @@ import numpy as np
 from pydantic import model_validator
 
 from banditgrid.core.errors import Location
-from banditgrid.core.lanes.random import Random
+from banditgrid.core.lanes.random import Random, Stream
+from banditgrid.core.lanes.sample import Sample, one_by_one
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.base import NUMBER, Checked, Model, Number, or_list, refuse, tag_of, tagged
 from banditgrid.core.spec.domains import COUNT, Amount, Bools, Floats, Interval, domains
@@ -48,6 +49,8 @@ class Family(Model):
 
     nanoseconds: ClassVar[float]
     """About how long one draw takes on the reference core."""
+    closed_form: ClassVar[bool] = False
+    """`summed` takes about as long for any number of draws."""
     rounds: ClassVar[bool] = False
     """Its mean is worked out, so its distributions give a `rounding`."""
     continuous: ClassVar[bool] = False
@@ -71,6 +74,11 @@ class Family(Model):
     @classmethod
     @abstractmethod
     def sample(cls, random: Random, mean: Value, *terms: Value) -> Value: ...
+
+    @classmethod
+    def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
+        """n draws at once. A family that has a closed form for them says so here."""
+        return one_by_one(stream, n, lambda: cls.sample(stream, mean, *terms))
 
     @abstractmethod
     def support(self, bounds: "Bounds") -> Interval:
