@@ -9,7 +9,7 @@ from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from banditgrid.core.kernel.memory.block import FAULT, Arguments
-from banditgrid.core.lanes.compiler import jit
+from banditgrid.core.lanes.jit import jit
 from banditgrid.core.results.tree import joins_at, merged_sums
 from banditgrid.core.spec.domains import Floats, Ints
 

@@ -1,15 +1,13 @@
-"""Machine code for written routines and for numba functions: compiled once per machine, and kept within bounds.
+"""Machine code for written routines: compiled once per machine, and kept within bounds.
 
 Routines go to numba's code generator, llvmlite, directly, because numba itself never frees a compiled function and
 every formula that a user sends is a new one.
 """
 
 import hashlib
-import threading
-from collections.abc import Callable
-from functools import cache, lru_cache, wraps
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -20,11 +18,6 @@ from banditgrid.core import machine
 
 KEPT_IN_MEMORY = 64
 KEPT_ON_DISK = 1_000
-
-_Parameters = ParamSpec("_Parameters")
-_Result = TypeVar("_Result")
-
-_numba_settings = threading.Lock()
 
 
 class Compiled:
@@ -94,29 +87,3 @@ def compiled(source: str) -> Compiled:
 def _trim(folder: Path) -> None:
     for path in sorted(folder.glob("*.kernel"), key=lambda path: path.stat().st_mtime)[:-KEPT_ON_DISK]:
         path.unlink()
-
-
-def jit(
-    signature: str, *, reorder: bool = False
-) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
-    """numba's `njit`, compiled at the first call and cached under a lock. It releases the interpreter's lock.
-
-    numba notices changes to the function's own file only, so the cache is named by all the files beside it.
-    """
-
-    def decorate(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-        @cache
-        def dispatcher() -> Callable[_Parameters, _Result]:
-            sources = b"".join(map(Path.read_bytes, sorted(Path(function.__code__.co_filename).parent.glob("*.py"))))
-            folder = machine.cache() / hashlib.sha256(sources).hexdigest()[:16]
-            with _numba_settings, FileLock(machine.cache() / "numba.lock"):
-                before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-                native = numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=reorder)
-                numba.config.CACHE_DIR = before
-                native.compile(signature)
-                native.disable_compile()
-            return native  # type: ignore[no-any-return]
-
-        return wraps(function)(lambda *arguments, **options: dispatcher()(*arguments, **options))
-
-    return decorate

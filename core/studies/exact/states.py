@@ -9,7 +9,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from banditgrid.core.drivers.native import Bytes, address, call
-from banditgrid.core.lanes.compiler import jit
+from banditgrid.core.lanes.jit import jit
 from banditgrid.core.lanes.values import LANES
 from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.core.studies.exact.rule import Plane
