@@ -92,7 +92,7 @@ class Database:
         with self._connect(isolation_level="AUTOCOMMIT") as connection:
             found = _revision(connection)
         if found != schema.REVISION:
-            from banditgrid.migrations.upgrade import upgrade  # Alembic takes half a second to import
+            from banditgrid.store.upgrade import upgrade  # Alembic takes half a second to import
 
             with self._migrating, self._connect(writing=True, slow=True) as connection, connection.begin():
                 upgrade(connection, found)

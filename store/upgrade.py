@@ -1,6 +1,6 @@
 """Brings a database's tables up to date, however many processes start at once."""
 
-from pathlib import Path
+from importlib.resources import files
 
 from alembic import command
 from alembic.config import Config
@@ -14,7 +14,7 @@ _ADVISORY_LOCK = 0x62616E646974
 
 def configuration() -> Config:
     config = Config()
-    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    config.set_main_option("script_location", str(files("banditgrid.migrations")).replace("%", "%%"))
     return config
 
 

@@ -7,14 +7,14 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
-from banditgrid.migrations.upgrade import configuration
 from banditgrid.store import schema
 from banditgrid.store.database import Database
 from banditgrid.store.errors import Incompatible
+from banditgrid.store.upgrade import configuration
 
 START = """
 import pathlib, sys
-import banditgrid.migrations.upgrade
+import banditgrid.store.upgrade
 from banditgrid.store.database import Database
 database = Database(sys.argv[1], pathlib.Path())
 print(flush=True)
