@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from banditgrid.core.comparisons import COMPARISONS
 from banditgrid.core.errors import SpecError
-from banditgrid.core.spec.axes import COMPARISONS, Condition, Range, size_of, values_of
-from banditgrid.core.spec.base import nearest, shown
+from banditgrid.core.names import nearest
+from banditgrid.core.spec.axes import Condition, Range, size_of, values_of
+from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Bools, Floats, Ints, leaves
 from banditgrid.core.spec.family import Lookup
 from banditgrid.core.spec.limits import Limits

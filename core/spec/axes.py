@@ -11,7 +11,6 @@ from typing import Annotated, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
-from banditgrid.core.comparisons import COMPARISONS as COMPARISONS
 from banditgrid.core.comparisons import SYMBOLS, split_comparison
 from banditgrid.core.spec.base import Checked, Constant, Count, Model, check_literal, or_list, refuse, schema_of, shown
 from banditgrid.core.spec.domains import Floats

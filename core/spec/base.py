@@ -11,8 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, Validat
 from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError, core_schema
 
 from banditgrid.core.errors import Location
-from banditgrid.core.names import closest
-from banditgrid.core.names import nearest as nearest
+from banditgrid.core.names import closest, nearest
 
 # Far enough inside the range of floats that sums of squares over any experiment stay finite.
 LARGEST = 1e100

@@ -6,7 +6,7 @@ import sys
 import time
 
 from banditgrid.cli.main import main
-from banditgrid.core.machine import home
+from banditgrid.settings import Settings
 from banditgrid.worker import runner
 
 ODD_COMMAND = [sys.executable, __file__]
@@ -16,9 +16,9 @@ play, conclude, fingerprints = runner.play, runner.conclude, runner.fingerprints
 
 
 def odd_play(plan, chunk, threads, control):
-    gate = home() / "gate"
+    gate = Settings().home / "gate"
     if gate.exists() and (chunk.first or chunk.first_run):  # lets each experiment begin, and none end
-        (home() / f"waiting-{os.getppid()}").touch()
+        (Settings().home / f"waiting-{os.getppid()}").touch()
         while gate.exists():
             control.check()
             time.sleep(0.01)
@@ -30,7 +30,7 @@ def odd_play(plan, chunk, threads, control):
 
 
 def odd_conclude(plan, chunk, partials):
-    mark = home() / "died before concluding"
+    mark = Settings().home / "died before concluding"
     if plan.spec.name == "dies before concluding" and chunk.first_run == chunk.goal and not mark.exists():
         mark.touch()
         os.kill(os.getpid(), signal.SIGKILL)

@@ -2,7 +2,6 @@
 
 import json
 import signal
-from dataclasses import replace
 
 import pytest
 
@@ -19,7 +18,8 @@ from tests.support.processes import Process, until
 
 @pytest.fixture
 def settings(tmp_path):
-    return Settings(tmp_path, f"sqlite:///{tmp_path}/banditgrid.sqlite", threads=1, chunk_seconds=0.005)
+    url = f"sqlite:///{tmp_path}/banditgrid.sqlite"
+    return Settings(home=tmp_path, database_url=url, threads=1, chunk_seconds=0.005)
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def command_run(tmp_path, spec, name="run", command=(COMMAND,)):
 @pytest.mark.parametrize("spec", [studies.many_cells(40), studies.many_runs(2**17)], ids=["cells", "runs"])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_the_same_bits_on_either_database_and_any_threads(settings, database_url, spec, threads):
-    with Service(replace(settings, database_url=database_url, threads=threads)) as service:
+    with Service(settings.model_copy(update={"database_url": database_url, "threads": threads})) as service:
         experiment = service.wait(service.submit(validate(spec)).id, 120)
     assert experiment.status == "succeeded", experiment.error
     assert studies.stored_bits(database_url, experiment.id) == studies.undisturbed_bits(spec)
