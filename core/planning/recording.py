@@ -1,4 +1,4 @@
-"""Which steps get a row in `curves`."""
+"""Which steps get a row in `curves`. In a trial, those are its looks."""
 
 import numpy as np
 
@@ -14,10 +14,13 @@ _ROWS_PER_LOG_POINT = 50  # each is worked out in decimal arithmetic, which is s
 
 def recorded_steps(spec: Spec, cells: int, limits: Limits) -> Ints:
     record, last = spec.record or Record(points=max(1, DEFAULT_ROWS // cells)), spec.steps
+    place = ("looks",) if spec.looks else ("record",)
+    if looks := spec.looks:
+        record = Record(every=looks.every, steps=looks.steps, points=looks.points)
     listed = sorted({*(record.steps or ()), last})
     count = -(-last // record.every) if record.every else min(record.points, last) if record.points else len(listed)
-    limits.check("rows", cells * count, "recorded rows", ("record",))
-    limits.check("game_bytes", count * _LEAST_BYTES, "bytes of working memory for the recorded steps", ("record",))
+    limits.check("rows", cells * count, "recorded rows", place)
+    limits.check("game_bytes", count * _LEAST_BYTES, "bytes of working memory for the recorded steps", place)
     if record.every:
         return np.minimum(np.arange(1, count + 1) * min(record.every, last), last)
     if record.points and record.scale == "log":

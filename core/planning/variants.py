@@ -66,6 +66,8 @@ class Variants:
 
     @cached_property
     def _averaging(self) -> Bools:
+        if self._spec.looks:
+            return np.zeros(self._grid.cells, bool)
         # Only its noise can have earned a Gaussian or uniform arm 32 bits.
         found = np.where(self.narrow, self._lineup.can_be_noisy, self._lineup.continuous)
         for agent, policy in enumerate(self._spec.agents):
@@ -87,7 +89,7 @@ class Variants:
     def narrow(self) -> Bools:
         """The cells whose agent loses nothing by keeping its numbers in 32 bits."""
         spec, grid = self._spec, self._grid
-        if spec.steps > _LONGEST_IN_32_BITS:
+        if spec.steps > _LONGEST_IN_32_BITS or spec.looks:
             return np.zeros(grid.cells, bool)
         lookup = grid.lookup(np.arange(grid.cells))
         payoffs = self._lineup.payoffs(lookup)

@@ -14,9 +14,10 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import model_validator
 
-from banditgrid.core.spec.base import Model, Name, tag_of, tagged
+from banditgrid.core.spec.base import Name, tag_of, tagged
 from banditgrid.core.spec.domains import Amount, Bools
 from banditgrid.core.spec.family import Lookup
+from banditgrid.core.spec.trial import TrialKeys
 
 ENTRY_POINTS = "banditgrid.policies"
 
@@ -33,7 +34,7 @@ class Learning(NamedTuple):
     discount: float | str | None = None
 
 
-class AgentSpec(Model):
+class AgentSpec(TrialKeys):
     """An entry of `agents`, as planning sees it. `Policy` adds the code that plays."""
 
     policy: str
@@ -51,6 +52,11 @@ class AgentSpec(Model):
     @classmethod
     def _name_after_the_policy(cls, data: Any) -> Any:
         return {**data, "name": data.get("policy")} if isinstance(data, Mapping) and data.get("name") is None else data
+
+    def common(self, key: str) -> Any:
+        """A key that every agent takes; or None, if a plug-in has a parameter of its own by that name."""
+        authored = (base for base in type(self).__mro__ if not base.__module__.startswith("banditgrid."))
+        return None if any(key in inspect.get_annotations(base) for base in authored) else getattr(self, key)
 
     def learning(self) -> Learning:
         return Learning()

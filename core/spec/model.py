@@ -24,6 +24,7 @@ from banditgrid.core.spec.base import (
 )
 from banditgrid.core.spec.domains import COUNT, NON_NEGATIVE, PROBABILITY, WHOLE
 from banditgrid.core.spec.family import ANY_FAMILY, Family
+from banditgrid.core.spec.trial import SHARE_KEYS, Looks
 
 MOST_PROBLEMS = 20
 MOST_AXES = 32
@@ -55,10 +56,14 @@ class Bandit(Model):
 
 
 class Feedback(Model):
-    """After every `batch` steps, the agent learns the rewards that are at least `delay` steps old."""
+    """After every `batch` steps, the agent learns the rewards that are at least `delay` steps old.
+
+    With `lag`, a win shows after an exponential time with that mean, and counts as a 0 until then.
+    """
 
     batch: Annotated[Number, COUNT] = 1
     delay: Annotated[Number, WHOLE] = 0
+    lag: Annotated[Number | None, NON_NEGATIVE] = None
 
     @property
     def immediate(self) -> bool:
@@ -112,6 +117,7 @@ class Spec(Model):
     grid: Annotated[dict[str, Axis], Field(max_length=MOST_AXES, fail_fast=True)] = {}
     zip: Annotated[list[Annotated[list[Name], Field(max_length=MOST_AXES)]], Field(max_length=MOST_AXES)] = []
     where: Annotated[list[Annotated[str, text(500)]], Field(max_length=MOST_CONDITIONS)] = []
+    looks: Looks | None = None
     bandit: Bandit
     feedback: Feedback = Field(default_factory=Feedback)
     agents: Annotated[Many[Annotated[SerializeAsAny[AgentSpec], ANY_POLICY]], Field(min_length=1)]
@@ -128,14 +134,29 @@ class Spec(Model):
             if agent.name in names:
                 refuse(f"two agents are named {shown(agent.name)}; give each its own 'name'", "agents", index, "name")
             names.add(agent.name)
-        for index, step in enumerate((self.record and self.record.steps) or ()):
-            if step > self.steps:
-                refuse(f"{shown(step)} is past the last step, {shown(self.steps)}", "record", "steps", index)
+        for key, chosen in ("record", self.record), ("looks", self.looks):
+            for index, step in enumerate((chosen and chosen.steps) or ()):
+                if step > self.steps:
+                    refuse(f"{shown(step)} is past the last step, {shown(self.steps)}", key, "steps", index)
         if self.compare and (baseline := self.compare.baseline) not in names:
             remedy = nearest(baseline, sorted(names), what="agents")
             refuse(f"no agent is named {shown(baseline)}; {remedy}", "compare", "baseline")
         if self.compare and len(names) == 1:
             refuse(f"there is no other agent to compare with {shown(self.compare.baseline)}", "compare", "baseline")
+        return self
+
+    @model_validator(mode="after")
+    def _check_what_needs_looks(self) -> Self:
+        if self.looks:
+            return self
+        if self.feedback.lag is not None:
+            refuse("'lag' needs 'looks'; without them, use 'delay'", "feedback", "lag")
+        for index, agent in enumerate(self.agents):
+            for key in SHARE_KEYS:
+                if agent.common(key) is not None:
+                    refuse(f"{key!r} needs 'looks', at which shares are set", "agents", index, key)
+            if (stop := agent.common("stop")) and stop.rule != "glr":
+                refuse(f"the rule {stop.rule} needs 'looks'", "agents", index, "stop", "rule")
         return self
 
     def seeded(self) -> Self:

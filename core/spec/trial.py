@@ -8,6 +8,7 @@ from banditgrid.core.spec.base import NUMBER, Checked, Count, Many, Model, Numbe
 from banditgrid.core.spec.domains import NON_NEGATIVE, POSITIVE, PROBABILITY, REAL, Domain
 
 LEVEL = Domain("above 0 and below 1", 0, 1 - 2.0**-53, open=True)
+SHARE_KEYS = ("power", "control_share", "floor", "cap")
 
 
 class Looks(Model):
