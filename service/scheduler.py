@@ -114,11 +114,19 @@ class Scheduler:
             waiting[tally.holder] += tally.number * (tally.state == "queued")
         manned = {member.queue for member in live}
         overdue = {tally.holder for tally in tallies if tally.state == "queued" and tally.overdue and tally.holder}
-        lost = [q for q in overdue if q not in manned or (q in crews and self._transport.backlog(q) < waiting[q])]
+        lost = [q for q in overdue if q not in manned or (q in crews and self._backlog(q) < waiting[q])]
         if lost:
             self._note(self._chunks.forget_overdue_messages(lost), "is to be sent again")
         for queue, crew in crews.items():
             self._fill(queue, crew[0], len(crew) - waiting[queue], demand, tallies)
+
+    def _backlog(self, queue: str) -> int:
+        """Messages that cannot be counted count as lost: sending one twice is harmless, and waiting may never end."""
+        try:
+            return self._transport.backlog(queue)
+        except TransportDown as error:
+            log.warning("%s", error)
+            return 0
 
     def _end(self, demand: Sequence[Record], tallies: Sequence[Tally]) -> None:
         busy = {tally.experiment for tally in tallies}

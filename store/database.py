@@ -1,5 +1,6 @@
 """Transactions on Postgres or SQLite, with the tables brought up to date before the first."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ Record = Row[*tuple[Any, ...]]
 
 _URL_FORM = (
     "BANDITGRID_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME or sqlite:///PATH, "
-    "with any @ : / or % in the password percent-encoded"
+    "with any @ : / ? & or % in the password percent-encoded"
 )
 
 
@@ -110,11 +111,21 @@ def _parse(text: str) -> URL:
         url = make_url(text)
     except (exc.ArgumentError, ValueError):
         raise BanditgridError(_URL_FORM) from None  # the cause would quote the password
-    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg") and text.count("@") <= 1:
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg") and _is_password_whole(text, url):
         return url.set(drivername="postgresql+psycopg")
-    if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+    if url.drivername == "sqlite" and text.startswith("sqlite:///") and url.database not in (None, "", ":memory:"):
         return url
     raise BanditgridError(_URL_FORM)
+
+
+def _is_password_whole(text: str, url: URL) -> bool:
+    """False if a piece of it may have been read as a host, user or database, which errors and logs name."""
+    if "%00" in text:  # libpq would stop reading there
+        return False
+    if "@" not in text:
+        return True
+    login, _, place = text.partition("@")
+    return "@" not in place and "@" not in (url.database or "") and not re.search(r"[?&]\w*password=", login)
 
 
 def _engine(url: URL) -> Engine:

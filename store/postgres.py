@@ -6,6 +6,8 @@ import psycopg
 from psycopg.abc import RV, PQGen
 from sqlalchemy import URL, Engine, create_engine, event
 
+from banditgrid.core.errors import SettingsError
+
 _PATIENCE_SECONDS = 5.0
 
 # The server drops a client that froze or vanished inside a transaction, which frees its locks.
@@ -35,7 +37,13 @@ def engine(url: URL) -> Engine:
 
     @event.listens_for(made, "do_connect")
     def connect(dialect: object, record: object, arguments: list[Any], options: dict[str, Any]) -> _Connection:
-        connection = _Connection.connect(*arguments, **{"connect_timeout": 3, **options})
+        try:
+            connection = _Connection.connect(*arguments, **{"connect_timeout": 3, **options})
+        except psycopg.ProgrammingError:  # it names the option, which may be the end of a password
+            raise SettingsError(
+                "BANDITGRID_DATABASE_URL has an option that libpq does not know, or a value that does not fit; "
+                "percent-encode any & in a password"
+            ) from None
         connection.execute(_SESSION)
         connection.commit()
         return connection

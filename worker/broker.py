@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from banditgrid.core.errors import SettingsError
+from banditgrid.redis_url import TLS_FILES, RedisAddress
 from banditgrid.store.workers import Member
 from banditgrid.worker.transport import Listener, TransportDown
 
@@ -27,11 +30,19 @@ def queue_for(member: Member) -> str:
     return _QUEUES + hashlib.sha256(kind.encode()).hexdigest()[:12]
 
 
-def make_app(url: str) -> Celery:
+def make_app(address: RedisAddress) -> Celery:
+    for option in TLS_FILES:
+        if option in address.tls and not os.access(str(address.tls[option]), os.R_OK):
+            raise SettingsError(f"the file that BANDITGRID_BROKER_URL gives as {option} is missing or cannot be read")
+    host = f"[{address.host}]" if ":" in address.host else address.host
+    url = f"redis://{host}:{address.port}/{address.database}"
     app = Celery("banditgrid", set_as_current=False)
     app.conf.update(
         broker_read_url=url,  # unlike broker_url, these two are not overridden by another project's CELERY_BROKER_URL
         broker_write_url=url,
+        broker_user=address.user,
+        broker_password=address.password,
+        broker_use_ssl=address.tls,
         broker_transport_options={
             "socket_timeout": _TIMEOUT_SECONDS,
             "socket_connect_timeout": _TIMEOUT_SECONDS,
@@ -49,9 +60,20 @@ def make_app(url: str) -> Celery:
 
 class Broker:
     def __init__(self, url: str) -> None:
-        self._app = make_app(url)
-        self._redis = Redis.from_url(
-            url, socket_timeout=_TIMEOUT_SECONDS, socket_connect_timeout=_TIMEOUT_SECONDS, retry=Retry(NoBackoff(), 1)
+        address = RedisAddress.parse(url)
+        self._app = make_app(address)
+        self._connection = self._app.connection_for_write()  # kombu's pools ignore TLS options, and outlive us
+        self._redis = Redis(
+            address.host,
+            address.port,
+            address.database,
+            username=address.user,
+            password=address.password,
+            socket_timeout=_TIMEOUT_SECONDS,
+            socket_connect_timeout=_TIMEOUT_SECONDS,
+            retry=Retry(NoBackoff(), 1),
+            ssl=bool(address.tls),
+            **address.tls,
         )
         self._closed = threading.Event()
 
@@ -65,8 +87,8 @@ class Broker:
                     news.subscribe(_NEWS)
                     while not self._closed.is_set():
                         if message := news.get_message(timeout=1.0):
-                            listener(message["data"].decode() or None)
-            except RedisError:
+                            listener(message["data"].decode(errors="replace") or None)
+            except (RedisError, OSError):
                 self._closed.wait(0.5)  # the scheduler, which meets the same fault, logs it
 
     def reachable(self, live: Sequence[Member]) -> Sequence[Member]:
@@ -74,18 +96,19 @@ class Broker:
 
     def send(self, queue: str, chunk: int) -> None:
         with _faults():
-            self._app.send_task(TASK, [chunk], queue=queue)
+            self._app.send_task(TASK, [chunk], queue=queue, connection=self._connection)
 
     def backlog(self, queue: str) -> int:
         with _faults():
             return int(self._redis.llen(queue))
 
     def announce(self, ended: str | None) -> None:
-        with suppress(RedisError):  # listeners also poll
+        with suppress(RedisError, OSError):  # listeners also poll
             self._redis.publish(_NEWS, ended or "")
 
     def close(self) -> None:
         self._closed.set()
+        self._connection.release()
         self._app.close()
 
 

@@ -16,6 +16,7 @@ from celery.worker.consumer import Consumer
 
 from banditgrid.core import machine
 from banditgrid.core.errors import SettingsError
+from banditgrid.redis_url import RedisAddress
 from banditgrid.settings import Settings
 from banditgrid.store.database import Database
 from banditgrid.store.experiments import Experiments
@@ -81,7 +82,7 @@ def main() -> None:
     signals.worker_shutting_down.connect(child.tell_to_leave)
     signals.worker_process_shutdown.connect(child.finish)
 
-    app = make_app(settings.broker_url)
+    app = make_app(RedisAddress.parse(settings.broker_url))
     app.conf.update(
         task_acks_late=True,  # with a prefetch of one, no message waits behind a busy worker
         worker_prefetch_multiplier=1,

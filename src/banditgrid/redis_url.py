@@ -5,6 +5,7 @@ kombu and redis-py get its parts and never the URL: they read one differently, a
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 _URL = re.compile(
@@ -27,7 +28,7 @@ class RedisAddress:
     database: int
     user: str | None
     password: str | None = field(repr=False)
-    tls: dict[str, str | bool] = field(repr=False)
+    tls: dict[str, Any] = field(repr=False)
     """redis-py's options for TLS; empty without it."""
 
     @classmethod
@@ -49,7 +50,7 @@ class RedisAddress:
         )
 
 
-def _verifying(options: dict[str, str]) -> dict[str, str | bool]:
+def _verifying(options: dict[str, str]) -> dict[str, Any]:
     """The certificate and the host's name are both checked, unless the options say otherwise."""
     demand = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
     if demand not in ("required", "optional", "none"):

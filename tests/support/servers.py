@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 from pathlib import Path
+from urllib.parse import quote
 
 import psycopg
 import redis
@@ -91,15 +92,30 @@ class Postgres(Server):
 
 
 class Redis(Server):
-    def __init__(self, port=None, arguments=("--save", "", "--requirepass", PASSWORD)):
+    def __init__(self, port=None, arguments=None, password=PASSWORD, certificate=None):
+        """With a `certificate`, it speaks TLS alone."""
         super().__init__(port)
-        settings = ["--port", self.port, "--bind", "127.0.0.1", *arguments]
+        ports, scheme, options = ["--port", self.port], "redis", {}
+        if certificate:
+            files = ["--tls-cert-file", certificate, "--tls-key-file", certificate.with_suffix(".key")]
+            ports = ["--port", 0, "--tls-port", self.port, "--tls-auth-clients", "no", *files]
+            scheme, options = "rediss", {"ssl_ca_certs": certificate}
+        settings = [*ports, "--bind", "127.0.0.1", *(arguments or ["--save", "", "--requirepass", password])]
         Process.__init__(self, [program("redis-server"), *settings], self.folder / "log", cwd=self.folder)
-        self.url = f"redis://:{PASSWORD}@127.0.0.1:{self.port}/0"
-        self.client = redis.Redis.from_url(self.url, retry=Retry(NoBackoff(), 1))
+        self.url = f"{scheme}://:{quote(password, safe='')}@127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url, retry=Retry(NoBackoff(), 1), **options)
 
     def ready(self):
         try:
             return self.client.ping()
         except redis.ConnectionError:
             return False
+
+
+def self_signed(folder, address="127.0.0.1"):
+    """The file of a new certificate for `address`. Its key lies beside it."""
+    path = folder / f"{address}.crt"
+    names = ["-subj", "/CN=banditgrid", "-addext", f"subjectAltName=IP:{address}"]
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", path.with_suffix(".key")]
+    subprocess.run([program("openssl"), "req", "-x509", *names, *key, "-out", path], check=True, capture_output=True)
+    return path
