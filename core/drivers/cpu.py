@@ -12,7 +12,7 @@ from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.state import CACHE_LINE
 from banditgrid.core.kernel.memory.tape import STRETCH
 from banditgrid.core.kernel.program import Program
-from banditgrid.core.lanes.compiler import compiled
+from banditgrid.core.lanes.compiler import compiled, host
 from banditgrid.core.lanes.values import LANES
 from banditgrid.core.results.sketch import Sketch
 from banditgrid.core.results.tree import power_of_two_below
@@ -67,6 +67,8 @@ class CpuKernel:
 
 
 class Cpu(Driver[Floats]):
+    target = host()
+
     def compile(self, program: Program) -> CpuKernel:
         return CpuKernel(program)
 

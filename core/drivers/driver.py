@@ -6,6 +6,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.lanes.target import Target
 from banditgrid.core.results.sketch import Sketch
 from banditgrid.core.spec.domains import Floats, Ints
 
@@ -34,6 +35,8 @@ class Kernel(Protocol):
 
 
 class Driver(ABC, Generic[Values]):
+    target: Target
+
     @abstractmethod
     def compile(self, program: Program) -> Kernel: ...
 

@@ -17,6 +17,7 @@ from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.block import FAULT
 from banditgrid.core.kernel.memory.numbers import Numbers
 from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.lanes.target import writing_for
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.planning.variants import Variant
 from banditgrid.core.results.accumulators import Accumulator, Moments, Sums
@@ -111,7 +112,8 @@ class Player:
         with _building:
             if (driver, variant) not in self._kernels:
                 layout = Layout([], self._layout.sizes, False) if variant.watched else self._layout
-                program = Program(self._setup, variant, layout, self._write)
+                with writing_for(driver.target):
+                    program = Program(self._setup, variant, layout, self._write)
                 state = program.state
                 self._kernels[driver, variant] = _Built(driver.compile(program), state.numbers, state.faults)
             return self._kernels[driver, variant]

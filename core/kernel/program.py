@@ -29,6 +29,8 @@ class Schedule(NamedTuple):
 
 
 class Program:
+    """It is written for the present target."""
+
     def __init__(self, setup: Setup, variant: Variant, layout: Layout, write: Callable[["Program"], None]) -> None:
         self.module, self.layout = ir.Module(), layout
         self.state = State(variant, setup.lineup.epochs[0].arms, int(setup.arms.max()))

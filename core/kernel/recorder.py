@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from banditgrid.core.kernel.layout import Layout
-from banditgrid.core.kernel.memory.block import TOTALS, counted, how_many
+from banditgrid.core.kernel.memory.block import add_to_total
 from banditgrid.core.kernel.memory.state import Index, State
-from banditgrid.core.kernel.sums import StripSums
+from banditgrid.core.kernel.sums import StripSums, ThreadSums
 from banditgrid.core.lanes.flow import argument, when
 from banditgrid.core.lanes.memory import Array
+from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import BOOL, F64, I64, Operand, Value, where
 from banditgrid.core.results.outcomes import ARM, RUN, STEP, Scope
 
@@ -29,7 +30,7 @@ class Recorder:
         """Around the loops over strips of each step or look."""
         self._point, self._points = self._next.value, self._numbers.whole(self._layout.sizes["step"])
         self.due, curves = turn == _POINTS[self._point], len(self._layout.curves)
-        self._sums = StripSums(curves)
+        self._sums = ThreadSums(curves, self._point) if target().gpu else StripSums(curves)
         yield
         with when(self.due):
             for place, moments in self._sums.moments():
@@ -63,5 +64,4 @@ class Recorder:
                 offset = (self._numbers.whole(series.start) + index) * argument("values_stride")
                 Array("values", F64, offset).set_row(0, value)
             if places := self._layout.totals.get((name, scope)):
-                total = how_many(value) if value.kind == BOOL else where(counted(), value.to(F64), 0).sum()
-                TOTALS[self._numbers.whole(places.start) + index] += total
+                add_to_total(self._numbers.whole(places.start) + index, value)

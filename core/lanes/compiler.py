@@ -5,16 +5,17 @@ every formula that a user sends is a new one.
 """
 
 import hashlib
+import os
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
-import numba
 from filelock import FileLock
 
 from banditgrid.core import machine
+from banditgrid.core.lanes.target import Target
 
 KEPT_IN_MEMORY = 64
 KEPT_ON_DISK = 1_000
@@ -25,7 +26,7 @@ class Compiled:
 
     def __init__(self, code: bytes) -> None:
         self._context = llvm.create_context()
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", self._context), _target())
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", self._context), _machine(host()))
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
 
@@ -37,51 +38,55 @@ class Compiled:
 
 
 @cache
-def _cpu() -> tuple[str, str]:
-    """The name and features that numba compiles for, which NUMBA_CPU_NAME and NUMBA_CPU_FEATURES override."""
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    name, features = numba.config.CPU_NAME, numba.config.CPU_FEATURES
-    return name or llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten() if features is None else features
+def host() -> Target:
+    """This CPU, unless NUMBA_CPU_NAME and NUMBA_CPU_FEATURES name another, as they do for numba."""
+    name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+    features = "" if name == "generic" else llvm.get_host_cpu_features().flatten()
+    return Target(llvm.get_process_triple(), name, os.environ.get("NUMBA_CPU_FEATURES", features))
 
 
-def has_feature(name: str) -> bool:
-    return f"+{name}" in _cpu()[1].split(",")
+def _machine(target: Target) -> Any:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    family = llvm.Target.from_triple(target.triple)
+    options = {"codemodel": "default"} if target.gpu else {"jit": True}
+    return family.create_target_machine(target.cpu, target.features, opt=3, **options)
 
 
-def _target() -> Any:
-    name, features = _cpu()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(name, features, opt=3, jit=True)
-
-
-def _optimised(source: str) -> bytes:
-    target = _target()
+def translated(source: str, target: Target, assembly: bool = False) -> bytes:
+    """LLVM `source` as optimised object code, or as assembly. A GPU's is always PTX."""
+    translator = _machine(target)
     with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
-        module.triple, module.data_layout = target.triple, str(target.target_data)
+        module.triple, module.data_layout = translator.triple, str(translator.target_data)
         module.verify()
         tuning = llvm.create_pipeline_tuning_options(speed_level=3)
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
-        passes = llvm.create_pass_builder(target, tuning)
+        passes = llvm.create_pass_builder(translator, tuning)
         passes.getModulePassManager().run(module, passes)
-        return bytes(target.emit_object(module))
+        return bytes(
+            translator.emit_assembly(module).encode() if assembly or target.gpu else translator.emit_object(module)
+        )
 
 
-@lru_cache(KEPT_IN_MEMORY)
-def compiled(source: str) -> Compiled:
-    """The code for LLVM `source`. Its file is named by all that decides its content, so it cannot be stale."""
-    folder = machine.cache()
-    path = folder / (hashlib.sha256(repr((llvmlite.__version__, _cpu(), source)).encode()).hexdigest() + ".kernel")
+def cached(source: str, target: Target) -> bytes:
+    """`translated`, from a file that is named by all that decides its content, so that it cannot be stale."""
+    folder, recipe = machine.cache(), (llvmlite.__version__, Path(__file__).read_bytes(), target, source)
+    path = folder / (hashlib.sha256(repr(recipe).encode()).hexdigest() + ".kernel")
     with FileLock(folder / "kernels.lock"):
         # The checksum comes first, so a file that a crash cut short is compiled again, never run.
         stored = path.read_bytes() if path.exists() else b""
         checksum, code = stored[:32], stored[32:]
         if checksum != hashlib.sha256(code).digest():
-            code = _optimised(source)
+            code = translated(source, target)
             path.write_bytes(hashlib.sha256(code).digest() + code)
             _trim(folder)
         path.touch()
-    return Compiled(code)
+    return code
+
+
+@lru_cache(KEPT_IN_MEMORY)
+def compiled(source: str) -> Compiled:
+    return Compiled(cached(source, host()))
 
 
 def _trim(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Routines, variables, branches and loops. All lanes take a branch together."""
+"""Routines, variables, branches and loops. All lanes of a value take a branch together."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeAlias
 
 from llvmlite import ir
 
+from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import BOOL, I64, Kind, Operand, Routine, Value, of, writing
 
 Address: TypeAlias = Annotated[int, "address"]
@@ -24,7 +25,8 @@ def routine(module: Any, name: str, areas: Sequence[str], scalars: Sequence[str]
     signature = ir.FunctionType(ir.VoidType(), [ir.PointerType()] * len(areas) + [I64.type()] * len(scalars))
     function = ir.Function(module, signature, name)
     function.attributes.add("nounwind")
-    function.attributes.alignstack = 64  # or spilled vectors would straddle cache lines
+    if not target().gpu:
+        function.attributes.alignstack = 64  # or spilled vectors would straddle cache lines
     for pointer in function.args[: len(areas)]:
         pointer.add_attribute("noalias")
     builder = ir.IRBuilder(function.append_basic_block())
@@ -119,9 +121,9 @@ def times(count: Value) -> Iterator[Value]:
         again.value = index.value < count
 
 
-def span(first: Operand, stop: Operand) -> Iterator[Value]:
+def span(first: Operand, stop: Operand, step: Operand = 1) -> Iterator[Value]:
     """The kernel's `range`: the body of a `for` over it is written once, and runs for each index."""
     index = Variable(of(first, I64))
     with repeat_while(lambda: index.value < of(stop, I64)):
         yield index.value
-        index.value += 1
+        index.value += step

@@ -5,6 +5,8 @@ from typing import Any
 
 from llvmlite import ir
 
+from banditgrid.core.lanes.flow import Variable, when
+from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import BOOL, I64, LANES, U32, Kind, Operand, Value, call, lane_numbers, of, writing
 
 
@@ -15,41 +17,61 @@ class Array:
     area: str
     kind: Kind
     offset: Operand = 0
+    private: bool = False
+    """On a GPU each thread has this area to itself, so a row there is one element."""
 
     def __getitem__(self, index: Operand) -> Value:
-        return self._load(self._address(index), 0)
+        return self._load(self.address(index), 0)
 
     def __setitem__(self, index: Operand, value: Operand) -> None:
-        self._store(self._address(index), of(value, self.kind))
+        self._store(self.address(index), of(value, self.kind))
 
     def row(self, index: Operand) -> Value:
-        return self._load(self._address(index * LANES), LANES)
+        return self._load(self._row_address(index), target().width)
 
     def set_row(self, index: Operand, value: Operand) -> None:
-        self._store(self._address(index * LANES), of(value, self.kind).spread())
+        self._store(self._row_address(index), of(value, self.kind).spread())
 
     def gather(self, indices: Value, only: Value) -> Value:
         """The element at each lane's index, and 0 where `only` does not hold."""
+        if target().gpu:
+            found = Variable.in_lanes(0, self.kind)
+            with when(only):
+                found.value = self[indices.lane(0)]
+            return found.value
         zeros = self.kind.type(indices.lanes)(None)
         arguments = [self._addresses(indices), U32.type()(self.kind.size), only.spread().code, zeros]
         return Value(call("masked.gather", zeros.type, arguments), self.kind)
 
     def gather_rows(self, rows: Value) -> Value:
         """Each lane's element of its own row."""
-        return self.gather(rows * rows.lanes + lane_numbers(), of(True, BOOL))
+        if target().gpu:
+            return self.row(rows.lane(0))
+        return self.gather(rows * LANES + lane_numbers(), of(True, BOOL))
 
     def scatter_rows(self, rows: Value, value: Operand, only: Value) -> None:
-        addresses = self._addresses(rows * rows.lanes + lane_numbers())
+        if target().gpu:
+            with when(only):
+                self.set_row(rows.lane(0), value)
+            return
+        addresses = self._addresses(rows * LANES + lane_numbers())
         arguments = [of(value, self.kind).spread().code, addresses, U32.type()(self.kind.size), only.spread().code]
         call("masked.scatter", ir.VoidType(), arguments)
 
-    def _address(self, index: Operand) -> Any:
-        routine = writing.get()
+    def base(self) -> Any:
+        return writing.get().arguments[self.area]
+
+    def address(self, index: Operand) -> Any:
         position = of(self.offset, I64) + of(index, I64) * self.kind.size
-        return routine.builder.gep(routine.arguments[self.area], [position.code], True, source_etype=ir.IntType(8))
+        return writing.get().builder.gep(self.base(), [position.code], True, source_etype=ir.IntType(8))
+
+    def _row_address(self, index: Operand) -> Any:
+        if not target().gpu:
+            return self.address(index * LANES)
+        return self.address(index if self.private else index * LANES + lane_numbers().lane(0))
 
     def _addresses(self, indices: Value) -> Any:
-        addresses = writing.get().builder.gep(self._address(0), [indices.code], True, source_etype=self.kind.type())
+        addresses = writing.get().builder.gep(self.address(0), [indices.code], True, source_etype=self.kind.type())
         addresses.type = ir.VectorType(ir.PointerType(), indices.lanes)  # llvmlite assumes one index
         return addresses
 

@@ -11,6 +11,9 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 
+from banditgrid.core.lanes.target import LANES as LANES
+from banditgrid.core.lanes.target import target
+
 
 class Kind(IntEnum):
     """Types of element. An operation on two kinds gives the later one."""
@@ -31,10 +34,6 @@ class Kind(IntEnum):
 
 BOOL, U32, I64, F32, F64 = Kind
 _ELEMENTS = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.FloatType(), ir.DoubleType()
-
-
-LANES = 16
-"""One AVX-512 register of 32-bit numbers. LLVM splits it for narrower CPUs, with the same results."""
 
 
 @dataclass(frozen=True)
@@ -129,10 +128,10 @@ class Value:
         """This value in every lane."""
         if self.lanes:
             return self
-        routine = writing.get()
-        empty = ir.Constant(self.kind.type(LANES), None)
-        first = routine.builder.insert_element(empty, self.code, U32.type()(0))
-        return Value(routine.builder.shuffle_vector(first, empty, U32.type(LANES)(None)), self.kind)
+        builder, width = writing.get().builder, target().width
+        empty = ir.Constant(self.kind.type(width), None)
+        first = builder.insert_element(empty, self.code, U32.type()(0))
+        return Value(builder.shuffle_vector(first, empty, U32.type(width)(None)), self.kind)
 
     def lane(self, index: Operand) -> "Value":
         return Value(writing.get().builder.extract_element(self.spread().code, of(index, I64).code), self.kind)
@@ -140,7 +139,7 @@ class Value:
     def flags(self) -> "Value":
         """A condition as a whole number with one bit for each lane."""
         routine = writing.get()
-        packed = routine.builder.bitcast(self.spread().code, ir.IntType(LANES))
+        packed = routine.builder.bitcast(self.spread().code, ir.IntType(target().width))
         return Value(routine.builder.zext(packed, I64.type()), I64)
 
     def any(self) -> "Value":
@@ -178,11 +177,19 @@ def alike(*operands: Operand) -> list[Value]:
 
 def call(name: str, result: Any, arguments: Sequence[Any]) -> Any:
     """Call an LLVM intrinsic. LLVM spells out the types in its name, which here only has to be distinct."""
-    builder = writing.get().builder
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    full_name = f"llvm.{name}." + "".join(filter(str.isalnum, str(signature)))
-    function = builder.module.globals.get(full_name) or ir.Function(builder.module, signature, full_name)
-    return builder.call(function, arguments)
+    types = "".join(str(one) for one in (result, *(argument.type for argument in arguments)))
+    return _call(f"llvm.{name}." + "".join(filter(str.isalnum, types)), result, arguments)
+
+
+def nvvm(name: str, kind: Kind | None, *operands: Value) -> Value:
+    """One of NVIDIA's intrinsics, which gives a scalar of this kind, or nothing."""
+    result = ir.VoidType() if kind is None else kind.type()
+    return Value(_call(f"llvm.nvvm.{name}", result, [operand.code for operand in operands]), kind or BOOL)
+
+
+def _call(name: str, result: Any, arguments: Sequence[Any]) -> Any:
+    builder, signature = writing.get().builder, ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(builder.module.globals.get(name) or ir.Function(builder.module, signature, name), arguments)
 
 
 def intrinsic(name: str, *operands: Operand) -> Value:
@@ -199,4 +206,7 @@ def where(condition: Value, yes: Operand, no: Operand) -> Value:
 
 
 def lane_numbers() -> Value:
+    """Each lane's place in its strip."""
+    if target().gpu:
+        return (nvvm("read.ptx.sreg.tid.x", U32) % LANES).spread()
     return Value(U32.type(LANES)(list(range(LANES))), U32)

@@ -20,6 +20,9 @@ from banditgrid.core.spec.model import Spec
 MOST_UNROLLED = 12
 """Up to here, selecting among all arms is quicker than gathering from one."""
 
+WIDEST = 128
+"""The most runs in a block."""
+
 _LONGEST_IN_32_BITS = 2**16 - 1
 _WIDEST_RANGE = 2**11
 
@@ -45,8 +48,8 @@ class Variants:
     def widths(self) -> Ints:
         """The runs in a block. Many arms would crowd the cache, and long games are better spread over the cores."""
         steps = self._spec.steps
-        for_steps = 128 if steps <= 2**16 else 64 if steps <= 2**20 else 32
-        for_arms: Ints = np.select([self.arms <= 32, self.arms <= 64, self.arms <= 512], [128, 64, 32], 16)
+        for_steps = WIDEST if steps <= 2**16 else 64 if steps <= 2**20 else 32
+        for_arms: Ints = np.select([self.arms <= 32, self.arms <= 64, self.arms <= 512], [WIDEST, 64, 32], 16)
         return np.minimum(for_arms, for_steps)
 
     def among(self, cells: Ints) -> list[tuple[Variant, Ints]]:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from banditgrid.core.drivers.control import Control
-from banditgrid.core.lanes.compiler import has_feature
+from banditgrid.core.lanes.compiler import host
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.running.chunks import Cutting
 from banditgrid.core.running.rounds import conclude, play, run_whole
@@ -106,7 +106,7 @@ def test_processors_with_narrower_vectors_or_none_give_the_same_bits():
     specs = json.dumps([PAIRS, BELLS, MIXED, spec(coins(0.2, 0.5, 0.7), *learners, runs=1000, steps=40)])
     extensions = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
     processors = [{}, {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": extensions}]
-    if has_feature("avx512f"):  # or else AVX2 is this processor's own, or beyond it
+    if host().has("avx512f"):  # or else AVX2 is this processor's own, or beyond it
         processors.append(AVX2)
     [digests] = {
         subprocess.check_output([sys.executable, "-c", DIGEST], input=specs, text=True, env=os.environ | processor)

@@ -4,15 +4,17 @@ A block of runs is played together. It is made of strips, each of `LANES` runs w
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from banditgrid.core.kernel.memory.state import State
+from banditgrid.core.lanes import threads
 from banditgrid.core.lanes.flow import Address, argument, shifted, times, when
-from banditgrid.core.lanes.maths import minimum
+from banditgrid.core.lanes.maths import maximum, minimum
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Stream, hashed
-from banditgrid.core.lanes.values import F64, I64, LANES, U32, Operand, Value, intrinsic, lane_numbers, of, where
+from banditgrid.core.lanes.target import target
+from banditgrid.core.lanes.values import BOOL, F64, I64, LANES, U32, Operand, Value, intrinsic, lane_numbers, of, where
 
 
 class Arguments(NamedTuple):
@@ -46,20 +48,31 @@ FAULT = 0
 @contextmanager
 def each_strip() -> Iterator[Value]:
     """In here, the routine's arguments are those of one strip, and "before" is the block's runs before it."""
-    with times((argument("runs") + (LANES - 1)) // LANES) as strip:
+    strips = (argument("runs") + (LANES - 1)) // LANES
+    with nullcontext((threads.thread() // LANES).to(I64)) if target().gpu else times(strips) as strip:
         state, tape, run = strip * argument("state_stride"), strip * argument("tape_stride"), strip * LANES
         with shifted(state=state, bulk=state, tape=tape, values=run * F64.size, before=run, runs=-run):
             yield strip
 
 
 def counted() -> Value:
-    """The lanes that hold a run. The last strip may have spare ones, which play the block's first run again."""
-    return lane_numbers() < argument("runs").to(U32)
+    """The lanes that hold a run. The last strips may have spare ones, which play the block's first run again."""
+    return lane_numbers() < maximum(argument("runs"), 0).to(U32)
 
 
 def how_many(condition: Value) -> Value:
-    """The runs in which `condition` holds."""
+    """The strip's runs in which `condition` holds, on a CPU."""
     return intrinsic("ctpop", condition.flags() & ((of(1, I64) << minimum(argument("runs"), LANES)) - 1))
+
+
+def add_to_total(place: Operand, value: Value) -> None:
+    """Add the strip's runs, which have whole numbers or conditions. All strips of a block must come here."""
+    if not target().gpu:
+        TOTALS[place] += how_many(value) if value.kind == BOOL else where(counted(), value.to(F64), 0).sum()
+        return
+    total = threads.sum_among(LANES, where(counted(), value.to(F64), 0))
+    with when((lane_numbers() == 0) & (total != 0)):
+        threads.add_atomically(TOTALS, place, total)
 
 
 def stream_for(purpose: str, step: Operand = 0, number: Operand = 0) -> Stream:

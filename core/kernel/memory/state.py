@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 from banditgrid.core.kernel.memory.numbers import Numbers
 from banditgrid.core.lanes.flow import span
 from banditgrid.core.lanes.memory import Array
+from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import BOOL, I64, LANES, U32, Kind, Operand, Value, of, where
 from banditgrid.core.planning.variants import Variant
 from banditgrid.core.spec.family import Source
@@ -19,7 +20,7 @@ CACHE_LINE = 64
 _PADDING = 16  # fills up the last group of arms
 
 
-def differs(index: Index) -> bool:
+def differs(index: Index) -> TypeGuard[Value]:
     return isinstance(index, Value) and bool(index.lanes)
 
 
@@ -66,11 +67,15 @@ class PerArm:
 
     def __getitem__(self, arm: Index) -> Value:
         rows = self.locate()
-        if isinstance(arm, int) or not arm.lanes:
-            return Stored(rows.row(arm).code, rows.kind, self, arm)
-        if not self.unrolled:
-            return rows.gather_rows(arm)
-        choices, bit = [rows.row(index) for index in range(self.unrolled)], 1
+        found = self._selected(arm) if self.selects(arm) else rows.gather_rows(arm) if differs(arm) else rows.row(arm)
+        return found if differs(arm) else Stored(found.code, rows.kind, self, arm)
+
+    def selects(self, arm: Index) -> bool:
+        """Whether `arm` is picked from among all rows. A GPU holds them in registers, which have no addresses."""
+        return bool(self.unrolled) and isinstance(arm, Value) and (differs(arm) or target().gpu)
+
+    def _selected(self, index: Index) -> Value:
+        choices, arm, bit = [self.locate().row(row) for row in range(self.unrolled)], of(index, U32), 1
         while len(choices) > 1:
             pairs = [choices[first : first + 2] for first in range(0, len(choices), 2)]
             odd = arm & bit != 0
@@ -89,16 +94,16 @@ def put(arm: Index, values: Mapping[PerArm, Operand], only: Value | None = None)
         for watch in column.watches:
             watch.writes.value += 1
             watch.arm.value = of(arm, U32)
-    if isinstance(arm, int) or not arm.lanes:
-        for column, value in values.items():
-            rows = column.locate()
-            rows.set_row(arm, where(only, of(value, rows.kind), rows.row(arm)))
-    elif unrolled := max((column.unrolled for column in values), default=0):
+    if unrolled := max((column.unrolled for column in values if column.selects(arm)), default=0):
         for index in range(unrolled):
             put(index, values, only & (arm == index))
-    else:
-        for column, value in values.items():
-            column.locate().scatter_rows(arm, value, only)
+        return
+    for column, value in values.items():
+        rows = column.locate()
+        if differs(arm):
+            rows.scatter_rows(arm, value, only)
+        else:
+            rows.set_row(arm, where(only, of(value, rows.kind), rows.row(arm)))
 
 
 class State:
@@ -127,7 +132,7 @@ class State:
     def slot(self, name: str, kind: Kind, initial: float | None = 0, in_lanes: bool = True) -> Slot:
         if name not in self._slots:
             offset = self._reserve("state", kind.size * (LANES if in_lanes else 1))
-            self._slots[name] = Slot(Array("state", kind, offset), in_lanes), initial
+            self._slots[name] = Slot(Array("state", kind, offset, private=True), in_lanes), initial
         return self._slots[name][0]
 
     def rows(self, kind: Kind, count: int) -> Callable[[], Array]:
@@ -138,7 +143,7 @@ class State:
     def per_arm(self, name: str, kind: Kind, initial: Initial = 0) -> PerArm:
         if name not in self._columns:
             if arms := self.variant.arms:
-                array = Array("state", kind, self._reserve("state", kind.size * LANES * arms))
+                array = Array("state", kind, self._reserve("state", kind.size * LANES * arms), private=True)
                 self._columns[name] = PerArm(lambda: array, arms), initial
             else:
                 self._columns[name] = PerArm(self.rows(kind, self.most_arms + _PADDING), 0), initial

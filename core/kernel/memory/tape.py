@@ -21,7 +21,7 @@ class Tape:
         self._tracks: dict[tuple[str, int], dict[Shape, Array]] = defaultdict(dict)
 
     def _rows(self, kind: Kind, count: int) -> Array:
-        array = Array("tape", kind, self.bytes)
+        array = Array("tape", kind, self.bytes, private=True)
         self.bytes += kind.size * LANES * (count + 1)
         return array
 

@@ -1,0 +1,49 @@
+"""The processor that routines are written for. It chooses instructions, and changes no result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+LANES = 16
+"""The runs of a strip, and the elements of a row of memory: one AVX-512 register of 32-bit numbers."""
+
+
+class Target(NamedTuple):
+    """In LLVM's terms."""
+
+    triple: str = ""
+    cpu: str = ""
+    features: str = ""
+
+    @property
+    def gpu(self) -> bool:
+        return self.triple.startswith("nvptx")
+
+    @property
+    def width(self) -> int:
+        """The lanes that a value holds. On a GPU each lane is a thread, which takes its own branches."""
+        return 1 if self.gpu else LANES
+
+    def has(self, feature: str) -> bool:
+        return f"+{feature}" in self.features.split(",")
+
+
+NVIDIA = Target("nvptx64-nvidia-cuda", "sm_75", "+ptx63")
+"""Turing. The driver translates its PTX for any later card."""
+
+_ANY_CPU = Target()
+_target = ContextVar("target", default=_ANY_CPU)
+
+
+def target() -> Target:
+    return _target.get()
+
+
+@contextmanager
+def writing_for(chosen: Target) -> Iterator[None]:
+    token = _target.set(chosen)
+    try:
+        yield
+    finally:
+        _target.reset(token)
