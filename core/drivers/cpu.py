@@ -92,7 +92,7 @@ class Cpu(Driver[Floats]):
 
     def values(self, cells: int, series: int, runs: int) -> Floats:
         """Kernels write whole strips, past the end of this view."""
-        return np.empty((cells, series, -(-runs // LANES) * LANES))[..., :runs]
+        return np.zeros((cells, series, -(-runs // LANES) * LANES))[..., :runs]
 
     def moments(self, values: Floats, series: slice, baselines: Ints) -> Floats:
         return moments_of(values[:, series], baselines)

@@ -47,7 +47,8 @@ class Driver(ABC, Generic[Values]):
         """The cells and the runs, a power of two, to play at once. Each cell has so many swept `numbers`."""
 
     @abstractmethod
-    def values(self, cells: int, series: int, runs: int) -> Values: ...
+    def values(self, cells: int, series: int, runs: int) -> Values:
+        """Zeros."""
 
     @abstractmethod
     def moments(self, values: Values, series: slice, baselines: Ints) -> Floats:

@@ -14,7 +14,7 @@ from banditgrid.core.drivers.device import Device
 from banditgrid.core.drivers.driver import Driver, Job, Kernel
 from banditgrid.core.errors import SimulationError
 from banditgrid.core.kernel.layout import Layout
-from banditgrid.core.kernel.memory.block import FAULT
+from banditgrid.core.kernel.memory.block import FAULT, describe_fault
 from banditgrid.core.kernel.memory.numbers import Numbers
 from banditgrid.core.kernel.program import Program, Schedule
 from banditgrid.core.lanes.target import writing_for
@@ -115,7 +115,7 @@ class Player:
                 with writing_for(driver.target):
                     program = Program(self._setup, variant, layout, self._write)
                 state = program.state
-                self._kernels[driver, variant] = _Built(driver.compile(program), state.numbers, state.faults)
+                self._kernels[driver, variant] = _Built(driver.compile(program), state.numbers, list(state.faults))
             return self._kernels[driver, variant]
 
     def _job(self, built: _Built, cells: Ints, runs: range, work: Floats, control: Control) -> Job:
@@ -125,5 +125,5 @@ class Player:
 
     def _check(self, built: _Built, cells: Ints, totals: Floats) -> None:
         if (faults := totals[:, FAULT]).any():
-            cause = built.faults[int(faults.max()) - 1]
-            raise SimulationError(cause + self._setup.grid.place_of(cells[faults.argmax()]))
+            cause = describe_fault(faults[first := (faults != 0).argmax()], built.faults)
+            raise SimulationError(cause + self._setup.grid.place_of(cells[first]))

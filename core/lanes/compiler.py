@@ -63,9 +63,9 @@ def translated(source: str, target: Target, assembly: bool = False) -> bytes:
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
         passes = llvm.create_pass_builder(translator, tuning)
         passes.getModulePassManager().run(module, passes)
-        return bytes(
-            translator.emit_assembly(module).encode() if assembly or target.gpu else translator.emit_object(module)
-        )
+        if assembly or target.gpu:
+            return str(translator.emit_assembly(module)).encode()
+        return bytes(translator.emit_object(module))
 
 
 def cached(source: str, target: Target) -> bytes:

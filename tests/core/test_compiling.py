@@ -15,8 +15,10 @@ def sources(monkeypatch, tmp_path):
     run(spec())  # numba's own functions still come from the usual folder
     monkeypatch.setenv("BANDITGRID_CACHE", str(tmp_path))
     compiler.compiled.cache_clear()
-    seen, optimised = [], compiler._optimised
-    monkeypatch.setattr(compiler, "_optimised", lambda source: seen.append(source) or optimised(source))
+    seen, translated = [], compiler.translated
+    monkeypatch.setattr(
+        compiler, "translated", lambda source, target: seen.append(source) or translated(source, target)
+    )
     return seen
 
 

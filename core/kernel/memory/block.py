@@ -43,6 +43,7 @@ class Arguments(NamedTuple):
 
 TOTALS = Array("totals", F64)
 FAULT = 0
+_FAULT_CODES = 2**20
 
 
 @contextmanager
@@ -85,8 +86,17 @@ def lasting_stream(state: State, purpose: str) -> Stream:
     return Stream([state.slot(f"{purpose} word {index}", U32, None) for index in range(4)])
 
 
-def fail_where(state: State, condition: Value, message: str) -> None:
-    if message not in state.faults:
-        state.faults.append(message)
-    with when(condition, likely=False):
-        TOTALS[FAULT] = 1 + state.faults.index(message)
+def fail_where(state: State, condition: Value, message: str, step: Operand = 0) -> None:
+    """End the experiment if `condition` holds in any run. The error names any `step` given, which may be a half."""
+    fail_with(condition, state.fault(message), step)
+
+
+def fail_with(condition: Value, code: Operand, step: Operand = 0) -> None:
+    """The same for a code from `State.fault`. One number holds all, so that threads that race leave a whole report."""
+    with when(condition, likely=False), when(TOTALS[FAULT] == 0):
+        TOTALS[FAULT] = of(step, F64) * (2 * _FAULT_CODES) + of(code, F64)
+
+
+def describe_fault(report: float, messages: list[str]) -> str:
+    halves, code = divmod(int(report), _FAULT_CODES)
+    return messages[code - 1] + (f" at step {halves / 2:.12g}" if halves else "")

@@ -113,7 +113,7 @@ class State:
         self.variant, self.most_arms, self._arms = variant, most_arms, arms
         self.numbers = Numbers()
         self.bytes = {"state": 0, "bulk": 0}
-        self.faults: list[str] = []
+        self.faults: dict[str, int] = {}
         self._slots: dict[str, tuple[Slot, float | None]] = {}
         self._columns: dict[str, tuple[PerArm, Initial]] = {}
 
@@ -123,6 +123,10 @@ class State:
 
     def each_arm(self, unroll: bool = True) -> Iterator[Index]:
         return iter(range(self.variant.arms)) if self.variant.arms and unroll else span(0, self.arms)
+
+    def fault(self, message: str) -> int:
+        """Its code, from 1."""
+        return self.faults.setdefault(message, len(self.faults) + 1)
 
     def _reserve(self, area: str, size: int) -> int:
         start = self.bytes[area]
