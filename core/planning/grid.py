@@ -3,17 +3,16 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from banditgrid.core.comparisons import COMPARISONS
 from banditgrid.core.errors import SpecError
 from banditgrid.core.names import nearest
+from banditgrid.core.planning.cells import CellLabels, Sweep, first_places
 from banditgrid.core.spec.axes import Condition, Range, size_of, values_of
 from banditgrid.core.spec.base import shown
-from banditgrid.core.spec.domains import Bools, Floats, Ints, leaves
+from banditgrid.core.spec.domains import Floats, Ints, leaves
 from banditgrid.core.spec.family import Lookup
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
@@ -25,47 +24,26 @@ _VALUES_PER_CELL = 4  # of all axes together
 Axes = tuple[str, ...]
 
 
-class Grid:
-    """Cells are numbered by agent, then by the axes in the spec's order, with the last changing fastest."""
+class Grid(CellLabels):
+    """Raises SpecError."""
 
     def __init__(self, spec: Spec, limits: Limits) -> None:
         limits.check("agents", len(spec.agents), "agents", ("agents",))
-        self.agents = [agent.name for agent in spec.agents]
         self._axes_of = _axes_of_agents(spec)
         self._linked = _links(spec)
         self._conditions = list(_conditions(spec))
         self._check_size(spec, limits)
+        sweeps = {axes: number for number, axes in enumerate(dict.fromkeys(self._axes_of))}
+        self.agents, self.agent_sweeps = (
+            [agent.name for agent in spec.agents],
+            [*map(sweeps.__getitem__, self._axes_of)],
+        )
         self.axes = {name: values_of(axis) for name, axis in spec.grid.items()}
-        self._codes = {name: _first_places(values) for name, values in self.axes.items()}
         self._refuse_repeats()
-
-        kept = {axes: self._kept(axes) for axes in set(self._axes_of)}
-        counts = {axes: np.count_nonzero(mask) for axes, (mask, _) in kept.items()}
-        self.starts: Ints = np.cumsum([0, *map(counts.get, self._axes_of)])
-        self.cells = int(self.starts[-1])
+        self.sweeps = [*map(self._sweep, sweeps)]
         limits.check("cells", self.cells, "cells", ("grid",))
         if not self.cells:
             raise SpecError.at(("where",), "these conditions leave no cell")
-
-        self._indices = {name: np.full(self.cells, -1, np.int32) for name in self.axes}
-        for axes, (first, stop) in zip(self._axes_of, pairwise(self.starts), strict=True):
-            mask, indices = kept[axes]
-            for name in axes:
-                self._indices[name][first:stop] = np.broadcast_to(indices[name], mask.shape)[mask]
-
-    def axes_of(self, agent: int) -> list[str]:
-        return list(self._axes_of[agent])
-
-    def agent_of(self, cells: Ints) -> Ints:
-        return self.starts.searchsorted(cells, "right") - 1
-
-    def cells_of(self, agent: int) -> Ints:
-        return np.arange(self.starts[agent], self.starts[agent + 1])
-
-    def column(self, axis: str, cells: Ints) -> Floats:
-        """The cells' values on an axis, and NaN for those that lack it."""
-        indices = self._indices[axis][cells]
-        return np.where(indices < 0, np.nan, self.axes[axis][indices])
 
     def place_of(self, cell: int) -> str:
         """The end of a sentence about a cell."""
@@ -86,14 +64,6 @@ class Grid:
             return columns[number]
 
         return look_up
-
-    def groups(self, axes: list[str], cells: Ints) -> Ints:
-        """A number for each of `cells`, equal for those that have the same values on `axes`."""
-        numbers = np.zeros(len(cells), np.int64)
-        for name in axes:
-            codes = numbers * (len(self.axes[name]) + 1) + self._indices[name][cells]
-            numbers = np.unique(codes, return_inverse=True)[1]
-        return numbers
 
     def _dimensions(self, axes: Axes) -> list[Axes]:
         """The axes, with those that advance together in one tuple."""
@@ -116,9 +86,9 @@ class Grid:
 
     def _distinct(self, dimension: Axes) -> Ints:
         """The places along linked axes at which a new combination of their values appears."""
-        firsts = self._codes[dimension[0]]
+        firsts = first_places(self.axes[dimension[0]])
         for name in dimension[1:]:
-            firsts = _first_places(firsts * len(firsts) + self._codes[name])
+            firsts = first_places(firsts * len(firsts) + first_places(self.axes[name]))
         return np.flatnonzero(firsts == np.arange(len(firsts)))
 
     def _refuse_repeats(self) -> None:
@@ -128,24 +98,18 @@ class Grid:
                 repeated = float(np.delete(values, distinct)[0])
                 raise SpecError.at(("grid", dimension[0]), f"{shown(repeated)} comes twice, and so would its cells")
 
-    def _kept(self, axes: Axes) -> tuple[Bools, dict[str, Ints]]:
-        """Which combinations pass `where`, and each axis's indices, shaped to broadcast against that."""
+    def _sweep(self, axes: Axes) -> Sweep:
+        """The combinations that pass `where`."""
         dimensions = self._dimensions(axes)
-        places = np.ix_(*map(self._distinct, dimensions))
-        indices = {name: self._codes[name][at] for names, at in zip(dimensions, places, strict=True) for name in names}
-        mask = np.ones([at.size for at in places], bool)
+        places = np.ix_(*(np.arange(len(self.axes[first])) for first, *_ in dimensions))
+        values = {name: self.axes[name][at] for names, at in zip(dimensions, places, strict=True) for name in names}
+        kept = np.ones([at.size for at in places], bool)
         for condition in self._conditions:
-            if condition.axes <= indices.keys():
-                terms = [self.axes[term][indices[term]] if isinstance(term, str) else term for term in condition.terms]
+            if condition.axes <= values.keys():
+                terms = [values[term] if isinstance(term, str) else term for term in condition.terms]
                 for symbol, (left, right) in zip(condition.symbols, pairwise(terms), strict=True):
-                    mask &= COMPARISONS[symbol](left, right)
-        return mask, indices
-
-
-def _first_places(values: NDArray[Any]) -> Ints:
-    """For each value, where it first appears."""
-    _, firsts, inverse = np.unique(values, return_index=True, return_inverse=True)
-    return firsts[inverse]
+                    kept &= COMPARISONS[symbol](left, right)
+        return Sweep([*map(list, dimensions)], kept)
 
 
 def _check_known(spec: Spec, name: str, *location: str | int) -> None:
