@@ -55,9 +55,27 @@ def named(*names: str) -> list[Outcome]:
     return [OUTCOMES[name] for name in names]
 
 
+DECISION = [
+    Outcome("stopped", "Stopped", STEP, is_share=True),
+    Outcome("correct", "Right winner", STEP, is_share=True),
+    Outcome("wrong", "Wrong winner", STEP, is_share=True),
+    Outcome("size", "Steps until the stop", RUN),
+    Outcome("size percentiles", "Steps until the stop", RUN, "sketch", of="size"),
+    Outcome("lifted", "", RUN, "count"),
+    Outcome("lift_bias", "Bias of the winner's lift", RUN, among="lifted"),
+    Outcome("pulls", "Pulls until the stop", ARM),
+    Outcome("won", "Won", ARM, "count", is_share=True),
+    Outcome("chosen", "Chosen", ARM, "count", is_share=True),
+    Outcome("measured", "", ARM, "count"),
+    Outcome("bias", "Bias of the mean", ARM, among="measured"),
+    Outcome("coverage", "Coverage of the 95% interval", ARM, "count", is_share=True, among="measured"),
+]
+"""Of runs that end in a decision. A study lists them first, so that its tables lead with them."""
+
 OUTCOMES = {
     outcome.name: outcome
     for outcome in [
+        *DECISION,
         Outcome("optimal", "Optimal pulls", STEP, is_share=True),
         Outcome("reward", "Reward", STEP),
         Outcome("average_reward", "Average reward", STEP, per_step=True),
