@@ -11,8 +11,8 @@ LARGEST = {F32: 3e38, F64: 1e308}
 SMALLEST = {F32: 2.0**-126, F64: 2.0**-1022}
 
 # ln 2 in two parts, the first so short that its products with exponents are exact.
-_LN2_HIGH = 355 / 512
-_LN2_LOW = -2.1219444005469058e-4
+LN2_HIGH = 355 / 512
+LN2_LOW = -2.1219444005469058e-4
 
 
 def sqrt(x: Value) -> Value:
@@ -90,7 +90,7 @@ def exp(x: Value) -> Value:
     rounder = 1.5 * 2**bits + bias
     shifted = fused(bounded, 1 / math.log(2), rounder)
     exponent = shifted - rounder
-    rest = fused(exponent, -_LN2_LOW, fused(exponent, -_LN2_HIGH, bounded))
+    rest = fused(exponent, -LN2_LOW, fused(exponent, -LN2_HIGH, bounded))
     series = polynomial(rest, [1 / math.factorial(k) for k in range(7 if x.kind == F32 else 14)])
     return series * where(x < lowest, 0, (shifted.reinterpreted() << bits).reinterpreted())
 

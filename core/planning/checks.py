@@ -8,8 +8,9 @@ import numpy as np
 from banditgrid.core.errors import Location, Problem, SpecError
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup
+from banditgrid.core.spec.arithmetic import is_axis, names_in, uses_t
 from banditgrid.core.spec.base import shown
-from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, Leaf, axes_in, domains, leaves
+from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, Ints, Leaf, axes_in, domains, leaves
 from banditgrid.core.spec.family import Bounds, Family
 from banditgrid.core.spec.model import MOST_PROBLEMS, Spec
 
@@ -19,19 +20,36 @@ def refuse_any(problems: Iterator[Problem]) -> None:
         raise SpecError(found)
 
 
+def misplaced_names(spec: Spec) -> Iterator[Problem]:
+    """Arithmetic that uses t where that has no meaning, or that depends on itself."""
+    for location, number, domain in leaves(spec):
+        if not isinstance(number, str):
+            continue
+        names = names_in(number)
+        if "t" in names and not domain.timed:
+            places = "the parameters of arms, epsilon, temperature, c, power and the thresholds of stop"
+            yield Problem.at(location, f"{shown(number)} cannot depend on t, as only {places} can")
+        counts_arms = location[:2] == ("bandit", "arms") and location[-1] == "count"
+        if counts_arms and ("arms" in names or ("steps" in names and "arms" in names_in(spec.steps))):
+            yield Problem.at(location, f"{shown(number)} depends on the number of arms, which it helps to make")
+        if location == ("steps",) and "steps" in names:
+            yield Problem.at(location, f"{shown(number)} depends on itself")
+
+
 def numbers_out_of_range(spec: Spec, grid: Grid) -> Iterator[Problem]:
+    """Those that depend on t are left to the kernel."""
     verdicts: dict[tuple[object, ...], str | None] = {}
-    for location, number, domain in _suspects(list(leaves(spec))):
+    for location, number, domain in _suspects([leaf for leaf in leaves(spec) if not uses_t(leaf.number)]):
         agent = int(location[1]) if location[0] == "agents" and isinstance(number, str) else None
         if (key := (agent, number, domain)) not in verdicts:
             cells = np.arange(grid.cells if isinstance(number, str) else 0) if agent is None else grid.cells_of(agent)
-            verdicts[key] = _range_fault(number, np.atleast_1d(grid.lookup(cells)(number)), domain)
+            verdicts[key] = _range_fault(number, grid, cells, domain)
         if verdict := verdicts[key]:
             yield Problem.at(location, verdict)
 
 
 def _suspects(numbers: list[Leaf]) -> list[Leaf]:
-    """The axes and the bad constants. Constants are judged together, since a spec can hold half a million."""
+    """The arithmetic and the bad constants. Constants are judged together, since a spec can hold half a million."""
     values = np.array([np.nan if isinstance(leaf.number, str) else leaf.number for leaf in numbers], np.float64)
     marks, good = np.array([id(leaf.domain) for leaf in numbers]), np.zeros(len(numbers), bool)
     for first in np.unique(marks, return_index=True)[1]:
@@ -40,19 +58,21 @@ def _suspects(numbers: list[Leaf]) -> list[Leaf]:
     return [numbers[index] for index in np.flatnonzero(~good)]
 
 
-def _range_fault(number: float | str, values: Amount, domain: Domain) -> str | None:
+def _range_fault(number: float | str, grid: Grid, cells: Ints, domain: Domain) -> str | None:
+    values = np.atleast_1d(grid.lookup(cells)(number))
     span = f"sizes from {shown(1 if domain.whole else domain.smallest)} to {shown(domain.largest)}"
     for good, cause in (
         (domain.holds(Interval.point(values)), f"is not {domain.description}"),
         (domain.computable(values), f"passes the limit of what can be computed, {span}"),
     ):
-        if not good.all():
-            value = shown(float(np.asarray(values)[good.argmin()]))
-            return (
-                f"{value}, a value of the axis {number[1:]!r}, {cause}"
-                if isinstance(number, str)
-                else f"{value} {cause}"
-            )
+        if good.all():
+            continue
+        value = shown(float(values[good.argmin()]))
+        if not isinstance(number, str):
+            return f"{value} {cause}"
+        if is_axis(number):
+            return f"{value}, a value of the axis {number[1:]!r}, {cause}"
+        return f"{shown(number)} gives {value}, which {cause}{grid.place_of(cells[good.argmin()])}"
     return None
 
 
@@ -127,7 +147,12 @@ class Mismatches:
                     yield Problem.at(("compare", "baseline"), cause)
 
     def _value(self, number: float | str, bad: bool | Bools) -> str:
-        return _first(self._lookup(number), bad) + (f" (axis {number[1:]!r})" if isinstance(number, str) else "")
+        if uses_t(number):
+            return shown(number)
+        value = _first(self._lookup(number), bad)
+        if not isinstance(number, str):
+            return value
+        return f"{value} (axis {number[1:]!r})" if is_axis(number) else f"{value} (from {shown(number)})"
 
     def _described(self, template: Family, bad: bool | Bools) -> str:
         """A family with its parameters in the first bad cell."""

@@ -10,10 +10,13 @@ from banditgrid.core.comparisons import COMPARISONS
 from banditgrid.core.errors import SpecError
 from banditgrid.core.names import nearest
 from banditgrid.core.planning.cells import CellLabels, Sweep, first_places
+from banditgrid.core.spec.arithmetic import axes_named, evaluated, is_axis
 from banditgrid.core.spec.axes import Condition, Range, size_of, values_of
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Floats, Ints, leaves
-from banditgrid.core.spec.family import Lookup
+from banditgrid.core.spec.family import Lookup, Source
+from banditgrid.core.spec.formula import parse_arithmetic
+from banditgrid.core.spec.functions import ON_ARRAYS
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
 
@@ -27,9 +30,11 @@ Axes = tuple[str, ...]
 class Grid(CellLabels):
     """Raises SpecError."""
 
-    def __init__(self, spec: Spec, limits: Limits) -> None:
+    def __init__(self, spec: Spec, arms: Source, limits: Limits) -> None:
         limits.check("agents", len(spec.agents), "agents", ("agents",))
         self._axes_of = _axes_of_agents(spec)
+        self._named: dict[str, Source] = {"steps": spec.steps, "arms": arms, "t": math.nan}
+        self._results: dict[str, Floats] = {}
         self._linked = _links(spec)
         self._conditions = list(_conditions(spec))
         self._check_size(spec, limits)
@@ -54,16 +59,31 @@ class Grid(CellLabels):
         return f", where {', '.join(values)}" if values else ""
 
     def lookup(self, cells: Ints) -> Lookup:
+        """A number that depends on t has no one value, and so is NaN."""
         columns: dict[str, Floats] = {}
 
         def look_up(number: float | str) -> float | Floats:
             if not isinstance(number, str):
                 return float(number)
             if number not in columns:
-                columns[number] = self.column(number[1:], cells)
+                columns[number] = self.column(number[1:], cells) if is_axis(number) else self._result(number)[cells]
             return columns[number]
 
         return look_up
+
+    @np.errstate(all="ignore")  # the checks refuse what is not a number
+    def _result(self, arithmetic: str) -> Floats:
+        """Its value in every cell."""
+        if arithmetic not in self._results:
+            lookup = self.lookup(np.arange(self.cells))
+
+            def value_of(name: float | str) -> Floats:
+                source = self._named.get(str(name), name)
+                return np.asarray(source(lookup) if callable(source) else lookup(source), np.float64)
+
+            values = evaluated(parse_arithmetic(arithmetic), value_of, ON_ARRAYS)
+            self._results[arithmetic] = np.broadcast_to(values, self.cells)
+        return self._results[arithmetic]
 
     def _dimensions(self, axes: Axes) -> list[Axes]:
         """The axes, with those that advance together in one tuple."""
@@ -125,9 +145,9 @@ def _axes_of_agents(spec: Spec) -> list[Axes]:
     shared: set[str] = set()
     own: list[set[str]] = [set() for _ in spec.agents]
     for location, number, _ in leaves(spec):
-        if isinstance(number, str):
-            _check_known(spec, number[1:], *location)
-            (own[int(location[1])] if location[0] == "agents" else shared).add(number[1:])
+        for axis in axes_named(number) if isinstance(number, str) else ():
+            _check_known(spec, axis, *location)
+            (own[int(location[1])] if location[0] == "agents" else shared).add(axis)
     used = [shared | axes for axes in own]
     for name in spec.grid:
         if not any(name in axes for axes in used):

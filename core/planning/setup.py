@@ -4,18 +4,22 @@ from functools import cached_property
 
 import numpy as np
 
-from banditgrid.core.planning.checks import Mismatches, numbers_out_of_range, refuse_any
+from banditgrid.core.planning.checks import Mismatches, misplaced_names, numbers_out_of_range, refuse_any
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import patterns_of
 from banditgrid.core.planning.recording import recorded_steps
 from banditgrid.core.planning.variants import Variants
-from banditgrid.core.spec.domains import Ints, any_axis
+from banditgrid.core.spec.arithmetic import is_axis
+from banditgrid.core.spec.domains import Ints, any_axis, leaves
+from banditgrid.core.spec.formula import parse_arithmetic
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
 
 _FAMILIES_PER_ARM = 5
 _TABLE_NUMBERS_PER_ARM = 50
+_PARTS_PER_SWEPT_NUMBER = 5
+_FEWEST_CELLS = 1_000  # NumPy takes hardly less time for fewer
 
 
 class Setup:
@@ -26,13 +30,15 @@ class Setup:
         limits.check("steps", spec.steps, "steps", ("steps",))
         self.lineup = Lineup(spec.bandit)
         self._check_templates()
-        self.grid = Grid(spec, limits)
+        refuse_any(misplaced_names(spec))
+        self.grid = Grid(spec, self.lineup.epochs[0].arms, limits)
         self.cells = self.grid.cells
         self.runs = 1 if spec.method == "exact" else spec.runs or 1
         self.pulls = self.cells * self.runs * spec.steps
         limits.check("pulls", self.pulls, "pulls", ("runs",))
         self.steps = recorded_steps(spec, self.cells, limits)
         self.patterns = patterns_of(self.lineup)
+        self._check_arithmetic()
         refuse_any(numbers_out_of_range(spec, self.grid))
         self.arms = self._count_arms()
         self._check_swept_tables()
@@ -49,6 +55,12 @@ class Setup:
         what = "arms and drawn parameters, in all changes together,"
         self.limits.check("arms", families, what, ("bandit",), _FAMILIES_PER_ARM)
         self.limits.check("arms", numbers, "discrete values and weights", ("bandit",), _TABLE_NUMBERS_PER_ARM)
+
+    def _check_arithmetic(self) -> None:
+        texts = {leaf.number for leaf in leaves(self.spec) if isinstance(leaf.number, str)}
+        parts = sum(parse_arithmetic(text).size for text in texts if not is_axis(text))
+        what = f"parts of arithmetic, counted once for each cell and at least {_FEWEST_CELLS:,} times,"
+        self.limits.check("swept_numbers", parts * max(self.cells, _FEWEST_CELLS), what, (), _PARTS_PER_SWEPT_NUMBER)
 
     def _check_swept_tables(self) -> None:
         """A list of one arm's values, or of an agent's guesses, is held for every cell if an axis reaches it."""

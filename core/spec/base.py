@@ -1,6 +1,5 @@
-"""What all parts of a spec are made of: strict models, and numbers that may stand for an axis."""
+"""What all parts of a spec are made of: strict models, and numbers that may be arithmetic."""
 
-import json
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -12,32 +11,15 @@ from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError, cor
 
 from banditgrid.core.errors import Location
 from banditgrid.core.names import closest, nearest
-
-# Far enough inside the range of floats that sums of squares over any experiment stay finite.
-LARGEST = 1e100
-SMALLEST = 1e-100
+from banditgrid.core.spec.formula import parse_arithmetic
+from banditgrid.core.spec.literals import LARGEST as LARGEST
+from banditgrid.core.spec.literals import SMALLEST as SMALLEST
+from banditgrid.core.spec.literals import shown as shown
 
 T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _MOST_UNKNOWN_KEYS = 10
-
-
-def shown(value: object) -> str:
-    """A value as an error names it: short, and never a part of the spec."""
-    if isinstance(value, Mapping | list | tuple | BaseModel):
-        return "a list" if isinstance(value, list | tuple) else "a mapping"
-    if isinstance(value, str):
-        return repr(value if len(value) <= 60 else value[:60] + "…")
-    if isinstance(value, bool) or value is None:
-        return json.dumps(value)
-    if isinstance(value, int | float):
-        return "a number beyond 1e308" if isinstance(value, int) and abs(value) > 1e308 else _digits(value)
-    return f"a {type(value).__name__}"
-
-
-def _digits(number: float) -> str:
-    return str(number) if isinstance(number, int) and abs(number) < 10**20 else repr(float(number)).removesuffix(".0")
 
 
 def refuse(detail: str, *location: str | int) -> NoReturn:
@@ -126,8 +108,10 @@ def check_literal(value: object) -> float:
 def check_number(value: object) -> float | str:
     if not isinstance(value, str):
         return check_literal(value)
-    if not (value.startswith("$") and value[1:].isidentifier()):
-        refuse(f"{shown(value)} is not a number, nor the name of an axis after a $")
+    try:
+        parse_arithmetic(value)
+    except ValueError as error:
+        refuse(f"{shown(value)} is not a number, an axis after a $, or arithmetic: {error}")
     return value
 
 
@@ -192,11 +176,28 @@ def explained(fault: Mapping[str, Any]) -> str:
     return f"{shown(fault['input'])} does not fit: {fault['msg'][0].lower()}{fault['msg'][1:]}"
 
 
-NUMBER = Checked(check_number, lambda _: {"anyOf": [{"type": "number"}, {"type": "string", "pattern": "^\\$"}]})
+_ARITHMETIC = {"type": "string", "description": "An axis after a $, or arithmetic.", "examples": ["$a * (1 + $b)"]}
+NUMBER = Checked(check_number, lambda _: {"anyOf": [{"type": "number"}, _ARITHMETIC]})
+
+
+class Word(str):
+    """Text in a number's place that is not arithmetic."""
+
+
+def or_word(word: str) -> Checked:
+    """A number, or this word."""
+
+    def check(value: object) -> object:
+        if isinstance(value, str) and value != word and value.isalpha() and closest(value, [word]):
+            refuse(f"{shown(value)} is not a number; did you mean {word!r}?")
+        return Word(word) if value == word else check_number(value)
+
+    return Checked(check, lambda handler: {"anyOf": [*NUMBER.schema(handler)["anyOf"], {"const": word}]})
+
 
 Constant = Annotated[float, Checked(check_literal, lambda _: {"type": "number"})]
 Number = Annotated[float | str, NUMBER]
-"""A number, or "$name" for the cell's value on that axis."""
+"""A number, or arithmetic, in which "$name" is the cell's value on that axis."""
 Numbers = Annotated[float | str | list[float | str], or_list(NUMBER)]
 Many = Annotated[list[T], Field(fail_fast=True)]
 """A list that is checked only up to its first bad item: describing half a million faults would take seconds."""

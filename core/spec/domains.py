@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditgrid.core.errors import Location
-from banditgrid.core.spec.base import LARGEST, SMALLEST, Model
+from banditgrid.core.spec.arithmetic import axes_named
+from banditgrid.core.spec.base import Model, Word
+from banditgrid.core.spec.literals import LARGEST, SMALLEST
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -42,6 +44,8 @@ class Domain:
     largest: float = LARGEST
     smallest: float = SMALLEST
     """The sizes, apart from 0, between which we can compute the result."""
+    timed: bool = field(default=False, compare=False)
+    """The number may depend on t."""
 
     def holds(self, values: Interval) -> Bools:
         above = (values.low > self.low) | ((values.low == self.low) & (values.open | (not self.open)))
@@ -60,11 +64,18 @@ FRACTION = Domain("above 0 and at most 1", 0, 1, open=True)
 COUNT = Domain("a whole number of at least 1", 1, whole=True, largest=1e15)
 WHOLE = Domain("a whole number of at least 0", 0, whole=True, largest=1e15)
 
+TIMED = "may depend on t"
+"""Beside a domain in an annotation."""
+
 
 @cache
 def domains(model: type[Model]) -> dict[str, Domain]:
-    fields = model.model_fields.items()
-    return {name: mark for name, field in fields for mark in field.metadata if isinstance(mark, Domain)}
+    return {
+        name: replace(mark, timed=True) if TIMED in info.metadata else mark
+        for name, info in model.model_fields.items()
+        for mark in info.metadata
+        if isinstance(mark, Domain)
+    }
 
 
 class Leaf(NamedTuple):
@@ -85,7 +96,7 @@ def leaves(part: object, location: Location = (), domain: Domain | None = None) 
         )
     for key, member, own in members:
         if isinstance(member, (int, float, str)):
-            if own:
+            if own and type(member) is not Word:
                 yield Leaf((*location, key), member, own)
         elif member is not None:
             yield from leaves(member, (*location, key), own)
@@ -96,4 +107,4 @@ def any_axis(numbers: Iterable[float | str]) -> bool:
 
 
 def axes_in(*parts: object) -> set[str]:
-    return {leaf.number[1:] for leaf in leaves(list(parts)) if isinstance(leaf.number, str)}
+    return {axis for leaf in leaves(list(parts)) if isinstance(leaf.number, str) for axis in axes_named(leaf.number)}

@@ -53,6 +53,12 @@ class Bandit(Model):
     drift: Drift | None = None
     changes: Many[Change] | None = None
     turnover: Annotated[Number | None, PROBABILITY] = None
+    best: Literal["highest", "lowest"] | None = None
+
+    @property
+    def sign(self) -> int:
+        """A mean times this is the better the higher it is."""
+        return -1 if self.best == "lowest" else 1
 
 
 class Feedback(Model):

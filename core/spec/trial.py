@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import SerializeAsAny, model_validator
 
-from banditgrid.core.spec.base import NUMBER, Checked, Count, Many, Model, Number, refuse, tagged, text, whole
-from banditgrid.core.spec.domains import NON_NEGATIVE, POSITIVE, PROBABILITY, REAL, Domain
+from banditgrid.core.spec.base import Count, Many, Model, Number, or_word, refuse, tagged, text, whole
+from banditgrid.core.spec.domains import NON_NEGATIVE, POSITIVE, PROBABILITY, REAL, TIMED, Domain
 
 LEVEL = Domain("above 0 and below 1", 0, 1 - 2.0**-53, open=True)
 SHARE_KEYS = ("power", "control_share", "floor", "cap")
@@ -29,15 +29,15 @@ class Looks(Model):
 class Futility(Model):
     """Drop an arm that, with more than this `probability`, beats the control by less than `difference`."""
 
-    difference: Annotated[Number, REAL]
-    probability: Annotated[Number, PROBABILITY]
+    difference: Annotated[Number, REAL, TIMED]
+    probability: Annotated[Number, PROBABILITY, TIMED]
 
 
 class Equivalence(Model):
     """Stop when, with more than this `probability`, all active arms lie within `difference`."""
 
-    difference: Annotated[Number, POSITIVE]
-    probability: Annotated[Number, PROBABILITY]
+    difference: Annotated[Number, POSITIVE, TIMED]
+    probability: Annotated[Number, PROBABILITY, TIMED]
 
 
 class Stop(Model):
@@ -54,9 +54,9 @@ class PosteriorStop(Stop):
 
     rule: Literal["posterior"]
     against: Literal["all", "control"] = "all"
-    superiority: Annotated[Number | None, PROBABILITY] = None
-    inferiority: Annotated[Number | None, PROBABILITY] = None
-    loss: Annotated[Number | None, NON_NEGATIVE] = None
+    superiority: Annotated[Number | None, PROBABILITY, TIMED] = None
+    inferiority: Annotated[Number | None, PROBABILITY, TIMED] = None
+    loss: Annotated[Number | None, NON_NEGATIVE, TIMED] = None
     equivalence: Equivalence | None = None
     futility: Futility | None = None
 
@@ -82,7 +82,7 @@ class ZTestStop(Stop):
     alpha: Annotated[Number, LEVEL] = 0.05
     sides: Annotated[int, whole(1, 2)] = 2
     bounds: Literal["final", "naive", "obrien_fleming", "pocock", "always_valid"] = "final"
-    futility: Annotated[Number | None, REAL] = None
+    futility: Annotated[Number | None, REAL, TIMED] = None
     tuning: Annotated[Number | None, POSITIVE] = None
 
     @model_validator(mode="after")
@@ -106,17 +106,13 @@ class GlrStop(Stop):
 
 
 _ANY_STOP = tagged("rule", lambda: {"posterior": PosteriorStop, "z_test": ZTestStop, "glr": GlrStop})
-_SHARE_OR_ROOT = Checked(
-    lambda value: value if value == "sqrt" else NUMBER.check(value),
-    lambda handler: {"anyOf": [*NUMBER.schema(handler)["anyOf"], {"const": "sqrt"}]},
-)
 
 
 class TrialKeys(Model):
     """The keys that every agent takes for trials."""
 
-    power: Annotated[Number | None, NON_NEGATIVE] = None
-    control_share: Annotated[float | str | None, _SHARE_OR_ROOT, LEVEL] = None
+    power: Annotated[Number | None, NON_NEGATIVE, TIMED] = None
+    control_share: Annotated[float | str | None, or_word("sqrt"), LEVEL] = None
     floor: Annotated[Number | None, PROBABILITY] = None
     cap: Annotated[Number | None, PROBABILITY] = None
     stop: Annotated[SerializeAsAny[Stop], _ANY_STOP] | None = None

@@ -20,6 +20,7 @@ def formula(text, arms=None, **keys):
         ("sqrt(n * 16) + log(t) + exp(n)", 4 + math.log(4) + math.e),
         ("abs(-n) + min(t, 2.5) + max(arms, 1e1, steps)", 13.5),
         ("steps * 10 + arms + variance", 43),
+        ("sin(pi * n / 6) + cos(t) + floor(t / 3)", 1.5 + math.cos(4)),
     ],
 )
 def test_a_formula_has_the_value_of_its_arithmetic(text, value):
@@ -89,6 +90,11 @@ def test_a_parameter_needs_a_free_name(name):
     problem = refusal(formula("mean", params={name: 1}))
     assert problem.pointer.startswith("/agents/0/params")
     assert name in str(problem)
+
+
+def test_a_parameter_may_be_named_like_a_constant_or_a_wave():
+    data = formula("-abs(mean - pi - floor(floor))", constants(3, 4, 5), params={"pi": 2, "floor": 2.5}, steps=4)
+    assert (games(data, range(8)).pulls[:, -1] == 1).all()
 
 
 @pytest.mark.parametrize("method", ["simulate", "exact"])

@@ -1,44 +1,16 @@
-"""A formula as vector code, with the infinities and NaNs of ordinary arithmetic."""
+"""A policy's formula as vector code."""
 
-import math
-import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import reduce
 
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.estimates import Arm, Score
-from banditgrid.core.lanes.maths import SMALLEST, exp, floor, log, maximum, minimum, sqrt
-from banditgrid.core.lanes.values import Value, of, where
+from banditgrid.core.lanes.maths import log
+from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.formula import DRAWS, OF_ARM, Term
+from banditgrid.core.spec.functions import IN_KERNELS
 
 _MOST_MULTIPLICATIONS = 8
-
-
-def _logarithm(x: Value) -> Value:
-    tiny = x < SMALLEST[x.kind]
-    usual = log(where(tiny, x * 2.0**64, x)) - where(tiny, of(64 * math.log(2), x.kind), 0)
-    return where(x > 0, where(x < math.inf, usual, x), where(x == 0, of(-math.inf, x.kind), math.nan))
-
-
-def _power(base: Value, exponent: Value) -> Value:
-    size, half = exp(exponent * _logarithm(abs(base))), 0.5 * exponent
-    of_negative = where(floor(half) == half, size, where(floor(exponent) == exponent, -size, math.nan))
-    return where((exponent == 0) | (base == 1), 1, where(base < 0, of_negative, size))
-
-
-_FUNCTIONS: dict[str, Callable[..., Value]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "**": _power,
-    "sqrt": sqrt,
-    "log": _logarithm,
-    "exp": exp,
-    "abs": abs,
-    "min": lambda *values: reduce(lambda a, b: where(a != a, a, minimum(a, b)), values),
-    "max": lambda *values: reduce(lambda a, b: where(a != a, a, maximum(a, b)), values),
-}
 
 
 def compile_for(agent: Agent, term: Term, parameters: Mapping[str, float | str]) -> Score:
@@ -62,14 +34,14 @@ def compile_for(agent: Agent, term: Term, parameters: Mapping[str, float | str])
             return lambda _: value
         if not outermost and term.uses(OF_ARM) and not term.uses(("t", *DRAWS)) and arguments:
             return agent.keep(score(term, True))
-        if isinstance(head, float) or head in parameters:
+        if isinstance(head, float) or (head in parameters and not arguments):
             return lambda _: agent.number(head if isinstance(head, float) else parameters[head])
         if head in names:
             return names[head]
         parts = [score(argument, outermost) for argument in arguments]
 
         def apply(arm: Arm) -> Value:
-            return _FUNCTIONS[head](*(part(arm) for part in parts))
+            return IN_KERNELS.by_name[head](*(part(arm) for part in parts))
 
         return apply
 
