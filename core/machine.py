@@ -2,24 +2,14 @@
 
 import math
 import os
-import tempfile
 from pathlib import Path
 
 import platformdirs
 
-from banditgrid.core.errors import BanditgridError
-
 
 def cache() -> Path:
-    """Where compiled kernels are kept. They are machine code, so the folder is its user's alone."""
-    folder = Path(os.environ.get("BANDITGRID_CACHE") or platformdirs.user_cache_dir("banditgrid")).expanduser()
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        remedy = "set BANDITGRID_CACHE to a folder that you can write to"
-        raise BanditgridError(f"compiled kernels cannot be kept in {folder} ({error.strerror}); {remedy}") from None
-    return folder
+    """Where compiled code is kept."""
+    return Path(os.environ.get("BANDITGRID_CACHE") or platformdirs.user_cache_dir("banditgrid")).expanduser()
 
 
 def usable_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:

@@ -14,7 +14,6 @@ from typing import Any
 from celery import signals
 from celery.worker.consumer import Consumer
 
-from banditgrid.core import machine
 from banditgrid.core.errors import SettingsError
 from banditgrid.redis_url import RedisAddress
 from banditgrid.settings import Settings
@@ -75,7 +74,6 @@ def main() -> None:
     settings = Settings()
     if not settings.broker_url:
         raise SettingsError("a worker needs BANDITGRID_BROKER_URL and BANDITGRID_DATABASE_URL, the same as the API's")
-    machine.cache()  # a worker that cannot keep its kernels would only use up chunks' attempts
     child = _Child(settings, settings.broker_url)
     signals.setup_logging.connect(start_logging)
     signals.worker_process_init.connect(child.start)

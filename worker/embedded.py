@@ -4,7 +4,6 @@ import threading
 from collections.abc import Sequence
 from queue import SimpleQueue
 
-from banditgrid.core import machine
 from banditgrid.settings import Settings
 from banditgrid.store.database import Database
 from banditgrid.store.workers import Member
@@ -15,7 +14,6 @@ from banditgrid.worker.transport import Listener
 
 class Embedded:
     def __init__(self, database: Database, plans: Plans, settings: Settings, shared: bool, listener: Listener) -> None:
-        machine.cache()  # if that folder is unusable, say so now and not through failed chunks
         self._listener = listener
         self._member = describe_self(settings, shared)
         self._runner = Runner(database, plans, settings, self._member, listener)

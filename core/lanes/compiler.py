@@ -4,7 +4,6 @@ Routines go to numba's code generator, llvmlite, directly, because numba itself 
 every formula that a user sends is a new one.
 """
 
-import hashlib
 import os
 from functools import cache, lru_cache
 from pathlib import Path
@@ -12,13 +11,11 @@ from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
-from filelock import FileLock
 
-from banditgrid.core import machine
+from banditgrid.core.lanes.cache import kept
 from banditgrid.core.lanes.target import Target
 
 KEPT_IN_MEMORY = 64
-KEPT_ON_DISK = 1_000
 
 
 class Compiled:
@@ -69,26 +66,10 @@ def translated(source: str, target: Target, assembly: bool = False) -> bytes:
 
 
 def cached(source: str, target: Target) -> bytes:
-    """`translated`, from a file that is named by all that decides its content, so that it cannot be stale."""
-    folder, recipe = machine.cache(), (llvmlite.__version__, Path(__file__).read_bytes(), target, source)
-    path = folder / (hashlib.sha256(repr(recipe).encode()).hexdigest() + ".kernel")
-    with FileLock(folder / "kernels.lock"):
-        # The checksum comes first, so a file that a crash cut short is compiled again, never run.
-        stored = path.read_bytes() if path.exists() else b""
-        checksum, code = stored[:32], stored[32:]
-        if checksum != hashlib.sha256(code).digest():
-            code = translated(source, target)
-            path.write_bytes(hashlib.sha256(code).digest() + code)
-            _trim(folder)
-        path.touch()
-    return code
+    recipe = llvmlite.__version__, Path(__file__).read_bytes(), target, source
+    return kept(recipe, lambda: translated(source, target))
 
 
 @lru_cache(KEPT_IN_MEMORY)
 def compiled(source: str) -> Compiled:
     return Compiled(cached(source, host()))
-
-
-def _trim(folder: Path) -> None:
-    for path in sorted(folder.glob("*.kernel"), key=lambda path: path.stat().st_mtime)[:-KEPT_ON_DISK]:
-        path.unlink()

@@ -9,8 +9,6 @@ from jsonschema_rs import validator_for
 from prometheus_client.parser import text_string_to_metric_families
 
 from banditgrid import examples
-from banditgrid.core import machine
-from banditgrid.core.errors import BanditgridError
 from banditgrid.service.service import Service
 from tests.api.support import EXPERIMENTS, HOURS, SMALL, events, finished, problem, serving
 from tests.support.cluster import Api, environment
@@ -68,13 +66,6 @@ def test_a_download_that_fails_halfway_does_not_end_like_a_whole_one(http):
 def test_an_unexpected_error_reveals_nothing(http, small, monkeypatch):
     monkeypatch.setattr(Service, "workers", lambda self: {}["a secret"])
     assert "secret" not in problem(http.get("/v1/workers", headers={"Connection": "close"}), 500)["detail"]
-
-
-def test_an_unusable_cache_folder_is_named(tmp_path, monkeypatch):
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("BANDITGRID_CACHE", str(tmp_path / "file" / "kernels"))
-    with pytest.raises(BanditgridError, match="BANDITGRID_CACHE"):
-        machine.cache()
 
 
 def test_the_docs_load_nothing_from_elsewhere(http):

@@ -4,10 +4,8 @@ import pytest
 
 from banditgrid.core.errors import BanditgridError
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.model import validate
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
-from tests.support import studies
 from tests.support.processes import free_port
 
 SECRET = "hunter2"
@@ -76,12 +74,3 @@ def test_an_unusable_data_folder_is_named(tmp_path):
     (tmp_path / "banditgrid.sqlite").write_text("not a database" * 100)
     with pytest.raises(BanditgridError, match=r"banditgrid.sqlite.*not a database"):
         Service(Settings(home=tmp_path)).list()
-
-
-def test_an_unusable_kernel_folder_is_named_before_anything_is_stored(tmp_path, monkeypatch):
-    (tmp_path / "file").write_text("not a folder")
-    monkeypatch.setenv("BANDITGRID_CACHE", str(tmp_path / "file"))
-    with Service(Settings(home=tmp_path)) as service:
-        with pytest.raises(BanditgridError, match="BANDITGRID_CACHE"):
-            service.submit(validate(studies.study()))
-        assert service.list().items == []

@@ -5,7 +5,7 @@ import gc
 import psutil
 import pytest
 
-from banditgrid.core.lanes import compiler
+from banditgrid.core.lanes import cache, compiler
 from tests.core.support import EXPLORER, STANDARD, assert_same_tables, coins, run, spec
 
 
@@ -74,7 +74,7 @@ def loaded():
 
 
 def test_old_formulas_leave_the_disk_and_the_memory(sources, tmp_path, monkeypatch):
-    monkeypatch.setattr(compiler, "KEPT_ON_DISK", 3)
+    monkeypatch.setattr(cache, "KEPT_ON_DISK", 3)
     held_elsewhere = loaded()
     for text in ("mean + n", "mean - n", "mean * n", "mean / n", "n - mean"):
         run(spec(None, formula(text)))
@@ -88,7 +88,7 @@ def test_code_that_was_dropped_gives_its_memory_back(sources, monkeypatch):
         maps = psutil.Process().memory_maps(grouped=False)
         return sum(each.size for each in maps if "x" in each.perms and each.path == "[anon]")
 
-    monkeypatch.setattr(compiler, "KEPT_ON_DISK", 3)
+    monkeypatch.setattr(cache, "KEPT_ON_DISK", 3)
     empty = executable_bytes()
     load_small_routines(range(compiler.KEPT_IN_MEMORY))
     full = executable_bytes()
