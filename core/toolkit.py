@@ -3,6 +3,7 @@
 from banditgrid.core.kernel.agent.agent import Agent, Lottery
 from banditgrid.core.kernel.agent.estimates import Arm
 from banditgrid.core.kernel.agent.policy import Fading, Guessing, Policy, Pull
+from banditgrid.core.kernel.agent.posterior import Beta, Normal
 from banditgrid.core.kernel.memory.state import PerArm, put
 from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.maths import LARGEST, exp, floor, fused, inverse_root, log, log1p, maximum, minimum, sqrt
@@ -28,9 +29,11 @@ __all__ = [
     "Agent",
     "Amount",
     "Arm",
+    "Beta",
     "Fading",
     "Guessing",
     "Lottery",
+    "Normal",
     "Number",
     "PerArm",
     "Policy",

@@ -1,7 +1,7 @@
 """A replay's record of one run: a line for each turn, which the kernel writes in place of its totals."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from banditgrid.core.kernel.memory.block import FAULT, TOTALS
 from banditgrid.core.kernel.memory.state import Index, State
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.domains import Floats, Ints
-
-_OF_TURN = 2  # the first so many of a replay's fields
 
 
 class Replay(NamedTuple):
@@ -26,24 +24,44 @@ class Replay(NamedTuple):
     n: Floats
 
 
-_OF_ARM = len(Replay._fields) - _OF_TURN
+class TrialReplay(NamedTuple):
+    """By look, and from `shares` on by arm as well."""
+
+    looks: Ints
+    """Their steps."""
+    shares: Floats
+    """Of the stretch that ends at the look, like `pulls` and the sums of their `rewards`."""
+    pulls: Floats
+    rewards: Floats
+    true_means: Floats
+    q: Floats
+    """After the look's learning and stopping, like `n` and `active`."""
+    n: Floats
+    active: Floats
 
 
-def line_length(arms: int) -> int:
-    return _OF_TURN + _OF_ARM * arms
+AnyReplay: TypeAlias = Replay | TrialReplay
+
+_OF_TURN = {Replay: 2, TrialReplay: 1}  # how many fields do not go by arm
+
+
+def line_length(arms: int, kind: type[AnyReplay] = Replay) -> int:
+    return _OF_TURN[kind] + (len(kind._fields) - _OF_TURN[kind]) * arms
 
 
 def write_line(state: State, turn: Value, of_turn: list[Value], of_arm: Callable[[Index], list[Value]]) -> None:
-    """The first lane's values, in the order of the fields of `Replay`."""
-    line = FAULT + 1 + (turn - 1) * (_OF_TURN + _OF_ARM * state.arms)
-    for place, value in enumerate(of_turn):
-        TOTALS[line + place] = value.lane(0)
+    """The first lane's values, in the order of the replay's fields."""
     for arm in state.each_arm(unroll=False):
-        for place, value in enumerate(of_arm(arm), _OF_TURN):
-            TOTALS[line + _OF_ARM * arm + place] = value.lane(0)
+        own = of_arm(arm)
+        line = FAULT + 1 + (turn - 1) * (len(of_turn) + len(own) * state.arms)
+        for place, value in enumerate(of_turn):
+            TOTALS[line + place] = value.lane(0)
+        for place, value in enumerate(own, len(of_turn)):
+            TOTALS[line + len(own) * arm + place] = value.lane(0)
 
 
-def read_lines(totals: Floats, turns: int) -> Replay:
-    lines = totals[FAULT + 1 :].reshape(turns, -1)
-    by_arm = (lines[:, first::_OF_ARM].copy() for first in range(_OF_TURN, _OF_TURN + _OF_ARM))
-    return Replay(lines[:, 0].astype(np.int64), lines[:, 1].copy(), *by_arm)
+def read_lines(kind: type[AnyReplay], totals: Floats, turns: int) -> AnyReplay:
+    lines, first, fields = totals[FAULT + 1 :].reshape(turns, -1), _OF_TURN[kind], len(kind._fields)
+    by_turn = (lines[:, place].copy() for place in range(1, first))
+    by_arm = (lines[:, place :: fields - first].copy() for place in range(first, fields))
+    return kind(lines[:, 0].astype(np.int64), *by_turn, *by_arm)

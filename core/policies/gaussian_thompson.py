@@ -8,6 +8,7 @@ from banditgrid.core.toolkit import (
     Amount,
     Arm,
     Fading,
+    Normal,
     Number,
     Value,
     maximum,
@@ -24,6 +25,8 @@ class GaussianThompson(Fading):
     prior_std: Annotated[Number, POSITIVE] = 1
     noise_std: Annotated[Number, POSITIVE] = 1
 
+    bayesian = True
+
     def choose(self, agent: Agent) -> Value:
         def prior_weight() -> Value:
             """How many rewards the prior is worth."""
@@ -36,7 +39,7 @@ class GaussianThompson(Fading):
             return (weight * agent.number(self.prior_mean) + arm.total) / (weight + arm.n)
 
         deviation = agent.keep(lambda arm: agent.number(self.noise_std) / sqrt(prior_weight() + arm.n))
-        return agent.highest(lambda arm: mean(arm) + deviation(arm) * agent.random.normal())
+        return agent.highest_draw(lambda arm: Normal(mean(arm), deviation(arm)))
 
     def nanoseconds(self, arms: Amount) -> Amount:
         return 0.3 * arms

@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from banditgrid.core.toolkit import POSITIVE, Agent, Amount, Fading, Number, Value, beta_log_odds, maximum
+from banditgrid.core.toolkit import POSITIVE, Agent, Amount, Beta, Fading, Number, Value, maximum
 
 
 class Thompson(Fading):
@@ -10,11 +10,11 @@ class Thompson(Fading):
     a: Annotated[Number, POSITIVE] = 1
     b: Annotated[Number, POSITIVE] = 1
 
-    unit_rewards = True
+    unit_rewards = bayesian = True
 
     def choose(self, agent: Agent) -> Value:
         a, b = agent.number(self.a), agent.number(self.b)
-        return agent.highest(lambda arm: beta_log_odds(agent.random, a + arm.total, b + maximum(arm.n - arm.total, 0)))
+        return agent.highest_draw(lambda arm: Beta(a + arm.total, b + maximum(arm.n - arm.total, 0)))
 
     def observe(self, agent: Agent, reward: Value) -> Value:
         return reward if agent.binary else agent.chance(reward).to(agent.kind)

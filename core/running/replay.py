@@ -1,4 +1,6 @@
-"""One game played again by the same code, with every step written down."""
+"""One game played again by the same code, with every step or look written down."""
+
+from typing import cast
 
 from banditgrid.core.errors import QueryError, SimulationError, SpecError
 from banditgrid.core.kernel.transcript import Replay, line_length, read_lines
@@ -16,9 +18,10 @@ def replay(plan: Plan, cell: int, run: int, limits: Limits, steps: int | None = 
     if steps is not None and steps < 1:
         raise QueryError(f"a replay needs at least one step, not {steps}")
     steps = min(steps or plan.spec.steps, plan.spec.steps)
-    numbers = steps * line_length(int(plan.arms[cell]))
+    kind, turns = plan.study.replay, plan.study.turn_of(cell, steps)
+    numbers = turns * line_length(int(plan.arms[cell]), kind)
     try:
         limits.check("replay_numbers", numbers, f"numbers in {steps:,} steps of this game (ask for fewer `steps`)")
-        return read_lines(plan.study.player.watch(cell, run, steps, numbers), steps)
+        return cast(Replay, read_lines(kind, plan.study.player.watch(cell, run, turns, numbers), turns))
     except (SpecError, SimulationError) as error:
         raise QueryError(str(error)) from None

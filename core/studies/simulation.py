@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from banditgrid.core.drivers.device import Device
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.kernel.transcript import AnyReplay, Replay
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.core.studies.study import Study
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 
 class Simulation(Study):
+    replay: ClassVar[type[AnyReplay]] = Replay
+    """What a watched variant writes down."""
+
     @abstractmethod
     def write(self, program: Program) -> None:
         """Write the routines "start", "play" and "finish"."""
@@ -27,6 +31,10 @@ class Simulation(Study):
     @abstractmethod
     def block_bytes(self) -> int:
         """The most memory that the state of one block of runs takes."""
+
+    def turn_of(self, cell: int, step: int) -> int:
+        """The turn in which a step is played."""
+        return step
 
     @cached_property
     def layout(self) -> Layout:

@@ -1,12 +1,13 @@
 """What a policy has to work with. docs/policies.md describes it for authors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from banditgrid.core.kernel.agent import choosing
 from banditgrid.core.kernel.agent.estimates import Arm, Estimates, Score
 from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.posterior import Posterior
 from banditgrid.core.kernel.memory.block import fail_where, lasting_stream
 from banditgrid.core.kernel.memory.state import Index, PerArm, Slot, State
 from banditgrid.core.kernel.memory.tape import Tape, Taped
@@ -88,6 +89,10 @@ class Agent:
     def highest(self, score: Score) -> Value:
         """The arm with the highest score, under the agent's rule for ties."""
         return choosing.highest(self._state, self._tabulated(score), self._policy.ties, self._pick)
+
+    def highest_draw(self, posterior: Callable[[Arm], Posterior]) -> Value:
+        """The arm whose draw from its posterior is the highest."""
+        return self.highest(lambda arm: posterior(arm).draw(self.random))
 
     def any_arm(self) -> Value:
         return below(self._state.arms, self._pick())

@@ -12,6 +12,7 @@ from banditgrid.core.kernel.world.templates import Templates
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
 from banditgrid.core.lanes.maths import below, maximum, threshold
 from banditgrid.core.lanes.random import Stream
+from banditgrid.core.lanes.sample import Sample, Tally
 from banditgrid.core.lanes.values import F64, I64, U32, Kind, Operand, Value, intrinsic, of, where
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import Pattern
@@ -51,12 +52,27 @@ class World:
                 reward.value = where(own, sample, reward.value)
         return reward.value
 
+    def paid(self, arm: Index, n: Value, stream: Stream) -> Sample:
+        """The rewards of n pulls, for an arm that all lanes share."""
+        if self._family is None:
+            return self._families[0].summed(stream, n, self.means[arm], *self._terms_of(self._families[0], arm))
+        code, tally = self._family[arm], Tally()
+        for index, family in enumerate(self._families):
+            with when(code == index):
+                tally.add(family.summed(stream, n, self.means[arm], *self._terms_of(family, arm)))
+        return tally.sample
+
     def gap(self, arm: Index) -> Value:
         return self._gaps[arm] if self._gaps else self._best.value - self.means[arm]
 
+    @property
+    def next_change(self) -> Value:
+        """The first step of the next arms, which may never come."""
+        return self._templates.first_step(self._epoch.value + 1)
+
     def change(self, step: Value) -> None:
         if self._bandit.changes:
-            with when(step == self._templates.first_step(self._epoch.value + 1), likely=False):
+            with when(step == self.next_change, likely=False):
                 self._epoch.value += 1
                 self._set_out()
 
@@ -129,10 +145,11 @@ class World:
         if family.only_mean and not (self._gaps or self._state.variant.arms):  # the gap gathers the mean in any case
             terms = family.distribution(mean).terms
         else:
-            terms = tuple(
-                storage.value if isinstance(storage, Slot) else storage[arm] for storage in self._terms[family]
-            )
+            terms = self._terms_of(family, arm)
         return family.sample(random, mean, *terms).spread()
+
+    def _terms_of(self, family: type[Family], arm: Index) -> tuple[Value, ...]:
+        return tuple(storage.value if isinstance(storage, Slot) else storage[arm] for storage in self._terms[family])
 
     def _rank(self) -> None:
         best, error = Variable.in_lanes(-math.inf, F64), Variable.in_lanes(0, F64)

@@ -160,5 +160,9 @@ class Beliefs:
         return _probability(self._total(members) + under.value)
 
 
+BeliefsOf: TypeAlias = Callable[[type[Posteriors]], Beliefs]
+"""Gives the one that a kernel has for a kind of posterior."""
+
+
 def _probability(estimate: Value) -> Value:
     return minimum(maximum(estimate.to(F64), 0), 1)

@@ -1,0 +1,110 @@
+"""A trial's loop: set shares, play a stretch, learn, stop. Running this code writes the routines of one kernel."""
+
+import math
+from functools import cache
+
+from banditgrid.core.kernel.agent import choosing
+from banditgrid.core.kernel.agent.estimates import Arm
+from banditgrid.core.kernel.agent.groups import ArmValues
+from banditgrid.core.kernel.agent.policy import policy_of
+from banditgrid.core.kernel.decision import Decision
+from banditgrid.core.kernel.ledger import Ledger
+from banditgrid.core.kernel.memory.block import each_strip
+from banditgrid.core.kernel.memory.state import Index
+from banditgrid.core.kernel.program import Program
+from banditgrid.core.kernel.transcript import write_line
+from banditgrid.core.kernel.world.world import World
+from banditgrid.core.lanes.flow import argument, span, when
+from banditgrid.core.lanes.values import F64, U32, Value, of, where
+from banditgrid.core.planning.setup import Setup
+from banditgrid.core.studies.trial.allocation import Allocator, Summaries
+from banditgrid.core.studies.trial.arrivals import Arrivals, Delayed, Lagging
+from banditgrid.core.studies.trial.beliefs import Beliefs
+from banditgrid.core.studies.trial.look import Look
+from banditgrid.core.studies.trial.rules import Judge
+from banditgrid.core.studies.trial.stretch import Stretches
+from banditgrid.core.studies.trial.timetable import Timetable
+
+
+class TrialLoop:
+    def __init__(self, setup: Setup, program: Program) -> None:
+        spec, state = setup.spec, program.state
+        self._setup, self._program, self._state = setup, program, state
+        self._policy = policy_of(spec, state.variant.agent)
+        self._stop = stop = self._policy.common("stop")
+        self._world = World(state, program.tape, spec.bandit, setup.lineup, setup.patterns)
+        self._timetable = Timetable(setup, state)
+        self._arrivals = self._arrivals_of(Ledger(state, "paid", setup.lineup.binary))
+        self._decision = Decision(state, self._world, of(0, U32), bool(stop and stop.against_control))
+        self._shares = state.per_arm("share", F64, None)
+        self._beliefs = cache(lambda kind: Beliefs(state, kind, getattr(stop, "loss", None) is not None))
+
+    def _arrivals_of(self, ledger: Ledger) -> Arrivals:
+        feedback = self._setup.spec.feedback
+        if feedback.lag:
+            return Lagging(ledger, self._state, feedback.lag)
+        return Delayed(ledger, self._state, self._timetable) if feedback.delay else Arrivals(ledger)
+
+    def write(self) -> None:
+        program = self._program
+        # Writing a part shows what memory and random numbers it needs, so what prepares them is written after it.
+        with program.routine("start"), each_strip():
+            self._world.start()
+            with program.routine("play"):
+                self._play()
+            with program.routine("finish"), each_strip():
+                self._finish()
+            self._state.reset()
+
+    def _look(self, number: Value) -> Look:
+        state, timetable = self._state, self._timetable
+        step, last, going = timetable.step(number), number == timetable.looks, self._decision.going
+        ties, known = self._policy.ties, self._arrivals.known
+        return Look(state, self._program.tape, ties, number, step, last, going, of(0, U32), known)
+
+    def _play(self) -> None:
+        setup, state, arrivals, decision = self._setup, self._state, self._arrivals, self._decision
+        recorder = self._program.recorder
+        estimates = Summaries(state, self._policy, setup.lineup.binary, arrivals.known)
+        allocator = Allocator(setup, self._policy, state, self._program.tape, estimates, self._beliefs)
+        stretches = Stretches(state, self._world, arrivals, self._shares)
+        judge = Judge(self._stop, self._timetable, self._beliefs, setup.lineup.binary)
+        for number in span(argument("first_step"), argument("stop_step")):
+            with recorder.turn(number), each_strip():
+                before, look = self._look(number - 1), self._look(number)
+                with when(look.going):
+                    allocator.allocate(before, self._shares)
+                for arm in look.arms():
+                    chosen = (decision.choice.value == of(arm, U32)).to(F64)
+                    self._shares[arm] = where(look.going, self._shares[arm], chosen)
+                scores = stretches.play(before.step, look.step)
+                arrivals.learn(number, look.last)
+                estimates.learn()
+                with when(look.going):
+                    decision.take(judge.verdict(look), look.step, look.last, arrivals.paid.__getitem__)
+                with when(recorder.due):
+                    recorder.step(scores | decision.so_far())
+                    for arm in look.arms():
+                        recorder.step_arm(arm, {"share": arrivals.paid[arm].n})
+                if state.variant.watched:
+                    self._write_down(self._look(number), stretches, estimates)
+
+    def _write_down(self, look: Look, stretches: Stretches, estimates: Summaries) -> None:
+        def of_arm(index: Index) -> list[Value]:
+            arm, played = Arm(estimates, index), (self._shares, stretches.pulls, stretches.rewards, self._world.means)
+            return [*(column[index] for column in played), arm.q, arm.n, look.active(index)]
+
+        write_line(self._state, look.number, [look.step], of_arm)
+
+    def _finish(self) -> None:
+        state, paid, recorder, tape = self._state, self._arrivals.paid, self._program.recorder, self._program.tape
+
+        def sample_mean(arm: Index) -> Value:
+            return where((sample := paid[arm]).n > 0, sample.mean, -math.inf)
+
+        means = ArmValues(state, sample_mean, unroll=False)
+        leader = choosing.highest(state, means, self._policy.ties, lambda: tape.once("identified"))
+        recorder.run({"identified": self._world.gap(leader) == 0})
+        for arm in state.each_arm(unroll=False):
+            recorder.arm(arm, {"share": paid[arm].n})
+        self._decision.finish(recorder)

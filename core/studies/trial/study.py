@@ -1,0 +1,44 @@
+"""Trials, played a stretch at a time."""
+
+import numpy as np
+
+from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.kernel.transcript import TrialReplay
+from banditgrid.core.planning.checks import refuse_any
+from banditgrid.core.results.outcomes import DECISION, Outcome, named
+from banditgrid.core.studies.simulation import Simulation
+from banditgrid.core.studies.study import Costs
+from banditgrid.core.studies.trial import costs
+from banditgrid.core.studies.trial.checks import problems
+from banditgrid.core.studies.trial.loop import TrialLoop
+
+
+class Trial(Simulation):
+    replay = TrialReplay
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [
+            *DECISION,
+            *named("optimal", "reward", "average_reward", "regret", "identified", "final regret", "share"),
+        ]
+
+    def check(self) -> None:
+        refuse_any(problems(self.setup))
+        super().check()
+
+    def write(self, program: Program) -> None:
+        TrialLoop(self.setup, program).write()
+
+    def schedule(self, cell: int) -> Schedule:
+        looks = len(self.setup.steps)
+        return Schedule(looks, np.arange(1, looks + 1))
+
+    def turn_of(self, cell: int, step: int) -> int:
+        return int(self.setup.steps.searchsorted(step)) + 1
+
+    def block_bytes(self) -> int:
+        return costs.block_bytes(self.setup)
+
+    def costs(self) -> Costs:
+        return costs.costs(self.setup)
