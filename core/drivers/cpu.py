@@ -32,7 +32,8 @@ class CpuKernel:
         self._routines = tuple(map(self._code.address, ("start", "fill", "play", "finish")))
         self._layout, self._bytes, self._tape_bytes = program.layout, state.bytes, program.tape.bytes
         self._shared, self._places = state.numbers.shared(), state.numbers.places()
-        self._tables_start = state.numbers.tables_start
+        self._tables_start, resting = state.numbers.tables_start, program.recorder.resting
+        self._resting_at = cast(int, resting.array.offset) if resting else -1
 
     def play(self, job: Job, values: Floats, first: int, total_count: int = 0) -> tuple[Floats, Floats]:
         cells, runs, size = len(job.varying), len(job.runs), self._layout.moments
@@ -48,7 +49,7 @@ class CpuKernel:
         sizes = (job.seed, job.runs.start, runs, job.schedule.turns, job.width, STRETCH)
         drive(
             self._routines,
-            (*sizes, self._tables_start, self._bytes["state"]),
+            (*sizes, self._tables_start, self._bytes["state"], self._resting_at),
             np.append(job.schedule.points, 0),
             self._places,
             job.varying,
@@ -99,6 +100,9 @@ class Cpu(Driver[Floats]):
 
     def sketch(self, values: Floats, series: slice, cells: Ints) -> Sketch:
         return Sketch.of(values[slice(None) if np.array_equal(cells, range(len(values))) else cells, series])
+
+    def fetch(self, values: Floats, series: slice, cells: Ints) -> Floats:
+        return values[cells, series]
 
 
 CPU = Cpu()

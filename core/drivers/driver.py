@@ -56,3 +56,7 @@ class Driver(ABC, Generic[Values]):
 
     @abstractmethod
     def sketch(self, values: Values, series: slice, cells: Ints) -> Sketch: ...
+
+    @abstractmethod
+    def fetch(self, values: Values, series: slice, cells: Ints) -> Floats:
+        """A copy of the values themselves, [cell, series, run]."""

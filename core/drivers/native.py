@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from banditgrid.core.kernel.memory.block import FAULT, Arguments
 from banditgrid.core.lanes.jit import jit
+from banditgrid.core.lanes.values import LANES
 from banditgrid.core.results.tree import joins_at, merged_sums
 from banditgrid.core.spec.domains import Floats, Ints
 
@@ -63,7 +64,7 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @jit(
-    "void(UniTuple(i8, 4), UniTuple(i8, 8), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, :, ::1], u1[:, ::1],"
+    "void(UniTuple(i8, 4), UniTuple(i8, 9), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, :, ::1], u1[:, ::1],"
     "f8[:, :, :, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1], f8[::1], i8[::1], f8[::1])"
 )
 def drive(
@@ -83,9 +84,12 @@ def drive(
     stop: Ints,
     progress: Floats,
 ) -> None:
-    """As many cells as `numbers` has rows go through a block together, so that they share its tape."""
+    """As many cells as `numbers` has rows go through a block together, so that they share its tape.
+
+    Once all their strips are resting, by the byte `resting_at` of their states, only the recorded turns are played.
+    """
     start, fill, play, finish = routines
-    seed, first_run, runs, turns, width, stretch, tables_start, bulk_start = sizes
+    seed, first_run, runs, turns, width, stretch, tables_start, bulk_start, resting_at = sizes
     for first_cell in range(0, len(varying), len(numbers)):
         batch, work_per_turn, top = min(len(numbers), len(varying) - first_cell), 0.0, 0
         for member in range(batch):
@@ -94,8 +98,9 @@ def drive(
                 numbers[member, place] = varying[first_cell + member, column]
         for first in range(0, runs, width):
             count, leaf = min(width, runs - first), top
-            for first_step in range(1, turns + 1, stretch):
-                stop_step = min(first_step + stretch, turns + 1)
+            strips, first_step, point, resting = -(-count // LANES), 1, 0, False
+            while first_step <= turns:
+                stop_step = min(first_step + (1 if resting else stretch), turns + 1)
                 for member in range(batch):
                     cell, own, state = first_cell + member, address(numbers, member), address(states, member)
                     arguments = Arguments(
@@ -127,7 +132,12 @@ def drive(
                     if stop_step > turns:
                         call(finish, arguments)
                         top = _push(stacks[member], leaf, first, first + count, runs)
-                progress[0] += work_per_turn * count * (stop_step - first_step)
+                resting = resting or (resting_at >= 0 and bool(states[:batch, :strips, resting_at].all()))
+                while resting and stop_step <= turns and points[point] < stop_step:
+                    point += 1
+                following = max(points[point], stop_step) if resting else stop_step
+                progress[0] += work_per_turn * count * (following - first_step)
+                first_step = following
         for member in range(batch):
             _copy(stacks[member, 0].ravel(), moments[first_cell + member].ravel())
 

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.block import add_to_total
-from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.kernel.memory.state import Index, Slot, State
 from banditgrid.core.kernel.sums import StripSums, ThreadSums
 from banditgrid.core.lanes.flow import argument, when
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import target
-from banditgrid.core.lanes.values import BOOL, F64, I64, Operand, Value, where
+from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Operand, Value, where
 from banditgrid.core.results.outcomes import ARM, RUN, STEP, Scope
 
 _POINTS, _MOMENTS = Array("points", I64), Array("moments", F64)
@@ -19,9 +19,11 @@ _POINTS, _MOMENTS = Array("points", I64), Array("moments", F64)
 class Recorder:
     due: Value
     """Whether the present turn is recorded."""
+    resting: Slot | None = None
+    """Is 1 in a strip that has called `rest`."""
 
     def __init__(self, state: State, layout: Layout) -> None:
-        self._numbers, self._layout = state.numbers, layout
+        self._state, self._numbers, self._layout = state, state.numbers, layout
         self._next = state.slot("point", I64, in_lanes=False)
         self._masks = {one.source: one.among for one in layout.outcomes if one.among}
 
@@ -37,6 +39,11 @@ class Recorder:
                 for order, moment in enumerate(moments):
                     _MOMENTS[(order * self._points + self._point) * curves + place] = moment
             self._next.value = self._point + 1
+
+    def rest(self, over: Value) -> None:
+        """Once `over` holds for a strip, it needs no more random numbers, and no turns but the recorded ones."""
+        self.resting = self._state.slot("resting", U32, in_lanes=False)
+        self.resting.value = over.to(U32)
 
     def step(self, values: Mapping[str, Value]) -> None:
         """All outcomes of a recorded turn. Call it in one place, for each strip and only when that is `due`."""

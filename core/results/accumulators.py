@@ -53,13 +53,26 @@ class Sums(NamedTuple):
         return Sums(self.total + later.total)
 
 
-KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Moments, Sums, Sketch)}
+class EachRun(NamedTuple):
+    """The values themselves, [cell, series, run]. They are 0 past the runs that a cell has played."""
+
+    values: Floats
+
+    @classmethod
+    def joined(cls, cells: int, pieces: Sequence[tuple[Ints, "EachRun"]]) -> "EachRun":
+        return cls(*_scattered(cells, pieces))
+
+    def followed_by(self, later: "EachRun", runs: Ints) -> "EachRun":
+        return EachRun(np.concatenate([self.values, later.values], axis=2))
+
+
+KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Moments, Sums, EachRun, Sketch)}
 """By the name under which they are stored."""
 
 
 def _scattered(cells: int, pieces: Sequence[tuple[Ints, Sequence[Floats]]]) -> Floats:
     first = pieces[0][1]
-    arrays = np.zeros((len(first), cells, first[0].shape[1]))
+    arrays = np.zeros((len(first), cells, *first[0].shape[1:]))
     for places, piece in pieces:
         for array, values in zip(arrays, piece, strict=True):
             array[places] = values
