@@ -1,12 +1,14 @@
 """All that a policy's file needs. docs/policies.md describes it."""
 
 from banditgrid.core.kernel.agent.agent import Agent, Lottery
+from banditgrid.core.kernel.agent.checked import put
 from banditgrid.core.kernel.agent.estimates import Arm
+from banditgrid.core.kernel.agent.operands import inverse_root, log, log1p
 from banditgrid.core.kernel.agent.policy import Fading, Guessing, Policy, Pull
 from banditgrid.core.kernel.agent.posterior import Beta, Normal
-from banditgrid.core.kernel.memory.state import PerArm, put
-from banditgrid.core.lanes.flow import Variable, span, when
-from banditgrid.core.lanes.maths import LARGEST, exp, floor, fused, inverse_root, log, log1p, maximum, minimum, sqrt
+from banditgrid.core.kernel.agent.scope import Variable, span, when
+from banditgrid.core.kernel.memory.state import PerArm
+from banditgrid.core.lanes.maths import LARGEST, exp, floor, fused, maximum, minimum, sqrt
 from banditgrid.core.lanes.samplers import beta_log_odds
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Value, of, where
 from banditgrid.core.spec.base import Number

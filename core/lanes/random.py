@@ -105,9 +105,9 @@ class Random(ABC):
 class Stream(Random):
     """xoshiro128++ (Blackman and Vigna, 2021), one generator in each lane."""
 
-    def __init__(self, state: Sequence[Holder], needed: Value | None = None) -> None:
+    def __init__(self, holders: Sequence[Holder], needed: Value | None = None) -> None:
         super().__init__(needed)
-        self._state = state
+        self.holders = holders
 
     @classmethod
     def of(cls, words: Sequence[Value], needed: Value | None = None) -> "Stream":
@@ -115,11 +115,11 @@ class Stream(Random):
 
     @property
     def words(self) -> list[Value]:
-        return [holder.value for holder in self._state]
+        return [holder.value for holder in self.holders]
 
     @words.setter
     def words(self, words: Sequence[Value]) -> None:
-        for holder, word in zip(self._state, words, strict=True):
+        for holder, word in zip(self.holders, words, strict=True):
             holder.value = word
 
     def draw(self, shape: Shape, kind: Kind) -> Value:

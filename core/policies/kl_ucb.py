@@ -2,6 +2,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
+from banditgrid.core.lanes.maths import log, log1p  # quicker than the toolkit's, which check for NaN
 from banditgrid.core.toolkit import (
     F32,
     LARGEST,
@@ -12,8 +13,6 @@ from banditgrid.core.toolkit import (
     Value,
     Variable,
     exp,
-    log,
-    log1p,
     minimum,
     sqrt,
     when,

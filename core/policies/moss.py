@@ -1,6 +1,7 @@
 from typing import Literal
 
-from banditgrid.core.toolkit import Agent, Amount, Arm, Policy, Value, log, maximum, sqrt
+from banditgrid.core.lanes.maths import log  # quicker than the toolkit's, which checks for NaN
+from banditgrid.core.toolkit import Agent, Amount, Arm, Policy, Value, maximum, sqrt
 
 
 class Moss(Policy):

@@ -1,6 +1,7 @@
 import math
 from typing import Annotated, Literal
 
+from banditgrid.core.lanes.maths import inverse_root  # quicker than the toolkit's, which checks for NaN
 from banditgrid.core.toolkit import (
     NON_NEGATIVE,
     Agent,
@@ -10,7 +11,6 @@ from banditgrid.core.toolkit import (
     Number,
     Value,
     fused,
-    inverse_root,
     sqrt,
     where,
 )

@@ -55,6 +55,10 @@ class AgentSpec(TrialKeys):
     def _name_after_the_policy(cls, data: Any) -> Any:
         return {**data, "name": data.get("policy")} if isinstance(data, Mapping) and data.get("name") is None else data
 
+    @property
+    def built_in(self) -> bool:
+        return self.policy in _built_in()
+
     def common(self, key: str) -> Any:
         """A key that every agent takes; or None, if a plug-in has a parameter of its own by that name."""
         authored = (base for base in type(self).__mro__ if not base.__module__.startswith("banditgrid."))

@@ -2,12 +2,11 @@
 
 import inspect
 import re
-import sys
 
 import numpy as np
 import pytest
 
-from banditgrid.core.spec.agent import fingerprints, policies
+from banditgrid.core.spec.agent import policies
 from tests.core import test_contract
 from tests.core.games import COINS
 from tests.core.support import SIGMAS, assert_near, coins, games, last, page, planned, refusal, spec
@@ -32,31 +31,6 @@ class Shifter(Policy):
 '''
 
 
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Leaves on the path what pip would for a distribution of one module with one entry point."""
-    modules = []
-
-    def forget():
-        policies.cache_clear()
-        fingerprints.cache_clear()
-        for module in modules:
-            sys.modules.pop(module, None)
-
-    def install(module, source, target):
-        (tmp_path / f"{module}.py").write_text(source)
-        metadata = tmp_path / f"{module}-1.0.dist-info"
-        metadata.mkdir(exist_ok=True)
-        (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {module}\nVersion: 1.0\n")
-        (metadata / "entry_points.txt").write_text(f"[banditgrid.policies]\n{module} = {module}:{target}\n")
-        monkeypatch.syspath_prepend(tmp_path)
-        modules.append(module)
-        forget()
-
-    yield install
-    forget()
-
-
 def keeps_the_contract(policy):
     checks = [check for name, check in inspect.getmembers(test_contract) if name.startswith("test_")]
     assert checks
@@ -75,12 +49,20 @@ def test_a_plug_in_plays_by_its_rule_and_keeps_the_contract(install):
     keeps_the_contract("shifter")
 
 
-def test_the_policy_of_the_manual_keeps_the_contract(install):
-    source, module = re.search(r"```python\n(# (\w+)\.py\n.*?)```", page("policies"), re.DOTALL).groups()
-    before = set(policies())
-    install(module, source, re.search(r"^class (\w+)", source, re.MULTILINE)[1])
-    [policy] = policies().keys() - before
-    keeps_the_contract(policy)
+def install_from_the_manual(install, policy):
+    source = re.search(rf"```python\n(# {policy}_policy\.py\n.*?)```", page("policies"), re.DOTALL)[1]
+    install(f"{policy}_policy", source, policy.title())
+
+
+def test_the_first_policy_of_the_manual_keeps_the_contract(install):
+    install_from_the_manual(install, "gumbel")
+    keeps_the_contract("gumbel")
+
+
+def test_the_manuals_policy_with_state_gives_up_each_arm_in_turn(install):
+    install_from_the_manual(install, "patient")
+    played = games(spec(coins(0, 0, 0), {"policy": "patient", "ties": "first"}, runs=1, steps=8))
+    assert played.pulls.tolist() == [[0, 0, 1, 1, 2, 2, 0, 0]]
 
 
 def test_a_plug_in_may_learn_any_number_in_place_of_a_win(install):

@@ -1,23 +1,28 @@
 """What a policy has to work with. docs/policies.md describes it for authors."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
-from banditgrid.core.kernel.agent import choosing
+from banditgrid.core.kernel.agent import choosing, scope
+from banditgrid.core.kernel.agent.draws import Draws
 from banditgrid.core.kernel.agent.estimates import Arm, Estimates, Score
 from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.agent.posterior import Posterior
-from banditgrid.core.kernel.memory.block import fail_where, lasting_stream
-from banditgrid.core.kernel.memory.state import Index, PerArm, Slot, State
-from banditgrid.core.kernel.memory.tape import Tape, Taped
-from banditgrid.core.lanes.flow import argument
-from banditgrid.core.lanes.maths import below, exp, log, log1p, maximum, minimum, threshold
+from banditgrid.core.kernel.memory.block import fail_where
+from banditgrid.core.kernel.memory.state import Index, PerArm, State
+from banditgrid.core.kernel.memory.tape import Tape
+from banditgrid.core.lanes.flow import argument, instructions
+from banditgrid.core.lanes.maths import below, exp, log, log1p, maximum, minimum
 from banditgrid.core.lanes.random import Stream
-from banditgrid.core.lanes.values import F64, U32, Kind, Value, of, where
+from banditgrid.core.lanes.values import F32, F64, U32, Kind, Operand, Value, of, where
+from banditgrid.core.lanes.written import draft
 from banditgrid.core.spec.agent import AgentSpec
 
-_LONGEST_UNROLLED = 2.95  # nanoseconds for ten arms; longer scores compile slowly and gain nothing
+_LONGEST_UNROLLED = 125  # instructions; a longer score compiles slowly and gains nothing
 
 
 class Lottery(NamedTuple):
@@ -41,11 +46,30 @@ class Agent:
         steps: int,
         binary: bool,
     ) -> None:
-        self._policy, self._state, self._history, self._tape, self._steps = policy, state, history, tape, steps
+        self._policy, self._state, self._history, self._steps = policy, state, history, steps
         self.estimates, self.kind, self.binary = estimates, state.variant.kind, binary
         self.step = argument("first_step")
-        self._stream: Stream | None = None
-        self._draws = 0
+        self.draws = Draws(state, tape, lambda: self.step)
+
+    @contextmanager
+    def playing(self) -> Iterator[None]:
+        """The policy's own code is called in here."""
+        yield
+        self.draws.separate()
+
+    def start(self) -> None:
+        """Write the start of a game, once its steps are written."""
+        self.draws.start()
+        with self.playing(), scope.repeated():  # what is kept is the policy's code too
+            self._state.reset()
+
+    def pulled(self, arm: Value) -> Value:
+        """Takes what `choose` returns."""
+        return arm.to(U32).spread()
+
+    def observed(self, reward: Value) -> Value:
+        """Takes what `observe` returns."""
+        return reward
 
     @property
     def t(self) -> Value:
@@ -75,7 +99,7 @@ class Agent:
         return Arm(self.estimates, index)
 
     def each_arm(self, unroll: bool = True) -> Iterator[Arm]:
-        return map(self.arm, self._state.each_arm(unroll))
+        return map(partial(Arm, self.estimates), scope.loop(self._state.each_arm(unroll)))
 
     def mean_of_others(self, arm: Value, score: Score) -> Value:
         """Over all arms but `arm`; 0 if there are none."""
@@ -88,21 +112,27 @@ class Agent:
 
     def highest(self, score: Score) -> Value:
         """The arm with the highest score, under the agent's rule for ties."""
-        return choosing.highest(self._state, self._tabulated(score), self._policy.ties, self._pick)
+        scores, by_luck = self._tabulated(score), self._policy.ties == "random"
+        word = self.draws.word() if by_luck else of(0, U32)
+        arm = self._highest(scores, word)
+        if by_luck:
+            self.draws.broke_tie(arm, word)
+        return arm
 
     def highest_draw(self, posterior: Callable[[Arm], Posterior]) -> Value:
         """The arm whose draw from its posterior is the highest."""
         return self.highest(lambda arm: posterior(arm).draw(self.random))
 
     def any_arm(self) -> Value:
-        return below(self._state.arms, self._pick())
+        return below(self._state.arms, self.draws.word())
 
-    def explore(self, probability: Value, otherwise: Value) -> Value:
+    def explore(self, probability: Operand, otherwise: Operand) -> Value:
         """Any arm with this probability, and else the given one."""
-        return where(self.chance(probability), self.any_arm(), otherwise)
+        exploring = self.chance(probability)
+        return where(exploring, below(self._state.arms, self.draws.word_replacing(otherwise)), otherwise)
 
-    def chance(self, probability: Value) -> Value:
-        return self._luck().chance(threshold(probability))
+    def chance(self, probability: Operand) -> Value:
+        return self.draws.chance(as_value(probability))
 
     def in_proportion(self, weight: Score) -> Lottery:
         arm, total = self._drawn(self._tabulated(weight))
@@ -111,68 +141,73 @@ class Agent:
     def softmax(self, score: Score) -> Lottery:
         """In proportion to exp(score)."""
         scores = self._tabulated(score)
-        top = choosing.greatest(scores)
+        top = self._greatest(scores)
         return self.in_proportion(self.table(lambda arm: exp(scores[arm.index] - top)))
 
     def greatest(self, score: Score) -> Value:
         """The highest score itself. For rare use: nothing is kept for it."""
-        return choosing.greatest(
-            ArmValues(self._state, lambda index: score(Arm(self.estimates, index, {})), unroll=False)
-        )
+        scores = self._by_index(lambda arm: score(Arm(self.estimates, arm.index, {})))
+        return self._greatest(ArmValues(self._state, scores, unroll=False))
 
     def refresh(self) -> None:
         """Work out again all that is kept, after something else that it uses has changed."""
-        self.estimates.refresh()
+        with scope.repeated():
+            self.estimates.refresh(scope.mask())
 
     def table(self, score: Score) -> Score:
         """`score`, worked out for all arms now. A long chain of steps runs faster as several tables."""
 
         def copied(arm: Arm) -> Value:
-            value = score(arm)
+            value = as_value(score(arm))
             return Value(value.code, value.kind)  # no longer tied to a column, which may be written later
 
-        column = self._tabulated(copied)
-        return lambda arm: column[arm.index]
+        column = self._tabulated(copied, real=False)
+        return lambda arm: arm.read(lambda arm: column[arm.index])
 
     @property
     def random(self) -> Stream:
         """For any number of draws."""
-        self._stream = self._stream or lasting_stream(self._state, "agent")
-        return self._stream
+        return self.draws.stream()
 
-    @property
-    def draws_freely(self) -> bool:
-        return self._stream is not None
-
-    def value(self, name: str, kind: Kind | None = None, initial: float = 0) -> Slot:
+    def value(self, name: str, kind: Kind | None = None, initial: float = 0) -> scope.Masked:
         """A number of the policy's own that lasts through a game."""
-        return self._state.slot(f"own {name}", kind or self.kind, initial)
+        return scope.Masked(self._state.slot(f"own {name}", kind or self.kind, initial))
 
     def per_arm(self, name: str, kind: Kind | None = None, initial: float = 0) -> PerArm:
         return self._state.per_arm(f"own {name}", kind or self.kind, initial)
 
-    def note(self, name: str, value: Value, arm: Arm | None = None) -> None:
+    def note(self, name: str, value: Operand, arm: Arm | None = None) -> None:
         """Keep a number, or one for each arm, until this pull's reward arrives."""
-        self._history.write(f"own {name}", self.step, value.spread(), arm.index if arm else None)
+        self._history.write(f"own {name}", self.step, as_value(value).spread(), arm.index if arm else None)
 
     def fail_where(self, condition: Value, message: str) -> None:
         """End the experiment if `condition` holds in any game."""
-        fail_where(self._state, condition, f"the agent {self._policy.name!r} failed: {message}")
+        fail_where(self._state, scope.masked(condition), f"the agent {self._policy.name!r} failed: {message}")
 
-    def _tabulated(self, score: Score) -> ArmValues:
-        unroll = bool(self._policy.nanoseconds(10) <= _LONGEST_UNROLLED)
-        return ArmValues(self._state, lambda index: score(self.arm(index)).spread(), unroll)
+    def _by_index(self, score: Score, real: bool = True) -> Callable[[Index], Value]:
+        def scored(index: Index) -> Value:
+            with scope.repeated():
+                value = as_value(score(Arm(self.estimates, index))).spread()
+            return value.to(F64) if real and value.kind < F32 else value
+
+        return scored
+
+    def _tabulated(self, score: Score, real: bool = True) -> ArmValues:
+        scores, unroll = self._by_index(score, real), False
+        if self._state.variant.arms:
+            with draft():
+                scores(0)
+                unroll = instructions() <= _LONGEST_UNROLLED
+        return ArmValues(self._state, scores, unroll)
 
     def _total(self, score: Score) -> Value:
-        return choosing.total_of(lambda index: score(self.arm(index)), self._state.each_arm())
+        return choosing.total_of(self._by_index(score), self._state.each_arm())
+
+    def _highest(self, scores: ArmValues, word: Value) -> Value:
+        return choosing.highest(self._state, scores, self._policy.ties, lambda: word)
+
+    def _greatest(self, scores: ArmValues) -> Value:
+        return choosing.greatest(scores)
 
     def _drawn(self, weights: ArmValues) -> tuple[Value, Value]:
-        return choosing.by_lot(self._state, weights, self._luck().uniform(F64))
-
-    def _luck(self) -> Taped:
-        self._draws += 1
-        return Taped(self._tape, f"luck {self._draws}", self.step)
-
-    def _pick(self) -> Value:
-        """One word serves ties and exploration, since a step needs only one of them."""
-        return Taped(self._tape, "pick", self.step).word()
+        return self.draws.by_lot(weights)

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import TypeAlias
 
+from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.totals import Means, Sums, Wins
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import Index, PerArm, State, differs, put
 from banditgrid.core.lanes.maths import fused, maximum
 from banditgrid.core.lanes.values import F32, F64, Value, of, where
+from banditgrid.core.lanes.written import draft
 from banditgrid.core.planning.priors import prior_of
 from banditgrid.core.spec.agent import Learning
 from banditgrid.core.spec.family import Source, stacked
@@ -27,26 +28,32 @@ class Arm:
         self._estimates, self._updates = estimates, updates
 
     def __getitem__(self, column: PerArm) -> Value:
-        return self._updates[column] if self._updates and column in self._updates else column[self.index]
+        if self._updates and column in self._updates:
+            return self._updates[column]
+        return self.read(lambda arm: column.unchecked[arm.index])
 
-    @cached_property
+    def read(self, score: Score) -> Value:
+        """All reading goes through here, so that a subclass can first make sure that the arm exists."""
+        return score(self)
+
+    @property
     def n(self) -> Value:
         """The number of learnt rewards."""
-        return self._estimates.totals.n(self)
+        return self.read(self._estimates.totals.n)
 
-    @cached_property
+    @property
     def total(self) -> Value:
         """Their sum."""
-        return self._estimates.totals.total(self)
+        return self.read(self._estimates.totals.total)
 
     @property
     def q(self) -> Value:
-        return self._estimates.q(self)
+        return self.read(self._estimates.q)
 
     @property
     def variance(self) -> Value:
         """With divisor N, and NaN while that is 0."""
-        return self._estimates.variance(self)
+        return self.read(self._estimates.variance)
 
     def if_tried(self, score: Value) -> Value:
         """`score`, or infinity while N is 0: so untried arms come first."""
@@ -93,7 +100,8 @@ class Estimates:
             if not (arm.stored and (self._keeping or term in self._kept)):
                 return term(arm)
             if term not in self._kept:
-                kind = term(Arm(self, arm.index, {})).kind
+                with draft(), scope.repeated():
+                    kind = term(Arm(self, 0, {})).kind
                 name = f"{self._name} kept {len(self._kept)}"
                 self._kept[term] = self._state.per_arm(name, kind, lambda index: term(Arm(self, index, {})))
             return arm[self._kept[term]]
@@ -127,9 +135,9 @@ class Estimates:
             updates[self._recent] = self._initial(index)
         self._store(Arm(self, index, updates), updates, only)
 
-    def refresh(self) -> None:
+    def refresh(self, only: Value | None) -> None:
         for index in self._state.each_arm(unroll=False):
-            put(index, {column: term(Arm(self, index, {})) for term, column in self._kept.items()})
+            put(index, {column: term(Arm(self, index, {})) for term, column in self._kept.items()}, only)
 
     def _store(self, arm: Arm, updates: Mapping[PerArm, Value], only: Value) -> None:
         self._keeping, self._updated = False, True  # what is asked for from now on would miss this update

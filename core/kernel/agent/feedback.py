@@ -1,5 +1,6 @@
 """When rewards reach the agent, and when they leave its window."""
 
+from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.policy import Policy, Pull
@@ -16,6 +17,17 @@ class Learner:
         self._born = state.per_arm("born", F64) if history.lasting and spec.bandit.turnover is not None else None
 
     def learn(self, agent: Agent, arm: Value, reward: Value) -> None:
+        with agent.playing(), scope.repeated():  # a batch brings several rewards in one step
+            self._deliver(agent, arm, reward)
+
+    def forget(self, agent: Agent, arm: Value, only: Value) -> None:
+        if self._born:
+            put(arm, {self._born: agent.step}, only)
+        with agent.playing(), scope.only(only), scope.repeated():
+            agent.estimates.forget(arm, only)
+            self._policy.forget(agent, arm, only)
+
+    def _deliver(self, agent: Agent, arm: Value, reward: Value) -> None:
         step, numbers = agent.step, self._state.numbers
         agent.estimates.fade()
         if not self._history.lasting:
@@ -36,12 +48,6 @@ class Learner:
             for due in span(learnt.value + 1, step - numbers.whole(self._feedback.delay) + 1):
                 self._learn(agent, self._pull(due, of(True, BOOL) if leaving is None else due > leaving))
                 learnt.value = due
-
-    def forget(self, agent: Agent, arm: Value, only: Value) -> None:
-        if self._born:
-            put(arm, {self._born: agent.step}, only)
-        agent.estimates.forget(arm, only)
-        self._policy.forget(agent, arm, only)
 
     def _pull(self, step: Value, counts: Value) -> Pull:
         arm, reward = self._history.read("arm", step), self._history.read("reward", step)

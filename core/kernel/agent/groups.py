@@ -1,11 +1,15 @@
 """A number for each arm, and summaries of groups of arms that spare a choice among many most of its reading."""
 
+import operator
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 from banditgrid.core.kernel.memory.state import Index, PerArm, State, Stored, differs
-from banditgrid.core.lanes.flow import span, when
+from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.values import BOOL, I64, U32, Value, of, where
+
+_FLAGGED = 16
 
 
 class ArmValues:
@@ -26,6 +30,20 @@ class ArmValues:
         for index, value in enumerate(self.few[1:], 1):
             found = where(of(arm, U32) == index, value, found)
         return found
+
+    def any(self, condition: Callable[[Value], Value]) -> Value:
+        """Whether `condition`, which must be false for 0, holds for some arm."""
+
+        def among(values: list[Value]) -> Value:
+            return reduce(operator.or_, map(condition, values))
+
+        if self.few:
+            return among(self.few)
+        [flags] = self.summaries(_FLAGGED, 0, lambda values: [among(values).to(U32)])
+        found = Variable.in_lanes(0, U32)
+        for group in span(0, self.groups(_FLAGGED)):
+            found.value |= flags.row(group)
+        return found.value != 0
 
     def groups(self, size: int) -> Value:
         return (self._state.arms + (size - 1)) // size

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.kernel.memory.state import Index, State, differs
 from banditgrid.core.lanes.memory import Array
-from banditgrid.core.lanes.values import I64, Value, of
+from banditgrid.core.lanes.values import I64, U32, Value, of
 
 
 class History:
@@ -19,10 +19,15 @@ class History:
         return row if arm is None else row * self._state.arms + arm
 
     def write(self, name: str, step: Value, value: Value, arm: Index | None = None) -> None:
+        if arm is not None and differs(arm):
+            raise TypeError("a note for an arm is made for every arm, in a loop over each_arm()")
         if name not in self._rings:
             rows = self._length * (1 if arm is None else self._state.most_arms)
             self._rings[name] = self._state.rows(value.kind, rows)
         self._rings[name]().set_row(self._row(step, arm), value)
 
     def read(self, name: str, step: Value, arm: Index | None = None) -> Value:
-        return self._rings[name]().row(self._row(step, arm))
+        if name not in self._rings:
+            raise TypeError(f"choose() has made no note named {name.removeprefix('own ')!r}")
+        ring, row = self._rings[name](), self._row(step, arm)
+        return ring.gather_rows(row.to(U32)) if differs(row) else ring.row(row)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Self
 
 from pydantic import model_validator
@@ -29,7 +30,8 @@ class Pull:
 
     def noted(self, name: str, arm: Arm | None = None) -> Value:
         """What `Agent.note` was given at the time of the pull."""
-        return self._history.read(f"own {name}", self._step, arm.index if arm else None)
+        read = partial(self._history.read, f"own {name}", self._step)
+        return arm.read(lambda arm: read(arm.index)) if arm else read()
 
 
 class Policy(AgentSpec):
@@ -48,6 +50,14 @@ class Policy(AgentSpec):
 
     def forget(self, agent: Agent, arm: Value, only: Value) -> None:
         """Turnover has replaced `arm` in the lanes where `only` holds. Q and N are reset already."""
+
+    @property
+    def plain_rewards(self) -> bool:
+        """It learns each reward as it is."""
+        return type(self).observe is Policy.observe
+
+    def exact_obstacle(self) -> str | None:
+        return super().exact_obstacle() or (None if self.plain_rewards else "`observe` changes what it learns")
 
 
 class Guessing(Policy):

@@ -65,6 +65,11 @@ class PerArm:
     written: bool = False
     watches: list[Watch] = field(default_factory=list)
 
+    @property
+    def unchecked(self) -> "PerArm":
+        """Itself, without the checks on arms that a subclass may add."""
+        return self
+
     def __getitem__(self, arm: Index) -> Value:
         rows = self.locate()
         found = self._selected(arm) if self.selects(arm) else rows.gather_rows(arm) if differs(arm) else rows.row(arm)

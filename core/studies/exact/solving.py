@@ -84,7 +84,10 @@ def _second_arm(
     for step in range(1, last + 1):
         control.check()
         if not advance(routine, given, numbers.tables_start, state, step, layer, second, following):
-            raise SimulationError(rule.failure + setup.grid.place_of(cells[0]))
+            states = step * (step + 1) * (step + 2) // 6
+            failed = np.flatnonzero(~(second[:states] >= 0))[0]
+            cause = round(np.nan_to_num(-second[failed] / layer[failed]))
+            raise SimulationError(rule.failures[cause] + setup.grid.place_of(cells[0]))
         if step == setup.steps[point]:
             chance, pulled = found[point]
             evaluate(step, layer, second, left_powers, right_powers, lefts, rights, chance, pulled)

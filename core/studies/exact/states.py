@@ -32,7 +32,7 @@ def advance(
     second: Floats,
     following: Floats,
 ) -> bool:
-    """Fill the layer after `step`, and in `second` the weights that pull the second arm. False if a chance is NaN."""
+    """Fill the layer after `step`, and in `second` the weights that pull the second arm. False if the rule failed."""
     pulls, own, sound = step - 1, address(numbers), True
     chances = np.empty((step + LANES) ** 2)
     _plane(following, step, 0).fill(0)
@@ -48,7 +48,7 @@ def advance(
             lost, won, other = after_first[wins], after_first[wins + 1], after_second[wins]
             for index in range(length):
                 share = chance[index] if weight[index] > 0 else 0.0
-                sound &= share == share
+                sound &= share >= 0
                 moved[index] = weight[index] * share
                 won[index] = weight[index] * (1 - share)
             for index in range(length):

@@ -2,18 +2,19 @@
 
 from contextlib import ExitStack
 
+from banditgrid.core.kernel.agent import player
 from banditgrid.core.kernel.agent.agent import Agent
+from banditgrid.core.kernel.agent.checked import CheckedAgent
 from banditgrid.core.kernel.agent.estimates import Arm, Estimates
 from banditgrid.core.kernel.agent.feedback import Learner
 from banditgrid.core.kernel.agent.history import History
-from banditgrid.core.kernel.agent.policy import Policy, policy_of
-from banditgrid.core.kernel.memory.block import each_strip, stream_for
+from banditgrid.core.kernel.agent.policy import policy_of
+from banditgrid.core.kernel.memory.block import each_strip
 from banditgrid.core.kernel.memory.state import Index
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.transcript import write_line
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import argument, instructions, span, when
-from banditgrid.core.lanes.maths import minimum
 from banditgrid.core.lanes.values import U32, Value
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.studies.game.scoring import Scorer
@@ -36,18 +37,16 @@ class GameLoop:
                 agent, scorer = self._play()
             with program.routine("finish"), each_strip():
                 scorer.finish(self._policy.ties, program.tape)
-            self._state.reset()
-            if agent.draws_freely:
-                agent.random.words = stream_for("agent").words
+            agent.start()
 
     def _play(self) -> tuple[Agent, Scorer]:
         spec, policy, state, world, lineup = self._spec, self._policy, self._state, self._world, self._setup.lineup
         learning, recorder = policy.learning(), self._program.recorder
         lasting = learning.window is not None or not spec.feedback.immediate
         history = History(state, self._setup.variants.ring(state.variant.agent), lasting)
-        plain = type(policy).observe is Policy.observe  # or else it may learn anything from a reward of 0 or 1
-        estimates = Estimates(state, "agent", learning, lineup.binary and plain)
-        agent = Agent(policy, state, estimates, history, self._program.tape, spec.steps, lineup.binary)
+        estimates = Estimates(state, "agent", learning, lineup.binary and policy.plain_rewards)
+        agent_type = Agent if policy.built_in else CheckedAgent
+        agent = agent_type(policy, state, estimates, history, self._program.tape, spec.steps, lineup.binary)
         learner = Learner(state, history, spec, policy)
         for step in span(argument("first_step"), argument("stop_step")):
             agent.step = step
@@ -55,7 +54,7 @@ class GameLoop:
                 strips.enter_context(each_strip())
                 world.change(step)
                 before = instructions()
-                arm = minimum(policy.choose(agent).to(U32).spread(), state.last_arm())  # whatever a plug-in returns
+                arm = player.choose(policy, agent)
                 if state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE:
                     # A step is one long chain. Cut in two loops, the processor overlaps more strips in each.
                     state.slot("pulled", U32).value = arm
@@ -63,7 +62,7 @@ class GameLoop:
                     strips.enter_context(each_strip())
                     arm = state.slot("pulled", U32).value
                 reward = world.pay(arm, step)
-                observed = policy.observe(agent, reward)
+                observed = player.observe(policy, agent, reward)
                 complete = observed is reward and not lasting and learning.discount is None
                 scorer = Scorer(state, world, lineup, recorder, estimates if complete else None)
                 with scorer.scoring(arm, reward):

@@ -10,7 +10,7 @@ from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.agent.posterior import Beta, Posterior
 from banditgrid.core.kernel.memory.state import Index, PerArm
 from banditgrid.core.lanes.maths import LARGEST, exp, maximum
-from banditgrid.core.lanes.values import F64, U32, Value, of, where
+from banditgrid.core.lanes.values import F64, U32, Operand, Value, of, where
 from banditgrid.core.studies.trial.beliefs import BeliefsOf
 from banditgrid.core.studies.trial.look import Look
 from banditgrid.core.studies.trial.posteriors import Betas, Normals
@@ -80,9 +80,9 @@ class ChanceAgent(Agent):
     def any_arm(self) -> Value:
         return self._choice(lambda _: 1)[0]
 
-    def explore(self, probability: Value, otherwise: Value) -> Value:
+    def explore(self, probability: Operand, otherwise: Operand) -> Value:
         even = probability / self.look.total(self.look.active)
-        return self._choice(lambda arm: even + (1 - probability) * self.chance_of(arm, otherwise))[0]
+        return self._choice(lambda arm: even + (1 - probability) * self.chance_of(arm, of(otherwise, U32)))[0]
 
     def _drawn(self, weights: ArmValues) -> tuple[Value, Value]:
         return self._choice(weights.__getitem__)

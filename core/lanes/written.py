@@ -1,0 +1,39 @@
+"""Questions about written code."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from llvmlite import ir
+
+from banditgrid.core.lanes.values import Value, writing
+
+
+@contextmanager
+def draft() -> Iterator[None]:
+    """What is written in here is thrown away. It serves to learn the length of some code, or the kind of its result."""
+    function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "draft")
+    token = writing.set(replace(writing.get(), builder=ir.IRBuilder(function.append_basic_block())))
+    try:
+        yield
+    finally:
+        writing.reset(token)
+
+
+def _instructions() -> Iterator[Any]:
+    return (instruction for block in writing.get().builder.function.blocks for instruction in block.instructions)
+
+
+def uses(value: Value) -> int:
+    return sum(operand is value.code for instruction in _instructions() for operand in instruction.operands)
+
+
+def redefine(value: Value, compute: Callable[[], Value]) -> None:
+    """What has used `value` uses the result of `compute` instead, which must not branch."""
+    builder = writing.get().builder
+    with builder.goto_block(value.code.parent):
+        builder.position_after(value.code)
+        replacement = compute()
+    for instruction in _instructions():
+        instruction.replace_usage(value.code, replacement.code)
