@@ -9,7 +9,7 @@ from anyio import CapacityLimiter
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from banditgrid.api import experiments, openapi, operations, page, places, plots, results, specs
+from banditgrid.api import experiments, openapi, operations, page, plots, results, specs
 from banditgrid.api.guards import STATIC, Guard
 from banditgrid.api.metrics import RequestTimer, registry_of
 from banditgrid.api.problems import answer_with_problems
@@ -44,7 +44,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.metrics = registry_of(service)
     app.state.heavy_threads = CapacityLimiter(_HEAVY_THREADS)
 
-    for module in (experiments, results, plots, specs, places, operations, page):
+    for module in (experiments, results, plots, specs, operations, page):
         app.include_router(module.router)
 
     token = service.settings.token

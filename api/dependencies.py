@@ -4,13 +4,15 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Annotated, Any, TypeVar, cast
 
 import anyio.to_thread
-from fastapi import Depends, Query, Request
-from pydantic import BaseModel, ConfigDict
+from fastapi import Depends, HTTPException, Query, Request
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from banditgrid import examples
 from banditgrid.api.problems import BodyTooLarge
 from banditgrid.core.errors import SpecError
+from banditgrid.core.names import nearest
 from banditgrid.core.spec.limits import Limits
+from banditgrid.core.spec.literals import shown
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.spec.parse import Syntax, parse
 from banditgrid.service.service import Service
@@ -39,6 +41,15 @@ class StrictQuery(BaseModel):
     """Refuses unknown parameters, since a mistyped one would give all rows as if they had been chosen."""
 
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_names(cls, given: dict[str, Any]) -> dict[str, Any]:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        if unknown := [name for name in given if name not in known]:
+            remedy = nearest(unknown[0], known, what="parameters")
+            raise HTTPException(422, f"this call has no parameter {shown(unknown[0])}; {remedy}")
+        return given
 
 
 async def heavy(request: Request, work: Callable[[], T]) -> T:

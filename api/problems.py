@@ -82,10 +82,7 @@ async def _answer(request: Request, error: Exception) -> Response:
 
 
 def _bad_parameter(fault: Mapping[str, Any]) -> str:
-    name = shown(fault["loc"][1])
-    if fault["type"] == "extra_forbidden":
-        return f"this call has no parameter {name}; /docs lists those that it has"
-    return f"the parameter {name}: {explained(fault)}"
+    return f"the parameter {shown(fault['loc'][1])}: {explained(fault)}"
 
 
 def _status(error: BanditgridError) -> int:

@@ -1,14 +1,15 @@
-"""Routes that help to write a spec: its cost, its schema and examples."""
+"""Routes that help to write a spec: its cost, the places of its faults, its schema and examples."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel
 
 from banditgrid import examples
-from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, heavy
+from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, SpecText, heavy
 from banditgrid.core.errors import BanditgridError
 from banditgrid.core.spec.model import Spec
+from banditgrid.core.spec.places import Place, places
 from banditgrid.store.models import Estimate
 
 router = APIRouter(prefix="/v1", tags=["specs"])
@@ -26,6 +27,14 @@ class YamlResponse(Response):
 async def estimate(request: Request, service: ServiceOf, spec: SpecOf) -> Estimate:
     """Check a spec and say what it would cost. Nothing runs and nothing is stored."""
     return await heavy(request, lambda: service.estimate(spec))
+
+
+@router.post("/places", openapi_extra=SPEC_BODY)
+async def find_places(
+    request: Request, service: ServiceOf, text: SpecText, pointer: Annotated[list[str], Query(max_length=100)]
+) -> list[Place | None]:
+    """The place of each `pointer`, or else of the nearest value that holds it; null if there is none."""
+    return await heavy(request, lambda: places(text, pointer, service.settings.limits.nesting))
 
 
 @router.get("/schema")

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import yaml
-
 from banditgrid import examples
 from banditgrid.client.plain import plain
-from banditgrid.core.errors import Problem, SpecError
+from banditgrid.core.errors import SpecError
+from banditgrid.core.names import nearest
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.parse import parse
+from banditgrid.core.spec.places import places
 
 if TYPE_CHECKING:
     from banditgrid.core.spec.model import Spec
@@ -39,8 +39,9 @@ def opened(spec: SpecLike, limits: Limits) -> Iterator[object]:
             content = _read(name, limits)
         yield parse(content, limits, syntax="json" if name.lower().endswith(".json") else "yaml")
     except SpecError as error:
-        document = _outline(content) if any(problem.pointer for problem in error.problems) else None
-        error.args = ("\n".join(f"{name}{_line(document, problem)}: {problem}" for problem in error.problems),)
+        pointers = [problem.pointer for problem in error.problems]
+        lines = [f":{place.line + 1}" if place else "" for place in places(content, pointers, limits.nesting)]
+        error.args = ("\n".join(f"{name}{line}: {each}" for line, each in zip(lines, error.problems, strict=True)),)
         raise
 
 
@@ -52,33 +53,7 @@ def _read(name: str, limits: Limits) -> bytes:
             limits.check("body_bytes", os.fstat(file.fileno()).st_size, "bytes of spec")
             return file.read(limits.body_bytes + 1)  # a pipe has no size, and may have no end
     except FileNotFoundError:
-        raise SpecError.at((), f"no such file, and not one of the examples: {', '.join(examples.names())}") from None
+        remedy = nearest(name, examples.names(), what="examples")
+        raise SpecError.at((), f"no such file, nor such an example; {remedy}") from None
     except OSError as error:
         raise SpecError.at((), f"cannot be read: {error.strerror}") from None
-
-
-def _outline(content: bytes) -> yaml.Node | None:
-    """Where each value stands. JSON reads as YAML too."""
-    try:
-        node: yaml.Node | None = yaml.compose(content, yaml.CSafeLoader)
-    except yaml.YAMLError:
-        return None
-    return node
-
-
-def _line(node: yaml.Node | None, problem: Problem) -> str:
-    """The line of as much of the problem's pointer as the file has, as `:LINE`."""
-    line = ""
-    for escaped in problem.pointer.split("/")[1:]:
-        key = escaped.replace("~1", "/").replace("~0", "~")
-        if isinstance(node, yaml.MappingNode):
-            entries = {str(name.value): (name, value) for name, value in node.value}
-        elif isinstance(node, yaml.SequenceNode):
-            entries = {str(index): (item, item) for index, item in enumerate(node.value)}
-        else:
-            break
-        if key not in entries:
-            break
-        start, node = entries[key]
-        line = f":{start.start_mark.line + 1}"
-    return line

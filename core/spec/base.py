@@ -15,6 +15,7 @@ from banditgrid.core.spec.formula import parse_arithmetic
 from banditgrid.core.spec.literals import LARGEST as LARGEST
 from banditgrid.core.spec.literals import SMALLEST as SMALLEST
 from banditgrid.core.spec.literals import shown as shown
+from banditgrid.core.spec.slips import colon_remedy
 
 T = TypeVar("T")
 
@@ -78,7 +79,7 @@ def tagged(key: str, models: Callable[[], Mapping[str, type[Model]]]) -> Checked
         if isinstance(data, tuple(models().values())):
             return data
         if not isinstance(data, Mapping):
-            refuse(f"{shown(data)} is not a mapping with the key {key!r}")
+            refuse(f"{shown(data)} is not a mapping with the key {key!r}{_slip(data)}")
         if key not in data:
             taken = {name for model in models().values() for name in model.model_fields}
             if typed := closest(key, [name for name in data if isinstance(name, str) and name not in taken]):
@@ -163,6 +164,12 @@ def or_list(item: Checked) -> Checked:
     return Checked(check, schema)
 
 
+def _slip(value: object) -> str:
+    """YAML reads a lone `key:value` as text."""
+    remedy = colon_remedy(value) if isinstance(value, str) and not value.isidentifier() else None
+    return f"; {remedy}" if remedy else ""
+
+
 def explained(fault: Mapping[str, Any]) -> str:
     """One of pydantic's errors as a sentence that names the value."""
     if fault["type"] == "refused":
@@ -170,7 +177,9 @@ def explained(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "missing":
         return f"{fault['loc'][-1]!r} is missing"
     if fault["type"] in ("model_type", "dict_type"):
-        return f"{shown(fault['input'])} is not a mapping of keys to values"
+        return f"{shown(fault['input'])} is not a mapping of keys to values{_slip(fault['input'])}"
+    if fault["type"] == "literal_error" and (words := re.findall("'([^']*)'", fault["ctx"]["expected"])):
+        return f"{shown(fault['input'])} does not fit; {nearest(fault['input'], words, what='words')}"
     if fault["type"] == "too_long":
         return f"{len(fault['input']):,} items pass the limit of {fault['ctx']['max_length']:,}"
     return f"{shown(fault['input'])} does not fit: {fault['msg'][0].lower()}{fault['msg'][1:]}"

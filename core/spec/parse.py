@@ -11,6 +11,7 @@ import yaml
 
 from banditgrid.core.errors import Location, SpecError
 from banditgrid.core.spec.limits import Limits
+from banditgrid.core.spec.slips import colon_remedy, json_remedy, yaml_slip
 
 Syntax = Literal["json", "yaml"]
 
@@ -29,19 +30,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MOST_TAG_DIRECTIVES = 100
 _LONGEST_KEY = 200  # in a pointer
 _CHARACTERS_PER_NODE = 32  # so that the limit on aliases also bounds the repeats of one long text
-
-# What pasting and editing leave behind. A parser's own words for these do not help to find them.
-_CAUSES = {
-    r"^[ \t]*```": "remove the Markdown code fence",
-    "\xa0": "replace the no-break space (U+00A0) with a plain one",
-    "[\u2018\u2019\u201c\u201d]": "replace the curly quotes with straight ones",
-}
-_YAML_CAUSES = {**_CAUSES, r"^ *\t": "indent with spaces, not tabs"}
-_JSON_CAUSES = {
-    **_CAUSES,
-    r"(^|\s)(//|/\*|#)": "JSON has no comments; YAML has",
-    r",\s*[]}]": "JSON allows no comma before a closing bracket",
-}
+_KEY_WITH_VALUE = re.compile(r"\w+ *[:=]? *[{\[\"]")
 
 
 def parse(content: bytes, limits: Limits, *, syntax: Syntax) -> object:
@@ -52,9 +41,9 @@ def parse(content: bytes, limits: Limits, *, syntax: Syntax) -> object:
         data = _read_json(text, limits)  # YAML 1.2 includes JSON, but libyaml refuses some, such as an escaped emoji
     except json.JSONDecodeError as error:
         if syntax == "json" and text.strip():
-            cause = _likely_cause(text, error.lineno, _JSON_CAUSES)
+            remedy = json_remedy(text, error.lineno, at_the_end=error.pos == len(text))
             place = f"line {error.lineno}, column {error.colno}"
-            raise SpecError.at((), f"invalid JSON at {place}: {error.msg}{cause}") from None
+            raise SpecError.at((), f"invalid JSON at {place}: {remedy or error.msg}") from None
         data = _YamlReader(text, limits).read()
     if data is None:
         raise SpecError.at((), "the spec is empty")
@@ -138,12 +127,6 @@ def _read_json(text: str, limits: Limits) -> object:
         raise
 
 
-def _likely_cause(text: str, line: int, causes: dict[str, str]) -> str:
-    """A parser often stumbles only on the line after the fault."""
-    nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
-    return next((f"; {remedy}" for pattern, remedy in causes.items() if re.search(pattern, nearby, re.MULTILINE)), "")
-
-
 def _plain_scalar(text: str) -> object:
     if _INTEGER.fullmatch(text):
         return _integer(text)
@@ -156,6 +139,12 @@ def _invalid_yaml(mark: Any, reason: str) -> SpecError:
     return SpecError.at((), f"invalid YAML at line {mark.line + 1}, column {mark.column + 1}: {reason}")
 
 
+def _check_key(key: Any, value: object) -> None:
+    """YAML reads `{batch:10}` as a key without a value, and `record {every: 5}` as the key `record {every`."""
+    if (value is None or _KEY_WITH_VALUE.match(key.value)) and (remedy := colon_remedy(key.value)):
+        raise _invalid_yaml(key.start_mark, remedy)
+
+
 class _YamlReader:
     """Builds data from libyaml's events, so that the limits hold while the document is still being read."""
 
@@ -165,6 +154,7 @@ class _YamlReader:
         self._next_event: Callable[[], Any] = yaml.CBaseLoader(text).get_event
         self._plain_scalar = lru_cache(4096)(_plain_scalar)
         self._anchors: dict[str, tuple[object, int]] = {}  # the value, and how many nodes it expands to
+        self._last: Any = None
         self._nodes = 0
         self._aliased_nodes = 0
 
@@ -176,11 +166,7 @@ class _YamlReader:
         except yaml.MarkedYAMLError as error:
             if "nesting depth" in str(error.problem):  # libyaml reads ahead, and so meets its own limit before ours
                 _check_depth(self._limits.nesting + 1, self._limits)
-            mark: Any = error.problem_mark
-            cause = _likely_cause(self._text, mark.line + 1, _YAML_CAUSES)
-            start = error.context_mark
-            context = f" ({error.context} that starts at line {start.line + 1})" if start else ""
-            raise _invalid_yaml(mark, f"{error.problem}{cause or context}") from None
+            raise _invalid_yaml(*yaml_slip(self._text, error, self._last)) from None
         except yaml.reader.ReaderError as error:
             line = self._text.encode().count(b"\n", 0, error.position) + 1
             raise SpecError.at((), f"line {line} holds U+{error.character:04X}, which YAML does not allow") from None
@@ -195,7 +181,7 @@ class _YamlReader:
         return document
 
     def _node(self, event: Any, depth: int) -> object:
-        kind, nodes_before = type(event), self._nodes
+        kind, nodes_before, self._last = type(event), self._nodes, event
         if kind is yaml.AliasEvent:
             return self._alias(event)
         if kind is yaml.ScalarEvent:
@@ -206,7 +192,7 @@ class _YamlReader:
             _check_depth(depth + 1, self._limits)
             if event.tag not in (None, "!", _TAG + "seq", _TAG + "map"):
                 raise _invalid_yaml(event.start_mark, f"unknown tag {_shortened(event.tag)!r}")
-            value = self._sequence(depth + 1) if kind is yaml.SequenceStartEvent else self._mapping(depth + 1)
+            value = self._sequence(depth + 1) if kind is yaml.SequenceStartEvent else self._mapping(event, depth + 1)
         if event.anchor:
             self._anchors[event.anchor] = value, self._nodes - nodes_before
         return value
@@ -237,14 +223,18 @@ class _YamlReader:
             items.append(self._node(event, depth))
         return items
 
-    def _mapping(self, depth: int) -> dict[str, object]:
+    def _mapping(self, start: Any, depth: int) -> dict[str, object]:
         pairs: list[tuple[str, object]] = []
         merged: dict[str, object] = {}
         while type(event := self._next_event()) is not yaml.MappingEndEvent:
             if type(event) is not yaml.ScalarEvent:
+                if start.flow_style and self._text.count("{") > self._text.count("}"):
+                    raise yaml.MarkedYAMLError("in a flow mapping", start.start_mark, None, event.start_mark)
                 raise _invalid_yaml(event.start_mark, "a key must be text")
             self._node(event, depth)
             value = self._node(self._next_event(), depth)
+            if not event.style and not event.value.isidentifier():
+                _check_key(event, value)
             if event.value != "<<":
                 pairs.append((event.value, value))
                 continue

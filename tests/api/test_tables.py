@@ -126,7 +126,7 @@ def test_pages_follow_one_another(http, small):
         ({"filter": ["step>0"] * 101}, "limit of 100"),
         ({"agent": ["hopeful", "=1+1"]}, "one name"),
         ({"left": "1"}, "no parameter 'left'"),
-        ({"filters": "left==1"}, "no parameter 'filters'"),
+        ({"filters": "left==1"}, "no parameter 'filters'; did you mean 'filter'"),
         ({"cursor": "-1"}, "cursor"),
         ({"limit": 100_001}, "limit"),
     ],

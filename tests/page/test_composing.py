@@ -31,6 +31,9 @@ def test_faults_are_marked_where_they_are_and_a_draft_is_kept(visit, embedded_ap
     expect(editor).to_have_value(text.replace("1.5", "0.7"))
     editor.fill(text.replace("steps: 5", "steps: 5: 6"))
     expect(page.locator(".mirror .faulty")).to_have_text("steps: 5: 6")
+    editor.fill(text.replace("steps: 5", "steps:5"))
+    expect(page.locator(".mirror .faulty")).to_have_text("steps:5")
+    expect(page.locator(".problems")).to_contain_text("put a space after the colon")
 
 
 def test_a_bad_spec_is_not_run(visit, embedded_api):

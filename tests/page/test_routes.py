@@ -2,7 +2,7 @@
 
 import pytest
 
-from banditgrid.api.places import places
+from banditgrid.core.spec.places import places
 from tests.plots.support import SURE, TRIANGLES
 
 TEXT = """\

@@ -1,43 +1,32 @@
-"""Where JSON pointers lead in a spec's text, so that an editor can mark its faults."""
+"""Where JSON pointers lead in a spec's text, so that its faults can be marked."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import yaml
-from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel, Field
 
-from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecText, heavy
 from banditgrid.core.errors import Location, Problem
 
-router = APIRouter(prefix="/v1", tags=["specs"])
 
-
-class Place(BaseModel):
-    """Lines and columns count from 0."""
+@dataclass(frozen=True)
+class Place:
+    """Lines and columns count from 0. `end` is null if the value goes on past this line."""
 
     line: int
     start: int
-    end: int | None = Field(description="Null if the value goes on past this line.")
-
-
-@router.post("/places", openapi_extra=SPEC_BODY)
-async def find_places(
-    request: Request, service: ServiceOf, text: SpecText, pointer: Annotated[list[str], Query(max_length=100)]
-) -> list[Place | None]:
-    """The place of each `pointer`, or else of the nearest value that holds it; null if there is none."""
-    return await heavy(request, lambda: places(text, pointer, service.settings.limits.nesting))
+    end: int | None
 
 
 def places(text: bytes, pointers: list[str], nesting: int) -> list[Place | None]:
+    """The place of each pointer, or else of the nearest value that holds it."""
     # From each pointer itself up to its key at the top level
     holders = [[one.rsplit("/", up)[0] for up in range(min(one.count("/"), nesting + 1))] for one in pointers]
     wanted = {pointer for some in holders for pointer in some}
-    found = {}
+    found: dict[str, Place] = {}
     with suppress(yaml.YAMLError):  # what comes before a fault of syntax still has its place
-        for location, start, end in _values(text, nesting):
+        for location, start, end in _values(text, nesting) if wanted else ():
             if (pointer := Problem.at(location, "").pointer) in wanted:
                 found[pointer] = Place(
                     line=start.line, start=start.column, end=end.column if end.line == start.line else None
@@ -57,7 +46,7 @@ class _Open:
 
 
 def _values(text: bytes, nesting: int) -> Iterator[tuple[Location, Any, Any]]:
-    """Each value's location, and the marks of its start (its key's, if it has one) and its end."""
+    """Each value's location, start and end. It starts with its key, unless it is a scalar on a later line."""
     stack = [_Open((), None, is_mapping=False)]
     for event in yaml.parse(text, yaml.CSafeLoader):
         parent = stack[-1]
@@ -70,7 +59,8 @@ def _values(text: bytes, nesting: int) -> Iterator[tuple[Location, Any, Any]]:
             start = (parent.key or event).start_mark
             parent.key, parent.length = None, parent.length + 1
             if not isinstance(event, yaml.CollectionStartEvent):
-                yield location[1:], start, event.end_mark
+                below = isinstance(event, yaml.ScalarEvent) and event.value and event.start_mark.line > start.line  # type: ignore[union-attr]
+                yield location[1:], event.start_mark if below else start, event.end_mark
             elif len(stack) <= nesting:
                 stack.append(_Open(location, start, isinstance(event, yaml.MappingStartEvent)))
             else:
