@@ -8,7 +8,6 @@ from banditgrid.core.kernel.agent.policy import Policy
 from banditgrid.core.kernel.agent.totals import Sums
 from banditgrid.core.kernel.memory.state import Index, PerArm, State
 from banditgrid.core.kernel.memory.tape import Tape
-from banditgrid.core.lanes.maths import maximum
 from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.planning.setup import Setup
@@ -46,15 +45,15 @@ class Allocator:
         )
 
     def allocate(self, look: Look, column: PerArm) -> None:
-        agent, common, shares = self.agent, self._policy.common, Shares(look.state, column, look.active)
-        agent.look, agent.step = look, maximum(look.step, 1)
-        choice = self._policy.choose(agent)
+        agent, policy, shares = self.agent, self._policy, Shares(look.state, column, look.active)
+        agent.look, agent.step = look, look.t
+        read, choice = look.state.numbers.read, policy.choose(agent)
         shares.set(lambda arm: agent.chance_of(arm, choice))
         agent.fail_where(look.any(lambda arm: ~(agent.chance_of(arm, choice) >= 0)), "its choice was NaN")
-        if (power := common("power")) is not None:
-            shares.raise_to(look.read(power))
-        if (fixed := common("control_share")) is not None:
-            shares.fix(look.control, None if fixed == "sqrt" else look.read(fixed))
-        floor, cap = common("floor"), common("cap")
+        if policy.common("power") is not None:
+            shares.raise_to(look.read(policy, "power"))
+        if (fixed := policy.common("control_share")) is not None:
+            shares.fix(look.control, None if fixed == "sqrt" else read(fixed))
+        floor, cap = policy.common("floor"), policy.common("cap")
         if floor is not None or cap is not None:
-            shares.bound(look.read(floor or 0), look.read(1 if cap is None else cap))
+            shares.bound(read(floor or 0), read(1 if cap is None else cap))

@@ -1,5 +1,6 @@
 """What the posteriors say: who is best, by how much, and whether the arms are alike."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
@@ -41,16 +42,27 @@ class Beliefs:
 
     def best(self, active: Active) -> Callable[[Index], Value]:
         """B, each active arm's chance of being the best of them. It means nothing in lanes that have none."""
-        stale, some, members = Variable.in_lanes(False, BOOL), Variable.in_lanes(False, BOOL), self._members(active)
+        stale, count, members = Variable.in_lanes(False, BOOL), Variable.in_lanes(0, F64), self._members(active)
         for arm, present in members():
             stale.value |= present ^ (self._ranked[arm] != 0)
-            some.value |= present
-        with when(needed := stale.value & some.value):
-            total, moment = self._race(members, needed, with_moment=self._with_loss)
+            count.value += present.to(F64)
+        with when(needed := stale.value & (count.value > 0)):
+            racing = needed if self._with_loss else needed & self._differ(members)
+            total, moment = self._race(members, racing, with_moment=self._with_loss)
             self._highest.value = where(needed, moment, self._highest.value)
             for arm, present in members():
-                put(arm, {self._chances: self._sums[arm] / total, self._ranked: present}, needed)
+                chance = where(racing, self._sums[arm] / total, present.to(F64) / count.value)
+                put(arm, {self._chances: chance, self._ranked: present}, needed)
         return lambda arm: self._chances[arm]
+
+    def _differ(self, members: Members) -> Value:
+        """Equal posteriors, as before the first rewards, need no integral."""
+        found, latest = Variable.in_lanes(False, BOOL), [Variable.in_lanes(math.nan, F64) for _ in self._given]
+        for arm, present in members():
+            for before, given in zip(latest, self._given, strict=True):
+                found.value |= present & given[arm].differs(before.value)
+                before.value = where(present, given[arm], before.value)
+        return found.value
 
     def loss(self, arm: Index) -> Value:
         """The expected highest mean less this arm's, among the arms that `best` was last given."""

@@ -8,16 +8,21 @@ from banditgrid.core.kernel.agent import choosing
 from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
 from banditgrid.core.kernel.memory.tape import Tape
+from banditgrid.core.kernel.timed import number_at
 from banditgrid.core.lanes.flow import Variable
+from banditgrid.core.lanes.maths import maximum
 from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import BOOL, F64, U32, Value, of, where
+from banditgrid.core.spec.agent import AgentSpec
+from banditgrid.core.spec.base import Model
+from banditgrid.core.spec.domains import domains
 
 
 @dataclass(frozen=True, eq=False)
 class Look:
     state: State
     tape: Tape
-    ties: str
+    policy: AgentSpec
     number: Value
     """From 1. The first shares are set at look 0, before any step."""
     step: Value
@@ -35,9 +40,14 @@ class Look:
     def arms(self) -> Iterator[Index]:
         return self.state.each_arm(unroll=False)
 
-    def read(self, number: float | str) -> Value:
-        """One of the agent's numbers, at this look."""
-        return self.state.numbers.read(number)
+    @property
+    def t(self) -> Value:
+        return maximum(self.step, 1)
+
+    def read(self, part: Model, key: str, default: float = 0) -> Value:
+        """A number of the agent or of its rule, at this look."""
+        number, what = getattr(part, key), f"the {key} of the agent {self.policy.name!r}"
+        return number_at(self.state, default if number is None else number, self.t, domains(type(part))[key], what)
 
     def active(self, arm: Index) -> Value:
         return (self._dropped[arm] == 0) & self.going
@@ -60,7 +70,7 @@ class Look:
     def highest(self, score: Callable[[Index], Value], among: Callable[[Index], Value]) -> tuple[Value, Value]:
         """An arm, under the agent's rule for ties, and its score. That is minus infinity if there is none."""
         scores = ArmValues(self.state, lambda arm: where(among(arm), score(arm).to(F64), -math.inf), unroll=False)
-        arm = choosing.highest(self.state, scores, self.ties, lambda: self.tape.once("choice"))
+        arm = choosing.highest(self.state, scores, self.policy.ties, lambda: self.tape.once("choice"))
         return arm, choosing.greatest(scores)
 
     def leader(self) -> Value:

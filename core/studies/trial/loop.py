@@ -59,8 +59,9 @@ class TrialLoop:
     def _look(self, number: Value) -> Look:
         state, timetable = self._state, self._timetable
         step, last, going = timetable.step(number), number == timetable.looks, self._decision.going
-        ties, known = self._policy.ties, self._arrivals.known
-        return Look(state, self._program.tape, ties, number, step, last, going, of(0, U32), known)
+        return Look(
+            state, self._program.tape, self._policy, number, step, last, going, of(0, U32), self._arrivals.known
+        )
 
     def _play(self) -> None:
         setup, state, arrivals, decision = self._setup, self._state, self._arrivals, self._decision

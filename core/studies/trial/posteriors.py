@@ -132,8 +132,8 @@ class Betas(Posteriors):
         """Newton's method. Every tangent lies above the log density, so every step gives an upper bound."""
         y, waiting, level = Variable(guess), Variable(needed.spread()), self.faint[arm] - self._constant[arm]
         with attempts(waiting):
-            log_x, log_rest = self.point(y.value)
-            x, rest = exp(log_x), exp(log_rest)
+            (log_x, log_rest), odds = self.point(y.value), exp(-abs(y.value))
+            x, rest = (where(likelier, 1, odds) * (1 / (1 + odds)) for likelier in (y.value > 0, y.value <= 0))
             closer = (level - (a + b) * fused(x, log_x, rest * log_rest)) / (a * rest - b * x)
             far = abs(y.value - closer) > maximum(0.25 * self._width[arm], 0.01 * abs(closer - self.mode[arm]))
             y.value = where(waiting.value, closer, y.value)

@@ -53,7 +53,7 @@ class Judge:
                 return z_test(look, stop, lambda _: bound)
             case GlrStop():
                 _, won = glr_verdict(
-                    look.arms, lambda arm: Average((own := look.known(arm)).n, own.mean), look.read(stop.delta)
+                    look.arms, lambda arm: Average((own := look.known(arm)).n, own.mean), look.read(stop, "delta")
                 )
                 return Verdict(won, won, look.leader())
         return Verdict(_never(), _never(), look.leader())
@@ -91,21 +91,21 @@ def against_all(look: Look, stop: PosteriorStop, beliefs: Beliefs, shapes: Param
             for arm in look.arms():
                 top.value = where(active(arm), maximum(best(arm), top.value), top.value)
             for arm in look.arms():  # the leaders stay, even if so many arms are alike that all are below it
-                inferior = active(arm) & _below(best(arm), minimum(look.read(stop.inferiority), top.value))
+                inferior = active(arm) & _below(best(arm), minimum(look.read(stop, "inferiority"), top.value))
                 look.drop(arm, inferior)
                 again.value |= inferior
     leader, chance = look.highest(best, active)
     judged = look.going & defined
     won = look.total(look.active) == 1
     if stop.superiority is not None:
-        won |= judged & _above(chance, look.read(stop.superiority))
+        won |= judged & _above(chance, look.read(stop, "superiority"))
     if stop.loss is not None:
-        won |= judged & (beliefs.loss(leader) < look.read(stop.loss))
+        won |= judged & (beliefs.loss(leader) < look.read(stop, "loss"))
     stops = won
     if alike := stop.equivalence:
         needed = judged & ~won
         stops |= needed & _above(
-            beliefs.alike(look.read(alike.difference), active, needed), look.read(alike.probability)
+            beliefs.alike(look.read(alike, "difference"), active, needed), look.read(alike, "probability")
         )
     return Verdict(stops, won, where(defined, leader, look.leader()))
 
@@ -123,22 +123,22 @@ def against_control(look: Look, stop: PosteriorStop, beliefs: Beliefs, shapes: P
                 chances[arm] = beliefs.beats(arm, control, judged(arm))
     if stop.superiority is not None:
         leader, chance = look.highest(chances.__getitem__, judged)
-        won = _above(chance, look.read(stop.superiority))
+        won = _above(chance, look.read(stop, "superiority"))
         choice = where(won, leader, control)
     for arm in look.arms():
         if stop.inferiority is not None:
-            look.drop(arm, judged(arm) & ~won & _below(chances[arm], look.read(stop.inferiority)))
+            look.drop(arm, judged(arm) & ~won & _below(chances[arm], look.read(stop, "inferiority")))
         if futility := stop.futility:
             with when(needed := judged(arm) & ~won):
-                chance = beliefs.leads_by_less(arm, control, look.read(futility.difference), needed)
-                look.drop(arm, needed & _above(chance, look.read(futility.probability)))
+                chance = beliefs.leads_by_less(arm, control, look.read(futility, "difference"), needed)
+                look.drop(arm, needed & _above(chance, look.read(futility, "probability")))
     return Verdict(won | ~look.any(look.challenger), won, choice)
 
 
 def always_valid(look: Look, stop: ZTestStop) -> Callable[[Value], Value]:
     """The bound for a pair with n rewards, from a normal mixture that is tightest near n = `tuning`."""
-    evidence = -2 * log(look.read(stop.alpha) / (look.state.arms - 1).to(F64))
-    rate = (evidence + log1p(evidence)) / look.read(_TUNING if stop.tuning is None else stop.tuning)
+    evidence = -2 * log(look.read(stop, "alpha") / (look.state.arms - 1).to(F64))
+    rate = (evidence + log1p(evidence)) / look.read(stop, "tuning", _TUNING)
     return lambda n: sqrt((1 + 1 / (rate * n)) * (log1p(rate * n) + evidence))
 
 
@@ -154,7 +154,7 @@ def z_test(look: Look, stop: ZTestStop, bound_for: Callable[[Value], Value]) -> 
         inferior = tested & (z < -bound) if stop.sides == 2 else _never()
         look.drop(arm, inferior)
         if stop.futility is not None:
-            hopeless = tested & ~inferior & ~(z > bound) & (z < look.read(stop.futility)) & ~look.last
+            hopeless = tested & ~inferior & ~(z > bound) & (z < look.read(stop, "futility")) & ~look.last
             look.drop(arm, hopeless)
             futile.value |= hopeless.to(U32)
     leader, z = look.highest(scores.__getitem__, look.challenger)
