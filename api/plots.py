@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from banditgrid.api.dependencies import Agent, Filters, ResultsOf, heavy
 from banditgrid.plots.draw import PLOTS, draw, obstacle
-from banditgrid.plots.text import METRICS
 from banditgrid.plots.view import MAX_WIDTH, MIN_WIDTH, Kind, View
 
 router = APIRouter(prefix="/v1/experiments/{id}", tags=["plots"])
@@ -39,25 +38,25 @@ class Choices(BaseModel):
 @router.get("/plots")
 def list_plots(results: ResultsOf) -> Choices:
     """The plots that this experiment has, and what they can be asked for."""
-    plan = results.plan
+    manifest = results.manifest
     return Choices(
         plots=[
             PlotChoice(
                 kind=kind,
                 title=plot.title,
                 options=list(plot.options),
-                metrics={name: METRICS[name].title for name in plot.metrics(plan)},
+                metrics={name: metric.title for name, metric in plot.metrics(manifest).items()},
             )
             for kind, plot in PLOTS.items()
-            if obstacle(kind, plan) is None
+            if obstacle(kind, manifest) is None
         ],
-        agents=list(plan.grid.agents),
+        agents=list(manifest.grid.agents),
         axes=[
             AxisChoice(name=name, values=sorted(set(values.tolist())) if len(values) <= MOST_LISTED else None)
-            for name, values in plan.grid.axes.items()
+            for name, values in manifest.grid.axes.items()
         ],
-        steps=plan.steps.tolist() if len(plan.steps) <= MOST_LISTED else None,
-        tables=list(plan.tables),
+        steps=manifest.steps.tolist() if len(manifest.steps) <= MOST_LISTED else None,
+        tables=list(manifest.tables),
     )
 
 

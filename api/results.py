@@ -10,15 +10,9 @@ from pydantic import BaseModel, Field
 
 from banditgrid.api.dependencies import Agent, Filters, ResultsOf, StrictQuery, heavy, heavy_stream
 from banditgrid.core.errors import QueryError
+from banditgrid.core.results.outcomes import TABLES
 from banditgrid.store.export import MEDIA_TYPES, Format, export
 from banditgrid.store.results import Results
-
-_TABLES = {
-    "summary": "A row for each cell, at the last step.",
-    "curves": "A row for each cell and recorded step.",
-    "arms": "Each arm's share of each cell's pulls.",
-    "comparison": "Paired differences from the baseline agent, if the spec has `compare`.",
-}
 
 router = APIRouter(prefix="/v1/experiments/{id}", tags=["results"])
 
@@ -88,12 +82,12 @@ def _table_route(table: str) -> Callable[..., Awaitable[Response]]:
     return read_table
 
 
-for _table, _description in _TABLES.items():
+for _table, _kind in TABLES.items():
     router.add_api_route(
         f"/{_table}",
         _table_route(_table),
         name=f"read_{_table}",
-        description=_description,
+        description=_kind.description + (f" A spec asks for it with {_kind.asked_by}." if _kind.asked_by else ""),
         response_model=TablePage,
         responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
     )

@@ -10,11 +10,10 @@ import pyarrow as pa
 
 from banditgrid.cli.layout import Column, lay_out
 from banditgrid.client.terminal import printable
-from banditgrid.core.results.outcomes import OUTCOMES
 
 _END_ROWS = 5
 _MOST_GROUPS = 30
-_COUNTS = ("step", "runs", "arm")
+_COUNTS = ("step", "runs", "run", "arm")
 _BOUNDS = ("low", "high")
 
 
@@ -27,7 +26,8 @@ def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary:
         return "No rows.\n"
 
     columns = {name: values for name, values in shown.to_pydict().items() if any(one is not None for one in values)}
-    labels = [name for name in ("agent", *axes, "metric", *_COUNTS) if name in columns]
+    texts = [field.name for field in rows.schema if pa.types.is_string(field.type)]
+    labels = [name for name in columns if name in (*texts, *axes, *_COUNTS)]
     whole = len(shown) == count
     # Of a table that is cut, only the ends were seen, and those may agree where the rest does not.
     same = [name for name in labels if (whole or is_summary) and _is_constant(summary or shown, name)]
@@ -84,7 +84,7 @@ def _error_of(name: str) -> str:
 
 
 def _labels(name: str, values: Sequence[Any]) -> Column:
-    if name in ("agent", "metric"):
+    if isinstance(values[0], str):
         return Column(name, values, left=True)
     return Column(name, ["" if one is None else f"{one:,}" if name in _COUNTS else _typed(one) for one in values])
 
@@ -147,9 +147,9 @@ def _averages(summary: pa.Table, axes: Sequence[str], width: int) -> str:
     counts = np.bincount(groups)
     labels = [_labels(name, [summary[name][int(row)].as_py() for row in firsts]) for name in keys]
     means = [
-        _measured(name, (np.bincount(groups, np.from_dlpack(summary[name].combine_chunks())) / counts).tolist())
-        for name in summary.column_names
-        if name in OUTCOMES and OUTCOMES[name].is_metric
+        _measured(field.name, (np.bincount(groups, np.from_dlpack(column.combine_chunks())) / counts).tolist())
+        for field, column in zip(summary.schema, summary.columns, strict=True)
+        if (field.metadata or {}).get(b"banditgrid.kind") == b"mean" and not column.null_count
     ]
     cells = Column("cells", [f"{count:,}" for count in counts])
     return f"Means over cells\n{lay_out([*labels, cells], means, width)}"

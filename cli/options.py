@@ -1,12 +1,12 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from banditgrid.cli.output import Format
-from banditgrid.client.tables import TableName
+from banditgrid.core.results.outcomes import TABLES
 
 DEFAULT_ROWS = 60
 
@@ -17,7 +17,7 @@ Server = Annotated[
     str | None,
     Option(envvar="BANDITGRID_SERVER", metavar="URL", help="Use this server, and not this machine's data folder."),
 ]
-Table = Annotated[TableName, Option(help="Which results.")]
+Table = Annotated[Literal[*TABLES], Option(help="Which results.")]  # type: ignore[valid-type]
 Agent = Annotated[str | None, Option(metavar="NAME", help="Only this agent.")]
 Filters = Annotated[
     list[str] | None,

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
-from banditgrid.client.tables import WITHIN_CELL, TableName
 from banditgrid.core.errors import QueryError
 
 if TYPE_CHECKING:
@@ -21,12 +21,15 @@ _MOST_GROWTH = 10
 _ALWAYS_ALLOWED = 10_000_000
 
 
-def dataset(frame: pd.DataFrame, table: TableName, spec: Mapping[str, Any]) -> "xr.Dataset":
-    """Cells that do not exist are NaN. An agent's values repeat along the axes that it does not use."""
+def dataset(frame: pd.DataFrame, keys: list[str], spec: Mapping[str, Any]) -> "xr.Dataset":
+    """`keys` tell a cell's rows apart. Cells that do not exist are NaN.
+
+    An agent's values repeat along the axes that it does not use.
+    """
     import xarray as xr
 
     axes = list(spec.get("grid") or ())
-    dimensions = [["agent"], *_linked(frame, axes, spec.get("zip") or []), *([name] for name in WITHIN_CELL[table])]
+    dimensions = [["agent"], *_linked(frame, axes, spec.get("zip") or []), *([name] for name in keys)]
     places = []
     coordinates: dict[str, tuple[str, Any]] = {}
     for names in dimensions:
@@ -42,7 +45,10 @@ def dataset(frame: pd.DataFrame, table: TableName, spec: Mapping[str, Any]) -> "
         )
 
     columns = [name for name in frame.columns if name not in coordinates and name not in axes]
-    arrays = {name: np.full(shape, np.nan) for name in columns}
+    arrays = {
+        name: np.full(shape, np.nan) if is_numeric_dtype(frame[name]) else np.full(shape, "", object)
+        for name in columns
+    }
     for rows in frame.groupby("agent").indices.values():
         used = [index for index, place in enumerate(places) if place[rows[0]] >= 0]
         at: Any = (..., *(places[index][rows] for index in used))

@@ -1,18 +1,19 @@
 """The handle on one experiment."""
 
+import json
 import math
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self
 
 from banditgrid.client.backend import Backend
 from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
 from banditgrid.client.progress import share_done, showing_progress
-from banditgrid.client.tables import TableName
 from banditgrid.core.errors import QueryError
 from banditgrid.core.names import nearest
+from banditgrid.core.results.outcomes import TABLES
 from banditgrid.plots.view import Kind, View
 from banditgrid.store import models
 
@@ -93,21 +94,27 @@ class Experiment:
         """Stop it, and remove it with its results."""
         self._backend.delete(self.id)
 
+    def table(
+        self, name: str, agent: str | None = None, filters: Filters = (), *, partial: bool = False
+    ) -> "pd.DataFrame":
+        """Any of its tables, by name."""
+        return _frame(self.to_arrow(name, agent, filters, partial=partial))
+
     def summary(self, agent: str | None = None, filters: Filters = (), *, partial: bool = False) -> "pd.DataFrame":
         """A row for each cell, at the last step."""
-        return _frame(self.to_arrow("summary", agent, filters, partial=partial))
+        return self.table("summary", agent, filters, partial=partial)
 
     def curves(self, agent: str | None = None, filters: Filters = (), *, partial: bool = False) -> "pd.DataFrame":
         """A row for each cell and recorded step."""
-        return _frame(self.to_arrow("curves", agent, filters, partial=partial))
+        return self.table("curves", agent, filters, partial=partial)
 
     def arms(self, agent: str | None = None, filters: Filters = (), *, partial: bool = False) -> "pd.DataFrame":
         """Each arm's share of each cell's pulls."""
-        return _frame(self.to_arrow("arms", agent, filters, partial=partial))
+        return self.table("arms", agent, filters, partial=partial)
 
     def comparison(self, agent: str | None = None, filters: Filters = (), *, partial: bool = False) -> "pd.DataFrame":
         """Paired differences from the baseline that the spec's `compare` names."""
-        return _frame(self.to_arrow("comparison", agent, filters, partial=partial))
+        return self.table("comparison", agent, filters, partial=partial)
 
     def compare(
         self, baseline: str | None = None, *, agent: str | None = None, filters: Filters = ()
@@ -132,23 +139,24 @@ class Experiment:
         return Experiment(self._backend, self._backend.submit(spec, key), self._shows_progress).resume()
 
     def to_arrow(
-        self, table: TableName = "summary", agent: str | None = None, filters: Filters = (), *, partial: bool = False
+        self, table: str = "summary", agent: str | None = None, filters: Filters = (), *, partial: bool = False
     ) -> "pa.RecordBatchReader":
         """A table as a stream of Arrow batches, which need not fit in memory together."""
-        if table not in get_args(TableName):
-            raise QueryError(f"unknown table {table!r}; {nearest(table, get_args(TableName), what='tables')}")
+        if table not in TABLES:
+            raise QueryError(f"unknown table {table!r}; {nearest(table, TABLES, what='tables')}")
         if not partial and self._record.status != "succeeded":
             self._backend.check(self.id, table, agent, _listed(filters))  # a mistake shows now, not in hours
             self.wait()
         return self._backend.read(self.id, table, agent, _listed(filters))
 
     def to_xarray(
-        self, table: TableName = "curves", agent: str | None = None, filters: Filters = (), *, partial: bool = False
+        self, table: str = "curves", agent: str | None = None, filters: Filters = (), *, partial: bool = False
     ) -> "xr.Dataset":
         """A table with a dimension for the agent, for each axis and for the step, arm or metric."""
         from banditgrid.client.arrays import dataset
 
-        return dataset(_frame(self.to_arrow(table, agent, filters, partial=partial)), table, self.spec)
+        rows = self.to_arrow(table, agent, filters, partial=partial)
+        return dataset(_frame(rows), json.loads(rows.schema.metadata[b"banditgrid.keys"]), self.spec)
 
     def replay(
         self, run: int = 0, agent: str | None = None, filters: Filters = (), *, steps: int | None = None

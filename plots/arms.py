@@ -6,7 +6,7 @@ from banditgrid.core.kernel.transcript import Replay, line_length
 from banditgrid.core.spec.domains import Floats
 from banditgrid.plots.cells import Cells, Indices, spread
 from banditgrid.plots.chart import GREY, INK, MARGIN, Chart, Drawing, data, look_up, measure
-from banditgrid.plots.text import counted
+from banditgrid.plots.text import Metric, counted
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 
@@ -19,8 +19,8 @@ MOST_LEVELS = 25  # rewards that take no more values than this are drawn as bars
 HALF_WIDTH = 0.42
 
 
-def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
-    run, total_steps = view.run, int(results.plan.steps[-1])
+def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
+    run, total_steps = view.run, int(results.manifest.steps[-1])
     cell = selected.query(0, selected.dimensions)
     arm_count = results.replay(run, cell["agent"], cell["filters"], 1).true_means.shape[1]
     steps = max(1, min(total_steps, MOST_STEPS, results.limits.replay_numbers // line_length(arm_count)))

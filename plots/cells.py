@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from banditgrid.core.running.plan import Plan
+from banditgrid.core.results.manifest import Manifest
 from banditgrid.plots.text import number, rounded, shortened
 
 Indices = NDArray[np.int64]
@@ -16,13 +16,13 @@ AGENT = "agent"  # a result column, so no axis has this name
 
 
 class Cells:
-    """Some of a plan's cells. Their dimensions are the agent and the axes.
+    """Some of an experiment's cells. Their dimensions are the agent and the axes.
 
     `swept` gives, by agent, the axes that a line runs along. They count as absent, so a line's cells look alike.
     """
 
-    def __init__(self, plan: Plan, numbers: Indices, swept: Mapping[int, Sequence[str]] | None = None) -> None:
-        self.plan = plan
+    def __init__(self, manifest: Manifest, numbers: Indices, swept: Mapping[int, Sequence[str]] | None = None) -> None:
+        self.manifest = manifest
         self.numbers = numbers
         self._swept = swept or {}
         self._levels: dict[str, tuple[NDArray[Any], Indices]] = {}
@@ -31,11 +31,11 @@ class Cells:
         return len(self.numbers)
 
     def __getitem__(self, index: Any) -> "Cells":
-        return Cells(self.plan, self.numbers[index], self._swept)
+        return Cells(self.manifest, self.numbers[index], self._swept)
 
     def column(self, dimension: str) -> NDArray[Any]:
         """Each cell's agent number or axis value, with NaN for an axis that it lacks."""
-        grid = self.plan.grid
+        grid = self.manifest.grid
         if dimension == AGENT:
             return grid.agent_of(self.numbers)
         values = grid.column(dimension, self.numbers)
@@ -54,7 +54,7 @@ class Cells:
 
     @property
     def dimensions(self) -> list[str]:
-        return [AGENT, *self.plan.grid.axes]
+        return [AGENT, *self.manifest.grid.axes]
 
     @cached_property
     def varying(self) -> list[str]:
@@ -67,7 +67,7 @@ class Cells:
     @property
     def common_axes(self) -> list[str]:
         """Those that every cell has."""
-        return [name for name in self.plan.grid.axes if not np.isnan(self.levels(name)[0]).any()]
+        return [name for name in self.manifest.grid.axes if not np.isnan(self.levels(name)[0]).any()]
 
     def by_agent(self) -> Iterator[tuple[int, "Cells", slice]]:
         """Each agent's number, its cells, and where they are among these."""
@@ -107,18 +107,18 @@ class Cells:
         cell = self[[index]]
         values = {name: cell.column(name)[0] for name in dimensions if name != AGENT}
         return {
-            "agent": self.plan.grid.agents[cell.column(AGENT)[0]],
+            "agent": self.manifest.grid.agents[cell.column(AGENT)[0]],
             "filters": [f"{name}=={number(value)}" for name, value in values.items() if not np.isnan(value)],
         }
 
     def value_label(self, axis: str, value: float) -> str:
-        gaps = np.abs(self.plan.grid.axes[axis] - value)
+        gaps = np.abs(self.manifest.grid.axes[axis] - value)
         return rounded(value, gaps[gaps > 0].min(initial=np.inf))
 
     def _phrase(self, dimension: str, value: float) -> str:
         if dimension != AGENT:
             return f"{shortened(dimension)} = {self.value_label(dimension, value)}"
-        name, own = shortened(self.plan.grid.agents[int(value)]), self._swept.get(int(value))
+        name, own = shortened(self.manifest.grid.agents[int(value)]), self._swept.get(int(value))
         return f"{name} ({shortened(own[0])})" if own and any(own != axes for axes in self._swept.values()) else name
 
 

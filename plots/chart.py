@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from banditgrid.plots.text import METRICS
+from banditgrid.plots.text import Metric
 
 Chart = dict[str, Any]
 
@@ -95,9 +95,9 @@ def measure(name: str, **more: Any) -> Chart:
     return {"field": name, "type": "quantitative", **more}
 
 
-def metric_channel(metric: str, name: str = "value") -> Chart:
+def metric_channel(metric: Metric, name: str = "value") -> Chart:
     """A position that shows `metric`."""
-    title, is_share = METRICS[metric]
+    _, title, is_share = metric
     axis = {"tickCount": 6, **({"format": "~%"} if is_share else {})}
     return measure(name, title=title, scale={"zero": False}, axis=axis)
 

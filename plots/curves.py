@@ -11,14 +11,14 @@ from banditgrid.plots.cells import Cells, is_geometric
 from banditgrid.plots.chart import Drawing, data, measure
 from banditgrid.plots.reading import Columns, Reading, chosen_steps, metric_columns
 from banditgrid.plots.series import BANDS, MOST_POINTS, Series, level_layer, line_layers
-from banditgrid.plots.text import METRICS
+from banditgrid.plots.text import Metric
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 
 MOST_POINTS_PER_CURVE = 1_000
 
 
-def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
+def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
     lines = Series.arrange(selected, view.facet)
     cells = selected[lines.shown]
     recorded = chosen_steps(results, view)
@@ -33,12 +33,12 @@ def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
     axis = {"format": "~s" if steps[-1] >= 1e5 else ",d", "tickMinStep": 1, "tickCount": 5, "grid": False}
     x = measure("step", title="Step", scale=scale, axis=axis)
     layers = line_layers(x, metric, len(steps), reading.has_errors(metric))
-    caption = f"{METRICS[metric].title} by step; {reading.basis()}."
+    caption = f"{metric.title} by step; {reading.basis()}."
 
     if reading.has_errors(metric):
         caption += BANDS
-    ceiling, ceiling_caption = ceilings(cells)
-    if metric == "optimal" and np.isfinite(ceiling[line]).any():
+    ceiling, ceiling_caption = ceilings(cells, results.experiment.spec)
+    if metric.name == "optimal" and np.isfinite(ceiling[line]).any():
         # A rule is drawn for every row that has a value, so only each curve's first row has one.
         columns["ceiling"] = np.where(np.diff(line, prepend=-1) > 0, ceiling[line], np.nan)
         layers.append(level_layer(metric, "ceiling"))
@@ -61,7 +61,7 @@ def _thinned(steps: NDArray[np.int64], most: int, log: bool) -> NDArray[np.int64
     return steps[np.unique(steps.searchsorted(targets.round()))]
 
 
-def _read(results: Results, view: View, metric: str, cells: Cells, steps: NDArray[np.int64]) -> Reading:
+def _read(results: Results, view: View, metric: Metric, cells: Cells, steps: NDArray[np.int64]) -> Reading:
     def thin(piece: Mapping[str, Any]) -> Columns:
         keep = np.isin(piece["step"], steps)
         return {name: piece[name][keep] for name in ["row", *metric_columns(metric)]}

@@ -1,15 +1,15 @@
 """From an experiment's results and a view to a figure."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.running.plan import Plan
+from banditgrid.core.results.manifest import Manifest
 from banditgrid.plots import arms, curves, heatmap, intervals, study
 from banditgrid.plots.cells import Cells
 from banditgrid.plots.chart import CONFIG, Drawing, wrapped
 from banditgrid.plots.figure import Figure
-from banditgrid.plots.text import METRICS, shortened
+from banditgrid.plots.text import Metric, shortened
 from banditgrid.plots.view import Kind, View, check_choice
 from banditgrid.store.results import Results
 from banditgrid.store.selection import parse_filters, select_cells
@@ -20,17 +20,24 @@ OPTIONS = ("metric", "x", "y", "facet", "run", "log")
 @dataclass(frozen=True)
 class Plot:
     title: str
-    draw: Callable[[Results, View, str, Cells], Drawing]
+    draw: Callable[[Results, View, Metric, Cells], Drawing]
     options: Sequence[str]
     table: str
     usual_metric: str = "optimal"
 
-    def metrics(self, plan: Plan) -> list[str]:
+    def metrics(self, manifest: Manifest) -> dict[str, Metric]:
         if "metric" not in self.options:
-            return []
-        columns = plan.tables["summary" if self.table == "summary" else "curves"].columns
-        with_runs = self.table == "summary" and plan.spec.precision is not None
-        return [name for name in METRICS if name in columns and (name != "runs" or with_runs)]
+            return {}
+        metrics = _metrics(manifest, "curves" if self.table == "curves" else "summary")
+        if self.table == "comparison":
+            return {name: metrics[name] for name in manifest.compared}
+        with_runs = self.table == "summary" and manifest.precision is not None
+        return {name: metric for name, metric in metrics.items() if name != "runs" or with_runs}
+
+
+def _metrics(manifest: Manifest, table: str) -> dict[str, Metric]:
+    columns = sorted(manifest.tables[table].values.items(), key=lambda item: item[0] == "runs")
+    return {name: Metric(name, one.title, one.is_share) for name, one in columns if one.kind not in ("error", "bound")}
 
 
 PLOTS: dict[Kind, Plot] = {
@@ -43,29 +50,29 @@ PLOTS: dict[Kind, Plot] = {
 }
 
 
-def obstacle(kind: Kind, plan: Plan) -> str | None:
+def obstacle(kind: Kind, manifest: Manifest) -> str | None:
     """Why an experiment has no plot of this kind."""
-    if kind in ("arms", "regret") and plan.spec.method == "exact":
+    if kind in ("arms", "regret") and manifest.exact:
         return "an exact experiment plays no runs; simulate it to see them"
-    if kind == "comparison" and "comparison" not in plan.tables:
+    if kind == "comparison" and "comparison" not in manifest.tables:
         return "the spec asks for no comparison; add `compare: {baseline: AGENT}`"
-    if kind == "heatmap" and all(len(plan.grid.axes_of(agent)) < 2 for agent in range(len(plan.grid.agents))):
+    if kind == "heatmap" and all(len(manifest.grid.axes_of(agent)) < 2 for agent in range(len(manifest.grid.agents))):
         return "no agent's cells have two axes"
     return None
 
 
 def draw(results: Results, view: View) -> Figure:
     """Raises `QueryError` for a view that this experiment cannot show."""
-    plan = results.plan
-    parse_filters(view.filters, {column for table in plan.tables.values() for column in table.columns})
-    cells = Cells(plan, select_cells(plan, view.agent, view.filters))
+    manifest = results.manifest
+    parse_filters(view.filters, {column for table in manifest.tables for column in manifest.columns(table)})
+    cells = Cells(manifest, select_cells(manifest.grid, view.agent, view.filters))
     if len(cells) == 0:
         raise QueryError("no cell passes these filters")
     kind = view.kind or _fitting_kind(cells, view)
     plot = PLOTS[kind]
     _check(kind, view, cells)
-    metric = view.metric or (plan.spec.precision.metric if plan.spec.precision else plot.usual_metric)
-    drawing = plot.draw(results, view, metric, cells)
+    metric = view.metric or manifest.precision or plot.usual_metric
+    drawing = plot.draw(results, view, _metrics(manifest, "summary")[metric], cells)
 
     notes = list(drawing.left_out)
     if not results.complete:
@@ -93,7 +100,7 @@ def _fitting_kind(cells: Cells, view: View) -> Kind:
     if view.y or (view.log is None and _suits_heatmap(cells, view)):
         return "heatmap"
     swept = {tuple(own.varying_axes) for _, own, _ in cells.by_agent()} - {()}
-    has_curves = len(cells.plan.steps) > 1 and view.metric in (None, *PLOTS["curves"].metrics(cells.plan))
+    has_curves = len(cells.manifest.steps) > 1 and view.metric in (None, *PLOTS["curves"].metrics(cells.manifest))
     is_sweep = len(swept) > 1 or any(len(cells.values(axis)) > 12 for axis in cells.varying_axes)
     return "study" if view.x or (is_sweep and len(cells) > 8) or not has_curves else "curves"
 
@@ -104,10 +111,15 @@ def _suits_heatmap(cells: Cells, view: View) -> bool:
 
 
 def _check(kind: Kind, view: View, cells: Cells) -> None:
-    plot, plan = PLOTS[kind], cells.plan
-    if reason := obstacle(kind, plan):
+    plot, manifest = PLOTS[kind], cells.manifest
+    if reason := obstacle(kind, manifest):
         raise QueryError(f"there is no {kind} plot: {reason}")
-    choices = {"metric": plot.metrics(plan), "x": plan.grid.axes, "y": plan.grid.axes, "facet": cells.dimensions}
+    choices: dict[str, Iterable[str]] = {
+        "metric": plot.metrics(manifest),
+        "x": manifest.grid.axes,
+        "y": manifest.grid.axes,
+        "facet": cells.dimensions,
+    }
     for option in OPTIONS:
         if (value := getattr(view, option)) == getattr(View, option):
             continue

@@ -20,7 +20,7 @@ from banditgrid.plots.chart import (
     panel_layout,
 )
 from banditgrid.plots.reading import at_one_step
-from banditgrid.plots.text import METRICS, shortened
+from banditgrid.plots.text import Metric, shortened
 from banditgrid.plots.view import View, check_choice
 from banditgrid.store.results import Results
 
@@ -44,7 +44,7 @@ def widest_axes(cells: Cells, x: str | None = None, y: str | None = None) -> tup
     return None
 
 
-def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
+def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
     x, y = _axes(selected, view)
     # Laid out for all of the chosen cells, so those that are unfinished or fail a filter on a metric leave gaps.
     cells, left_out = _shown(selected, x, y, view.facet)
@@ -57,12 +57,12 @@ def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
         x=reading.cells.column(x),
         y=reading.cells.column(y),
         panel=panels[cells.numbers.searchsorted(reading.cells.numbers)],
-        value=reading.columns[metric],
+        value=reading.columns[metric.name],
     )
     chart = {"data": rows, **in_panels(_panel(cells, x, y, metric, min(side, LARGEST_PANEL)), labels, columns)}
     fixed = [name for name in cells.dimensions if name not in (x, y) and (name in across or name not in cells.varying)]
     chosen = {"x": x, "y": y, "facet": view.facet, "panels": [cells.query(first, fixed) for first in firsts(panels)]}
-    return Drawing(chart, f"{METRICS[metric].title} {reading.occasion()}.", cells.shared(), left_out, chosen)
+    return Drawing(chart, f"{metric.title} {reading.occasion()}.", cells.shared(), left_out, chosen)
 
 
 def _shown(cells: Cells, x: str, y: str, facet: str | None) -> tuple[Cells, list[str]]:
@@ -103,8 +103,8 @@ def _legible(cells: Cells, x: str, y: str) -> NDArray[np.bool_]:
     return keep
 
 
-def _panel(cells: Cells, x: str, y: str, metric: str, side: int) -> Chart:
-    title, is_share = METRICS[metric]
+def _panel(cells: Cells, x: str, y: str, metric: Metric, side: int) -> Chart:
+    _, title, is_share = metric
     legend = {"tickCount": 5, **({"format": "~%"} if is_share else {})}
     return {
         "width": side,

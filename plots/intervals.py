@@ -5,7 +5,7 @@ import numpy as np
 from banditgrid.plots.cells import Cells, spread
 from banditgrid.plots.chart import INK, PALETTE, Chart, Drawing, data, in_rows, measure, metric_channel
 from banditgrid.plots.reading import Columns, Reading
-from banditgrid.plots.text import METRICS, counted, shortened
+from banditgrid.plots.text import Metric, counted, shortened
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 
@@ -20,7 +20,7 @@ _SPREAD = [
 ]
 
 
-def regret(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
+def regret(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
     fields = {"p5": "regret_p5", "p50": "regret_p50", "p95": "regret_p95", "p99": "regret_p99", "mean": "regret"}
     pieces = results.select("summary", view.agent, view.filters)
     reading = Reading.of(results, "summary", pieces, ["step", "runs", *fields.values()])
@@ -52,27 +52,25 @@ def regret(results: Results, view: View, metric: str, selected: Cells) -> Drawin
     return _rows(reading.cells, columns, layers, f"Spread of regret among runs {reading.occasion()}.", view.width)
 
 
-def comparison(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
-    pieces = results.select("comparison", view.agent, [f"metric=={metric}", *view.filters])
+def comparison(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
+    pieces = results.select("comparison", view.agent, [f"metric=={metric.name}", *view.filters])
     reading = Reading.of(results, "comparison", pieces, ["difference", "low", "high"])
-    baseline = shortened(results.experiment.spec["compare"]["baseline"])
-    title = METRICS[metric].title
+    baseline = shortened(str(results.manifest.baseline))
+    title = metric.title
     columns = {"value": reading.columns["difference"], "low": reading.columns["low"], "high": reading.columns["high"]}
     x = metric_channel(metric) | {
         "title": f"{title}: difference from {baseline}",
         "scale": {"zero": True, "padding": 10},
     }
     zero = {"data": {"values": [{}]}, "mark": {"type": "rule", "color": INK}, "encoding": {"x": {"datum": 0}}}
-    caption = f"Paired differences from {baseline} after {counted(results.plan.steps[-1], 'step')}."
+    caption = f"Paired differences from {baseline} after {counted(results.manifest.steps[-1], 'step')}."
     return _estimates(reading.cells, columns, x, caption, view.width, zero)
 
 
-def means(reading: Reading, metric: str, width: int) -> Drawing:
+def means(reading: Reading, metric: Metric, width: int) -> Drawing:
     """What is left of a parameter study when no parameter varies."""
     x = metric_channel(metric) | {"scale": {"zero": False, "padding": 10}}
-    return _estimates(
-        reading.cells, reading.estimate(metric), x, f"{METRICS[metric].title} {reading.occasion()}.", width
-    )
+    return _estimates(reading.cells, reading.estimate(metric), x, f"{metric.title} {reading.occasion()}.", width)
 
 
 def _estimates(cells: Cells, columns: Columns, x: Chart, caption: str, width: int, *under: Chart) -> Drawing:

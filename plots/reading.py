@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.cells import Cells
-from banditgrid.plots.text import METRICS, counted
+from banditgrid.plots.text import Metric, counted
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 from banditgrid.store.selection import parse_filter
@@ -29,31 +29,31 @@ class Reading:
     @classmethod
     def of(cls, results: Results, table: str, pieces: Iterable[Mapping[str, Any]], names: Sequence[str]) -> "Reading":
         """Keeps only the columns in `names`, and of those only the ones that `table` has."""
-        layout = results.plan.tables[table]
-        names = ["row", *(name for name in names if name in layout.columns)]
+        manifest = results.manifest
+        names = ["row", *(name for name in names if name in manifest.columns(table))]
         kept = [[piece[name] for name in names] for piece in pieces if len(piece["row"])]
         if not kept:
             raise QueryError("no row passes these filters" if results.complete else "none of these cells has finished")
         columns = dict(zip(names, map(np.concatenate, zip(*kept, strict=True)), strict=True))
-        return cls(Cells(results.plan, columns.pop("row") // layout.rows_per_cell), columns)
+        return cls(Cells(manifest, columns.pop("row") // manifest.tables[table].rows_per_cell), columns)
 
     def __getitem__(self, index: Any) -> "Reading":
         return Reading(self.cells[index], {name: column[index] for name, column in self.columns.items()})
 
-    def estimate(self, metric: str) -> Columns:
+    def estimate(self, metric: Metric) -> Columns:
         """A metric's `value`, and the `low` and `high` ends of its 95% interval where it has one."""
-        value = self.columns[metric]
+        value = self.columns[metric.name]
         if not self.has_errors(metric):
             return {"value": value}
-        reach = Z_95 * self.columns[f"{metric}_se"]
+        reach = Z_95 * self.columns[f"{metric.name}_se"]
         low, high = value - reach, value + reach
-        if METRICS[metric].is_share:
+        if metric.is_share:
             low, high = low.clip(0, 1), high.clip(0, 1)
         return {"value": value, "low": low, "high": high}
 
-    def has_errors(self, metric: str) -> bool:
+    def has_errors(self, metric: Metric) -> bool:
         """Exact results, a single run and percentiles have none."""
-        return bool((self.columns.get(f"{metric}_se", np.zeros(0)) > 0).any())
+        return bool((self.columns.get(f"{metric.name}_se", np.zeros(0)) > 0).any())
 
     def basis(self) -> str:
         """What the values rest on."""
@@ -66,13 +66,13 @@ class Reading:
         return f"at step {self.columns['step'][0]:,}; {self.basis()}"
 
 
-def metric_columns(metric: str) -> list[str]:
-    return ["step", "runs", metric, f"{metric}_se"]
+def metric_columns(metric: Metric) -> list[str]:
+    return ["step", "runs", metric.name, f"{metric.name}_se"]
 
 
 def chosen_steps(results: Results, view: View) -> NDArray[np.int64]:
     """The recorded steps that the view's filters leave."""
-    steps = results.plan.steps
+    steps = results.manifest.steps
     for one in map(parse_filter, view.filters):
         if one.name == "step":
             steps = steps[one.holds(steps)]
@@ -81,11 +81,12 @@ def chosen_steps(results: Results, view: View) -> NDArray[np.int64]:
     return steps
 
 
-def at_one_step(results: Results, view: View, metric: str, cells: Cells) -> Reading:
+def at_one_step(results: Results, view: View, metric: Metric, cells: Cells) -> Reading:
     """A row per cell, at the last step that the view's filters leave."""
     step = chosen_steps(results, view)[-1]
-    table = "summary" if step == results.plan.steps[-1] else "curves"
-    if metric not in results.plan.tables[table].columns:
-        raise QueryError(f"{metric} is known only at the last step, not at step {step}")
-    pieces = results.select(table, view.agent, [f"step=={step}", *view.filters], cells.numbers)
+    table = "summary" if step == results.manifest.steps[-1] else "curves"
+    if metric.name not in results.manifest.tables[table].values:
+        raise QueryError(f"{metric.name} is known only at the last step, not at step {step}")
+    filters = [f"step=={step}", *view.filters] if table == "curves" else view.filters  # cells can end at other steps
+    pieces = results.select(table, view.agent, filters, cells.numbers)
     return Reading.of(results, table, pieces, metric_columns(metric))

@@ -7,6 +7,7 @@ import numpy as np
 
 from banditgrid.plots.cells import AGENT, Cells, Indices, among_few, firsts
 from banditgrid.plots.chart import PALETTE, Chart, in_panels, metric_channel, panel_layout, series_channel
+from banditgrid.plots.text import Metric
 
 MOST_PANELS = 12
 MOST_ORDERED_SERIES = 12  # along one axis, where a ramp of colours has a meaning
@@ -61,7 +62,7 @@ class Series:
         return chart
 
 
-def line_layers(x: Chart, metric: str, points: int, banded: bool) -> list[Chart]:
+def line_layers(x: Chart, metric: Metric, points: int, banded: bool) -> list[Chart]:
     """Lines through `value`, over bands from `low` to `high`."""
     band = {"x": x, "y": metric_channel(metric, "low"), "y2": {"field": "high"}}
     line = {"x": x, "y": metric_channel(metric)}
@@ -74,7 +75,7 @@ def line_layers(x: Chart, metric: str, points: int, banded: bool) -> list[Chart]
     return layers
 
 
-def level_layer(metric: str, field: str) -> Chart:
+def level_layer(metric: Metric, field: str) -> Chart:
     """A dashed level for each row that has `field`."""
     return {"mark": {"type": "rule", "strokeDash": [5, 4]}, "encoding": {"y": metric_channel(metric, field)}}
 

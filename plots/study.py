@@ -9,20 +9,20 @@ from banditgrid.plots.cells import Cells, among_few, is_geometric
 from banditgrid.plots.chart import Chart, Drawing, data, literal, measure
 from banditgrid.plots.reading import at_one_step
 from banditgrid.plots.series import BANDS, MOST_POINTS, Series, level_layer, line_layers
-from banditgrid.plots.text import METRICS, number, shortened
+from banditgrid.plots.text import Metric, number, shortened
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 
 MOST_POINTS_PER_LINE = 500
 
 
-def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
+def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
     reading = at_one_step(results, view, metric, selected)
     swept, position = _sweep(reading.cells, view)
     if not swept:
         return intervals.means(reading, metric, view.width)
     total = len(reading.cells)
-    lines = Series.arrange(Cells(results.plan, reading.cells.numbers, swept), view.facet)
+    lines = Series.arrange(Cells(results.manifest, reading.cells.numbers, swept), view.facet)
     reading, position = reading[lines.shown], position[lines.shown]
 
     line = lines.panel * len(lines.series_labels) + lines.series
@@ -36,7 +36,7 @@ def draw(results: Results, view: View, metric: str, selected: Cells) -> Drawing:
 
     columns = {"panel": lines.panel, "series": lines.series, "x": position, **reading.estimate(metric)}
     layers = line_layers(x, metric, np.bincount(line[keep]).max(), reading.has_errors(metric))
-    caption = f"{METRICS[metric].title} {reading.occasion()}." + (BANDS if reading.has_errors(metric) else "")
+    caption = f"{metric.title} {reading.occasion()}." + (BANDS if reading.has_errors(metric) else "")
     if np.isnan(position).any():
         columns["level"] = np.where(np.isnan(position), columns["value"], np.nan)
         layers.append(level_layer(metric, "level"))

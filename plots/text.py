@@ -4,22 +4,9 @@ from typing import NamedTuple
 
 
 class Metric(NamedTuple):
+    name: str
     title: str
-    is_share: bool = False
-
-
-METRICS = {
-    "optimal": Metric("Optimal pulls", is_share=True),
-    "reward": Metric("Reward"),
-    "average_reward": Metric("Average reward"),
-    "regret": Metric("Regret"),
-    "identified": Metric("Best arm identified", is_share=True),
-    "regret_p5": Metric("Regret, 5th percentile"),
-    "regret_p50": Metric("Median regret"),
-    "regret_p95": Metric("Regret, 95th percentile"),
-    "regret_p99": Metric("Regret, 99th percentile"),
-    "runs": Metric("Runs used"),
-}
+    is_share: bool
 
 
 def number(value: float) -> str:

@@ -143,7 +143,8 @@ class Service:
     def results(self, id: str) -> "Results":
         from banditgrid.store.results import Results  # only those who read results wait for Arrow to load
 
-        return Results(self.get(id), self.plan(id), Pages(self._database, id), self.settings.limits)
+        pages = Pages(self._database, id)
+        return Results(self.get(id), self._plans.manifest(id), pages, self.settings.limits, lambda: self.plan(id))
 
     def check_ready(self) -> None:
         """Raises unless experiments can be accepted and read, which takes the database but not the broker."""

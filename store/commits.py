@@ -48,7 +48,7 @@ class Commits:
             for name, rows in tables.items():
                 for page in encode(claim.experiment, name, rows):
                     connection.execute(_ADD_PAGE, page)
-            summary_rows.write(connection, claim.experiment, plan, tables["summary"])
+            summary_rows.write(connection, claim.experiment, plan.manifest, tables["summary"])
             if not is_whole(claim.chunk):
                 _parts(connection, claim).clear()
 

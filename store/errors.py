@@ -1,12 +1,16 @@
 """What the store refuses, one error for each kind of answer."""
 
-from banditgrid.core.errors import BanditgridError
+from banditgrid.core.errors import BanditgridError, QueryError
 
 
 class NotFound(BanditgridError, LookupError):
     @classmethod
     def experiment(cls, id: str) -> "NotFound":
         return cls(f"there is no experiment {id[:80]!r}")
+
+
+class OtherCode(QueryError):
+    """Playing an experiment's games takes the engine and the plug-ins that it was submitted with."""
 
 
 class KeyReused(BanditgridError):

@@ -5,20 +5,23 @@ import json
 import re
 import secrets
 from bisect import bisect
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from banditgrid.core.errors import QueryError
+from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.running.plan import Plan
+from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.database import Database, Now, Record
-from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
+from banditgrid.store.errors import Incompatible, KeyReused, NotFound, OtherCode, TooManyUnfinished
 from banditgrid.store.models import UNFINISHED, Status
-from banditgrid.store.schema import FORMAT, chunks, experiments, summary
+from banditgrid.store.schema import FORMAT, chunks, experiments, manifests, summary
 
 _LISTED_BYTES = 2**22
 
@@ -53,6 +56,18 @@ def _hash(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
+def code_difference(engine_version: int, needs: Mapping[str, str]) -> str | None:
+    """Why this process would not give the bits of the one that accepted an experiment, if it would not."""
+    if engine_version != ENGINE_VERSION:
+        return f"it was begun by engine version {engine_version}, and this is version {ENGINE_VERSION}"
+    for policy, fingerprint in needs.items():
+        if policy not in fingerprints():
+            return f"the plug-in of its policy {policy!r} is not installed"
+        if fingerprints()[policy] != fingerprint:
+            return f"the source of its policy {policy!r} has changed since it was submitted"
+    return None
+
+
 class Experiments:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -60,7 +75,7 @@ class Experiments:
     def add(self, request: Spec, plan: Plan, cutting: dict[str, float], key: str | None, most_unfinished: int) -> str:
         """Store `plan`, made from `request`, and return its id; or that of the experiment that has this `key`."""
         id = "e" + secrets.token_hex(6)  # the letter keeps spreadsheets and YAML from reading it as a number
-        request_hash, data = _hash(request.to_data()), plan.spec.to_data()
+        request_hash, data, manifest = _hash(request.to_data()), plan.spec.to_data(), plan.manifest.to_bytes()
         statement = insert(experiments).values(
             id=id,
             name=plan.spec.name,
@@ -81,6 +96,7 @@ class Experiments:
             with self._database.writing() as connection:
                 connection.execute(statement)  # first, so that a retry is recognised even when there is no room
                 _check_room(connection, most_unfinished)
+                connection.execute(insert(manifests), {"experiment": id, "data": manifest})
         except IntegrityError:
             with self._database.reading() as connection:
                 query = select(*experiments.c["id", "request_hash"]).where(experiments.c.idempotency_hash == _hash(key))
@@ -121,16 +137,26 @@ class Experiments:
         with self._database.reading() as connection:
             return dict(connection.execute(query).all())
 
+    def manifest(self, id: str) -> Manifest:
+        query = select(experiments.c.format, manifests.c.data).join(manifests).where(_named(id))
+        return Manifest.from_bytes(self._stored(id, query.execution_options(binary=True)).data)
+
     def spec(self, id: str) -> tuple[Spec, float, int]:
-        """The spec, and the seconds and threads that its chunks are cut for."""
-        query = select(*experiments.c["format", "spec", "chunk_seconds", "chunk_threads"]).where(_named(id))
+        """The spec, and the seconds and threads that its chunks are cut for. Raises OtherCode."""
+        columns = experiments.c["format", "spec", "engine_version", "needs", "chunk_seconds", "chunk_threads"]
+        row = self._stored(id, select(*columns).where(_named(id)))
+        if difference := code_difference(row.engine_version, row.needs):
+            raise OtherCode(f"experiment {id} cannot be played here: {difference}")
+        return validate(row.spec), row.chunk_seconds, row.chunk_threads
+
+    def _stored(self, id: str, query: Select[*tuple[Any, ...]]) -> Record:
         with self._database.reading() as connection:
             row = connection.execute(query).first()
         if row is None:
             raise NotFound.experiment(id)
         if row.format != FORMAT:
             raise Incompatible(f"experiment {id} is stored in format {row.format}; upgrade banditgrid to read it")
-        return validate(row.spec), row.chunk_seconds, row.chunk_threads
+        return row
 
     def end(self, id: str, status: Status, error: str | None = None) -> None:
         """Cancel or fail an experiment, unless it has ended. Its chunks stay, so that it can be resumed."""

@@ -11,23 +11,22 @@ import pyarrow as pa
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.kernel.transcript import Replay
-from banditgrid.core.results.tables import Coded, Rows, Table, joined, take
+from banditgrid.core.results.manifest import Manifest
+from banditgrid.core.results.outcomes import TABLES
+from banditgrid.core.results.tables import Coded, ColumnValues, Rows, Table, joined, take, take_columns
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.replay import replay
+from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.errors import NotFound
 from banditgrid.store.models import Experiment
 from banditgrid.store.pages import PAGE_ROWS, Pages, Span
 from banditgrid.store.selection import (
-    Cells,
-    Column,
     cell_columns,
     keep_rows,
     parse_filters,
     pick_cell,
     select_cells,
-    take_rows,
 )
 
 _PAGES_AT_ONCE = 500
@@ -44,17 +43,23 @@ class NoSuchTable(QueryError):
 
 
 class Results:
-    """What has been stored so far. `experiment` was read before any page, so `complete` never claims too much."""
+    """What has been stored so far. `experiment` was read before any page, so `complete` never claims too much.
 
-    def __init__(self, experiment: Experiment, plan: Plan, pages: Pages, limits: Limits) -> None:
+    Only a replay calls `open_plan`, which needs the code that played the experiment.
+    """
+
+    def __init__(
+        self, experiment: Experiment, manifest: Manifest, pages: Pages, limits: Limits, open_plan: Callable[[], Plan]
+    ) -> None:
         self.experiment = experiment
-        self.plan = plan
+        self.manifest = manifest
         self.limits = limits
         self.complete = experiment.status == "succeeded"
         self._pages = pages
+        self._open_plan = open_plan
 
     def read(
-        self, table: str, agent: str | None = None, filters: Collection[str] = (), cells: Cells | None = None
+        self, table: str, agent: str | None = None, filters: Collection[str] = (), cells: Ints | None = None
     ) -> pa.RecordBatchReader:
         """The rows that pass `agent` and `filters`, among the given `cells` if any. A bad query raises at once."""
         selected = self.select(table, agent, filters, cells)
@@ -73,7 +78,7 @@ class Results:
         schema = self._schema(table, complete)
         batches, next_cursor = [], None
         for columns in selected:
-            batches.append(_batch(schema, take_rows(columns, slice(limit))))
+            batches.append(_batch(schema, take_columns(columns, slice(limit))))
             if len(rows := np.asarray(columns["row"])) > limit:
                 next_cursor = f"{rows[limit]}{'' if complete else '-partial'}"
                 break
@@ -85,24 +90,26 @@ class Results:
         name: str,
         agent: str | None = None,
         filters: Collection[str] = (),
-        among: Cells | None = None,
+        among: Ints | None = None,
         first_row: int = 0,
-    ) -> Iterator[Mapping[str, Column]]:
+    ) -> Iterator[Mapping[str, ColumnValues]]:
         """Batches of NumPy columns, `row` among them. The query is checked now, and pages are read as they are due."""
-        table = self._table(name)
-        row_filters = [one for one in parse_filters(filters, table.columns) if one.name not in cell_columns(self.plan)]
-        cells = select_cells(self.plan, agent, filters)
+        table, grid = self._table(name), self.manifest.grid
+        parsed = parse_filters(filters, self.manifest.columns(name))
+        row_filters = [one for one in parsed if one.name not in cell_columns(grid)]
+        cells = select_cells(grid, agent, filters)
         if among is not None:
             cells = np.intersect1d(cells, among)
-        wanted = np.zeros(self.plan.cells, bool)
+        wanted = np.zeros(grid.cells, bool)
         wanted[cells] = True
 
         def in_cells(rows: Rows) -> Rows:
             keep = wanted[rows["row"] // table.rows_per_cell] & (rows["row"] >= first_row)
+            rows = {column: rows[column] for column in ("row", *table.values)}  # a later version may have stored more
             return rows if keep.all() else take(rows, keep)
 
-        def labelled(rows: Rows) -> Mapping[str, Column]:
-            return keep_rows({**rows, **table.labels(rows["row"])}, row_filters)
+        def labelled(rows: Rows) -> Mapping[str, ColumnValues]:
+            return keep_rows({**rows, **self.manifest.labels(name, rows["row"])}, row_filters)
 
         labelled({"row": np.zeros(0, np.int64), **dict.fromkeys(table.values, np.zeros(0))})  # tries each filter
         spans = self._spans(name, cells * table.rows_per_cell, table.rows_per_cell, first_row)
@@ -110,42 +117,47 @@ class Results:
 
     def replay(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> Replay:
         """One game of the cell that `agent` and `filters` pick, played again; or its first `steps`."""
-        if (stored := self.experiment.engine_version) != ENGINE_VERSION:
-            raise QueryError(f"engine version {stored} played this experiment, and version {ENGINE_VERSION} cannot")
-        return replay(self.plan, pick_cell(self.plan, agent, filters), run, self.limits, steps)
+        return replay(self._open_plan(), pick_cell(self.manifest.grid, agent, filters), run, self.limits, steps)
 
     def game(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> dict[str, Any]:
         """A replay's arrays, with the agent and the axis values of its cell."""
-        grid = self.plan.grid
-        cell = np.array([pick_cell(self.plan, agent, filters)])
+        grid = self.manifest.grid
+        cell = np.array([pick_cell(grid, agent, filters)])
         index = int(grid.agent_of(cell)[0])
         axes = {axis: float(grid.column(axis, cell)[0]) for axis in grid.axes_of(index)}
         arrays = self.replay(run, agent, filters, steps)._asdict()
         return {"agent": grid.agents[index], "axes": axes, "run": run, **arrays}
 
     def _table(self, name: str) -> Table:
-        if name not in self.plan.tables:
-            hint = "; a spec asks for it with `compare`" if name == "comparison" else ""
-            raise NoSuchTable(f"this experiment has {', '.join(self.plan.tables)}, but no table {name[:40]!r}{hint}")
-        return self.plan.tables[name]
+        tables = self.manifest.tables
+        if name not in tables:
+            asked_by = TABLES[name].asked_by if name in TABLES else None
+            hint = f"; a spec asks for it with {asked_by}" if asked_by else ""
+            raise NoSuchTable(f"this experiment has {', '.join(tables)}, but no table {name[:40]!r}{hint}")
+        return tables[name]
 
     def _schema(self, name: str, complete: bool) -> pa.Schema:
         table = self._table(name)
+        described = {
+            column: {"banditgrid.measured": "true", "banditgrid.title": one.title, "banditgrid.kind": one.kind}
+            for column, one in table.values.items()
+        }
         fields = [
-            pa.field(column, _TYPES[kind], metadata={"banditgrid.measured": "true"} if column in table.values else None)
-            for column, kind in table.columns.items()
+            pa.field(column, _TYPES[kind], metadata=described.get(column))
+            for column, kind in self.manifest.columns(name).items()
         ]
         metadata = {
             "experiment": self.experiment.id,
             "spec": json.dumps(self.experiment.spec),
-            "seed": str(self.plan.spec.seed),
+            "seed": str(self.experiment.spec["seed"]),
             "version": _VERSION,
             "engine_version": str(self.experiment.engine_version),
             "complete": json.dumps(complete),
+            "keys": json.dumps([] if name == "summary" else list(table.keys)),
         }
         return pa.schema(fields, {f"banditgrid.{key}": value for key, value in metadata.items()})
 
-    def _spans(self, name: str, starts: Cells, length: int, first_row: int) -> list[Span]:
+    def _spans(self, name: str, starts: Ints, length: int, first_row: int) -> list[Span]:
         """The pages that reach into the `length` rows after any of `starts`."""
         if len(starts) == 0:
             return []
@@ -176,11 +188,11 @@ def _in_order(spans: Sequence[Span], read: Callable[[Sequence[Span]], Iterable[R
             held = [take(rows, slice(due, None))] if held_rows else []
 
 
-def _batch(schema: pa.Schema, columns: Mapping[str, Column]) -> pa.RecordBatch:
+def _batch(schema: pa.Schema, columns: Mapping[str, ColumnValues]) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays([_array(columns[field.name], field.type) for field in schema], schema=schema)
 
 
-def _array(column: Column, kind: pa.DataType) -> pa.Array:
+def _array(column: ColumnValues, kind: pa.DataType) -> pa.Array:
     """Built from buffers, because `pa.array` imports pandas, which would cost every command a second."""
     if isinstance(column, Coded):
         names = [name.encode() for name in column.names]

@@ -15,7 +15,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"  # the latest migration
+REVISION = "0002"  # the latest migration
 VERSION_TABLE = "banditgrid_version"
 FORMAT = 1  # of stored specs and pages
 
@@ -59,6 +59,8 @@ experiments = Table(
     Index("experiments_by_status", "status", "number"),
     sqlite_autoincrement=True,
 )
+
+manifests = Table("manifests", metadata, _owner(primary_key=True), Column("data", LargeBinary, nullable=False))
 
 # Only chunks that are cut and not yet done have a row, so this table stays about twice as long as `workers`.
 chunks = Table(
@@ -132,6 +134,7 @@ summary = Table(
     Column("step", BigInteger, nullable=False),
     Column("runs", BigInteger),
     *(Column(name, Double) for name in SUMMARY_MEASURES),
+    Column("measures", JSON),  # an object of the measured columns that have none here, if there are any
     Index("summary_by_experiment", "experiment"),
 )
 

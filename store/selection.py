@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from banditgrid.core.comparisons import COMPARISONS, SYMBOLS, split_comparison
 from banditgrid.core.errors import QueryError
 from banditgrid.core.names import nearest
-from banditgrid.core.results.tables import Coded
-from banditgrid.core.running.plan import Plan
-
-Cells = NDArray[np.int64]
-Column = NDArray[Any] | Coded
+from banditgrid.core.planning.cells import CellLabels
+from banditgrid.core.results.tables import Coded, ColumnValues, take_columns
+from banditgrid.core.spec.domains import Ints
 
 MAX_FILTERS = 100
 
@@ -24,7 +22,7 @@ class Filter(NamedTuple):
     op: str
     value: str
 
-    def holds(self, column: Column) -> NDArray[np.bool_]:
+    def holds(self, column: ColumnValues) -> NDArray[np.bool_]:
         """Where `column` passes. As in SQL, a null passes no comparison."""
         compare = COMPARISONS[self.op]
         if isinstance(column, Coded):
@@ -60,15 +58,14 @@ def parse_filters(texts: Collection[str], columns: Collection[str]) -> list[Filt
     return filters
 
 
-def cell_columns(plan: Plan) -> list[str]:
+def cell_columns(grid: CellLabels) -> list[str]:
     """The columns that are the same in all rows of a cell."""
-    return ["agent", *plan.grid.axes]
+    return ["agent", *grid.axes]
 
 
-def select_cells(plan: Plan, agent: str | None, filters: Iterable[str]) -> Cells:
+def select_cells(grid: CellLabels, agent: str | None, filters: Iterable[str]) -> Ints:
     """The cells, in order, that pass `agent` and the filters on `cell_columns`. Others are left to the rows."""
-    grid = plan.grid
-    first, stop = 0, plan.cells
+    first, stop = 0, grid.cells
     if agent is not None:
         _check_known("agent", agent, grid.agents)
         first, stop = grid.starts[grid.agents.index(agent) :][:2]
@@ -81,33 +78,26 @@ def select_cells(plan: Plan, agent: str | None, filters: Iterable[str]) -> Cells
     return cells
 
 
-def pick_cell(plan: Plan, agent: str | None, filters: Collection[str]) -> int:
+def pick_cell(grid: CellLabels, agent: str | None, filters: Collection[str]) -> int:
     """The one cell that `agent` and `filters` leave."""
-    parse_filters(filters, cell_columns(plan))
-    cells = select_cells(plan, agent, filters)
+    parse_filters(filters, cell_columns(grid))
+    cells = select_cells(grid, agent, filters)
     if len(cells) == 0:
         raise QueryError("no cell passes these filters")
     if len(cells) > 1:
-        remedy = "name an agent" if np.ptp(plan.grid.agent_of(cells)) else _filters_to_add(plan, cells)
+        remedy = "name an agent" if np.ptp(grid.agent_of(cells)) else _filters_to_add(grid, cells)
         raise QueryError(f"{len(cells):,} cells match, but one is needed: {remedy}")
     return int(cells[0])
 
 
-def keep_rows(columns: Mapping[str, Column], filters: Iterable[Filter]) -> Mapping[str, Column]:
+def keep_rows(columns: Mapping[str, ColumnValues], filters: Iterable[Filter]) -> Mapping[str, ColumnValues]:
     for one in filters:
-        columns = take_rows(columns, one.holds(columns[one.name]))
+        columns = take_columns(columns, one.holds(columns[one.name]))
     return columns
 
 
-def take_rows(columns: Mapping[str, Column], index: Any) -> dict[str, Column]:
-    return {
-        name: Coded(column.codes[index], column.names) if isinstance(column, Coded) else column[index]
-        for name, column in columns.items()
-    }
-
-
-def _filters_to_add(plan: Plan, cells: Cells) -> str:
-    columns = {axis: plan.grid.column(axis, cells) for axis in plan.grid.axes}
+def _filters_to_add(grid: CellLabels, cells: Ints) -> str:
+    columns = {axis: grid.column(axis, cells) for axis in grid.axes}
     return "add filters such as " + ", ".join(f"{axis}=={at[0]}" for axis, at in columns.items() if np.ptp(at) > 0)
 
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from orjson import dumps
 from sqlalchemy import Connection
 
+from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.results.tables import Rows
-from banditgrid.core.running.plan import Plan
 from banditgrid.store.schema import SUMMARY_MEASURES
 
 _BATCH_BYTES = 2**22
@@ -21,8 +21,8 @@ _COPY_TRAILER = b"\xff\xff"
 Batch = dict[str, Any]
 
 
-def write(connection: Connection, experiment: str, plan: Plan, rows: Rows) -> None:
-    for batch in _batches(experiment, plan, rows):
+def write(connection: Connection, experiment: str, manifest: Manifest, rows: Rows) -> None:
+    for batch in _batches(experiment, manifest, rows):
         names = ", ".join(batch)
         if connection.dialect.name == "postgresql":
             with connection.connection.cursor().copy(f"COPY summary ({names}) FROM STDIN (FORMAT binary)") as copy:
@@ -33,18 +33,21 @@ def write(connection: Connection, experiment: str, plan: Plan, rows: Rows) -> No
             connection.exec_driver_sql(statement, list(zip(*columns, strict=False)))  # SQLite stores NaN as null
 
 
-def _batches(experiment: str, plan: Plan, rows: Rows) -> Iterator[Batch]:
-    grid = plan.grid
+def _batches(experiment: str, manifest: Manifest, rows: Rows) -> Iterator[Batch]:
+    grid, table = manifest.grid, manifest.tables["summary"]
+    others = [column for column in table.values if column not in ("runs", *SUMMARY_MEASURES)]
     for agent, (first, stop) in enumerate(pairwise(np.searchsorted(rows["row"], grid.starts).tolist())):
         name, axes = grid.agents[agent], grid.axes_of(agent)
-        size = max(1, _BATCH_BYTES // (300 + len(name) + sum(len(axis) + 24 for axis in axes)))
+        size = max(1, _BATCH_BYTES // (300 + len(name) + sum(len(column) + 24 for column in [*axes, *others])))
         for start in range(first, stop, size):
             part = {column: values[start : min(stop, start + size)] for column, values in rows.items()}
             cells = part["row"]
-            batch = {"experiment": experiment, "cell": cells, "agent": name, "step": np.int64(plan.spec.steps)}
+            batch = {"experiment": experiment, "cell": cells, "agent": name, "step": table.labels(cells)["step"]}
             batch["axes"] = _json_objects({axis: grid.column(axis, cells) for axis in axes})
             if not np.isnan(part["runs"][0]):
                 batch["runs"] = part["runs"].astype(np.int64)
+            if others:
+                batch["measures"] = _json_objects({column: part[column] for column in others})
             yield batch | {measure: part[measure] for measure in SUMMARY_MEASURES if measure in part}
 
 

@@ -1,5 +1,6 @@
-"""The register of what is measured. Accumulators, tables, routes, the client and plots all follow from it."""
+"""The registers of what is measured and of the tables that show it. Routes, the client and plots follow from them."""
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 Key = Literal["step", "arm"]
@@ -9,7 +10,33 @@ RUN: Scope = ()
 STEP: Scope = ("step",)
 ARM: Scope = ("arm",)
 
+Kind = Literal["mean", "proportion", "percentile", "error", "bound", "whole"]
+"""A proportion is the share of runs in which something holds, and a bound is an end of an interval."""
+
 PERCENTILES = (5, 50, 95, 99)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A measured column of a table."""
+
+    title: str
+    kind: Kind
+    is_share: bool = False
+    """It lies from 0 to 1, and is shown as a percentage."""
+    per_step: bool = False
+    """It is a total so far, divided by the step."""
+    among: str | None = None
+    """Only the runs that this mask picks count, so it can be null."""
+
+
+RUNS = {"runs": Column("Runs used", "whole")}
+COMPARISON = {
+    "difference": Column("Difference", "mean"),
+    "se": Column("Standard error", "error"),
+    "low": Column("Lower end of the 95% interval", "bound"),
+    "high": Column("Upper end of the 95% interval", "bound"),
+}
 
 
 class Outcome(NamedTuple):
@@ -33,12 +60,19 @@ class Outcome(NamedTuple):
         return self.of or self.name
 
     @property
-    def columns(self) -> tuple[str, ...]:
+    def columns(self) -> dict[str, Column]:
         if not self.title:
-            return ()
+            return {}
         if self.reducer == "sketch":
-            return tuple(f"{self.source}_p{level}" for level in PERCENTILES)
-        return (self.name,) if self.reducer == "sum" else (self.name, f"{self.name}_se")
+            return {f"{self.source}_p{level}": self._percentile(level) for level in PERCENTILES}
+        kind: Kind = "proportion" if self.reducer == "count" else "mean"
+        value = {self.name: Column(self.title, kind, self.is_share, self.per_step, self.among)}
+        error = {f"{self.name}_se": Column(f"{self.title}, standard error", "error")}
+        return value if self.reducer == "sum" else value | error
+
+    def _percentile(self, level: int) -> Column:
+        title = f"Median {self.title.lower()}" if level == 50 else f"{self.title}, {level}th percentile"
+        return Column(title, "percentile", self.is_share)
 
     @property
     def is_metric(self) -> bool:
@@ -84,4 +118,22 @@ OUTCOMES = {
         Outcome("final regret", "Regret", RUN, "sketch", of="regret"),
         Outcome("share", "Share of pulls", ARM, "sum", is_share=True, per_step=True),
     ]
+}
+
+
+class TableKind(NamedTuple):
+    description: str
+    keys: tuple[str, ...]
+    """The columns that tell the rows of one cell apart."""
+    scopes: tuple[Scope, ...] = ()
+    """Of the outcomes that it shows."""
+    asked_by: str | None = None
+    """What a spec needs in order to have it."""
+
+
+TABLES = {
+    "summary": TableKind("A row for each cell, at the last step.", (), (STEP, RUN)),
+    "curves": TableKind("A row for each cell and recorded step.", ("step",), (STEP,)),
+    "arms": TableKind("A row for each cell and arm.", ("arm",), (ARM,)),
+    "comparison": TableKind("Paired differences from the baseline agent.", ("metric",), asked_by="`compare`"),
 }

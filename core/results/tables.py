@@ -2,104 +2,126 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from banditgrid.core.planning.grid import Grid
-from banditgrid.core.results.outcomes import ARM, RUN, STEP, Outcome, Scope
-from banditgrid.core.spec.domains import Ints
-
-COMPARISON = ("difference", "se", "low", "high")
+from banditgrid.core.results.outcomes import COMPARISON, RUNS, STEP, TABLES, Column, Outcome
+from banditgrid.core.spec.domains import Bools, Ints
 
 Rows: TypeAlias = dict[str, NDArray[Any]]
 """The rising row numbers as `row`, and a table's values as floats, with NaN for null."""
 
 
-class TableKind(NamedTuple):
-    description: str
-    keys: tuple[str, ...]
-    """The columns that tell the rows of one cell apart."""
-    scopes: tuple[Scope, ...] = ()
-    """Of the outcomes that it shows."""
-
-
-TABLES = {
-    "summary": TableKind("A row for each cell, at the last step.", (), (STEP, RUN)),
-    "curves": TableKind("A row for each cell and recorded step.", ("step",), (STEP,)),
-    "arms": TableKind("A row for each cell and arm.", ("arm",), (ARM,)),
-    "comparison": TableKind("Paired differences from the baseline agent, if the spec has `compare`.", ("metric",)),
-}
-
-
-class Coded(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Coded:
     """A column of text, as indices into `names`."""
 
     codes: Ints
     names: list[str]
 
 
+ColumnValues: TypeAlias = NDArray[Any] | Coded
+
+
+@dataclass(frozen=True, eq=False)
+class Key:
+    """What tells the rows of a cell apart, such as the recorded step. The cells of one group have the same labels."""
+
+    sizes: Ints
+    """How many places each group has."""
+    groups: Ints | None = None
+    """Each cell's, unless there is only one."""
+    labels: dict[str, Ints | Coded] = field(default_factory=dict)
+    """Columns, as [group, place]. If none has the key's own name, that column is the place."""
+
+    @classmethod
+    def counting(cls, sizes: Ints) -> "Key":
+        """Places from 0, so many for each cell."""
+        distinct, groups = np.unique(sizes, return_inverse=True)
+        return cls(distinct, groups if len(distinct) > 1 else None)
+
+    @classmethod
+    def listing(cls, name: str, labels: Ints | list[str]) -> "Key":
+        """The same labels for every cell."""
+        column = Coded(np.arange(len(labels))[None], labels) if isinstance(labels, list) else labels[None]
+        return cls(np.array([len(labels)]), None, {name: column})
+
+    @property
+    def size(self) -> int:
+        return int(self.sizes.max())
+
+    def group_of(self, cells: Ints) -> Ints:
+        return np.zeros_like(cells) if self.groups is None else self.groups[cells]
+
+    def size_of(self, cells: Ints) -> Ints:
+        return self.sizes[self.group_of(cells)]
+
+    def last(self) -> "Key":
+        """Only each group's last place."""
+        at = np.arange(len(self.sizes))[:, None], self.sizes[:, None] - 1
+        return Key(np.ones_like(self.sizes), self.groups, take_columns(self.labels, at))
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Row number r belongs to cell r // rows_per_cell. A cell has a row for each combination of `keys`."""
+    """Row number r belongs to cell r // rows_per_cell. A cell has a row for each combination of its `keys`."""
 
-    grid: Grid
-    keys: Mapping[str, Ints | list[str]]
-    values: tuple[str, ...]
+    keys: dict[str, Key]
+    values: dict[str, Column]
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(map(len, self.keys.values()))
+        return tuple(key.size for key in self.keys.values())
 
     @property
     def rows_per_cell(self) -> int:
         return math.prod(self.shape)
 
-    @property
-    def columns(self) -> dict[str, str]:
-        """Each column's type, in the order that they are shown."""
-        return {
-            "agent": "string",
-            **dict.fromkeys(self.grid.axes, "float64"),
-            **{key: "string" if isinstance(labels, list) else "int64" for key, labels in self.keys.items()},
-            **{name: "int64" if name == "runs" else "float64" for name in self.values},
-        }
+    def labels(self, rows: Ints) -> dict[str, ColumnValues]:
+        """The columns that the keys give."""
+        cells, within = np.divmod(rows, self.rows_per_cell)
+        found: dict[str, ColumnValues] = {}
+        for (name, key), places in zip(self.keys.items(), np.unravel_index(within, self.shape), strict=True):
+            found |= {name: places, **take_columns(key.labels, (key.group_of(cells), places))}
+        return found
 
-    def labels(self, rows: Ints) -> dict[str, NDArray[Any] | Coded]:
-        cells, *places = np.unravel_index(rows, (self.grid.cells, *self.shape))
-        return {
-            "agent": Coded(self.grid.agent_of(cells), self.grid.agents),
-            **{axis: self.grid.column(axis, cells) for axis in self.grid.axes},
-            **{
-                key: Coded(at, labels) if isinstance(labels, list) else labels[at]
-                for (key, labels), at in zip(self.keys.items(), places, strict=True)
-            },
-        }
-
-    def rows(self, cells: Ints, values: Mapping[str, NDArray[Any]], present: NDArray[np.bool_] | None = None) -> Rows:
-        """The rows of rising `cells`, from values that broadcast to [cell, row]."""
-        numbers = cells[:, None] * self.rows_per_cell + np.arange(self.rows_per_cell)
+    def rows(self, cells: Ints, values: Mapping[str, NDArray[Any]], present: Bools | None = None) -> Rows:
+        """The rows of rising `cells`, from values that broadcast to [cell, row], but for places that a cell lacks."""
+        within = np.arange(self.rows_per_cell)
+        for key, places in zip(self.keys.values(), np.unravel_index(within, self.shape), strict=True):
+            if np.ptp(key.sizes):
+                present = (places < key.size_of(cells)[:, None]) & (True if present is None else present)
+        numbers = cells[:, None] * self.rows_per_cell + within
         columns = {"row": numbers} | {name: np.asarray(values[name], np.float64) for name in self.values}
         spread = {name: np.broadcast_to(column, numbers.shape) for name, column in columns.items()}
         return {name: column.ravel() if present is None else column[present] for name, column in spread.items()}
 
 
-def tables_of(outcomes: Sequence[Outcome], grid: Grid, steps: Ints, arms: int, compared: bool) -> dict[str, Table]:
+def tables_of(outcomes: Sequence[Outcome], keys: Mapping[str, Key], compared: bool) -> dict[str, Table]:
     """Each table that has something to show."""
-    tables, labels = {}, {"step": steps, "arm": np.arange(arms)}
+    tables = {}
     for name, kind in TABLES.items():
-        if columns := [column for one in outcomes if one.scope in kind.scopes for column in one.columns]:
-            keys = {key: labels[key] for key in kind.keys} or {"step": steps[-1:]}
-            tables[name] = Table(grid, keys, tuple(dict.fromkeys(["runs"] * (STEP in kind.scopes) + columns)))
+        if columns := dict(column for one in outcomes if one.scope in kind.scopes for column in one.columns.items()):
+            own = {key: keys[key] for key in kind.keys} or {"step": keys["step"].last()}
+            tables[name] = Table(own, (RUNS if STEP in kind.scopes else {}) | columns)
     if compared:
-        tables["comparison"] = Table(grid, {"metric": [one.name for one in outcomes if one.is_metric]}, COMPARISON)
+        metrics = Key.listing("metric", [one.name for one in outcomes if one.is_metric])
+        tables["comparison"] = Table({"metric": metrics}, COMPARISON)
     return tables
 
 
 def take(rows: Rows, index: Any) -> Rows:
     return {name: column[index] for name, column in rows.items()}
+
+
+def take_columns(columns: Mapping[str, ColumnValues], index: Any) -> dict[str, ColumnValues]:
+    return {
+        name: Coded(column.codes[index], column.names) if isinstance(column, Coded) else column[index]
+        for name, column in columns.items()
+    }
 
 
 def joined(pieces: Sequence[Rows]) -> Rows:

@@ -2,14 +2,18 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from banditgrid.core.errors import SpecError
 from banditgrid.core.names import nearest
 from banditgrid.core.planning.setup import Setup
-from banditgrid.core.results.outcomes import RUN, STEP, Outcome
-from banditgrid.core.results.tables import COMPARISON, tables_of
+from banditgrid.core.results.manifest import Manifest
+from banditgrid.core.results.outcomes import COMPARISON, RUN, STEP, Outcome
+from banditgrid.core.results.tables import Key, tables_of
 from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Ints
+from banditgrid.core.spec.family import Bounds
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.studies.register import study_of
@@ -26,13 +30,15 @@ class Plan(Setup):
         super().__init__(spec, limits or Limits.none())
         self.study = study_of(self)
         self.exact = self.study.exact
-        self.tables = tables_of(self.study.outcomes, self.grid, self.steps, int(self.arms.max()), bool(spec.compare))
+        keys = {"step": Key.listing("step", self.steps), "arm": Key.counting(self.arms)}
+        self.tables = tables_of(self.study.outcomes, keys, bool(spec.compare))
         self._check_axis_names()
         self.precision_outcome = self._outcome_named(spec.precision.metric) if spec.precision else None
         self.study.check()
 
     def _check_axis_names(self) -> None:
-        taken = _RESERVED.union(["agent"], *((*table.keys, *table.values) for table in self.tables.values()))
+        no_rows = self.steps[:0]
+        taken = _RESERVED.union(["agent"], *((*table.labels(no_rows), *table.values) for table in self.tables.values()))
         for name in taken.intersection(self.grid.axes):
             raise SpecError.at(("grid", name), f"an axis cannot be named {shown(name)}, like a column of the results")
 
@@ -43,6 +49,28 @@ class Plan(Setup):
                 ("precision", "metric"), f"unknown metric {shown(name)}; {nearest(name, known, what='metrics')}"
             )
         return known[name]
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        spec = self.spec
+        return Manifest(
+            self.grid,
+            self.tables,
+            self.exact,
+            baseline=spec.compare.baseline if spec.compare else None,
+            precision=spec.precision.metric if spec.precision else None,
+            rewards=self._reward_bounds(),
+        )
+
+    def _reward_bounds(self) -> list[float]:
+        if self.lineup.binary:
+            return [0.0, 1.0]
+        bounds = Bounds(self.grid.lookup(np.arange(self.cells)))
+        supports = (template.support(bounds) for _, template in self.lineup.templates())
+        ends = np.array([(np.min(support.low), np.max(support.high)) for support in supports])
+        wander = np.inf if self.spec.bandit.drift else 0
+        ends = np.where(np.isnan(ends), [-np.inf, np.inf], ends)  # as for parameters that change with t
+        return [float(ends[:, 0].min() - wander), float(ends[:, 1].max() + wander)]
 
     @property
     def needs(self) -> dict[str, str]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from banditgrid.core.results.outcomes import RUN
+from banditgrid.core.results.outcomes import RUN, TABLES
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.results.statistics import estimates, student_t
-from banditgrid.core.results.tables import TABLES, Rows
+from banditgrid.core.results.tables import Rows
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Floats, Ints
 
@@ -26,9 +26,7 @@ def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
             series = slice(None) if kind.keys else slice(-1, None)
             columns = {column: values[:, series] for (scope, column), values in found.items() if scope in kind.scopes}
             columns["runs"] = np.full((1, 1), np.nan) if plan.exact else runs.astype(np.float64)
-            arms = np.arange(table.rows_per_cell) % table.shape[-1]
-            present = arms < plan.arms[cells, None] if "arm" in kind.keys else None
-            tables[name] = table.rows(cells, columns, present)
+            tables[name] = table.rows(cells, columns)
     if plan.spec.compare:
         others = plan.baselines[cells] != cells
         columns = {name: values[order][others] for name, values in _comparison(plan, partial).items()}

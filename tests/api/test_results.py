@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import delete, insert
 
-from banditgrid.core.errors import QueryError
 from banditgrid.core.running.plan import Plan
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
@@ -53,7 +53,7 @@ class Stored:
 
     def results(self, **changes):
         experiment = self.service.get(self.id).model_copy(update=changes)
-        return Results(experiment, self.plan, Pages(self.database, self.id), self.service.settings.limits)
+        return Results(experiment, self.plan.manifest, Pages(self.database, self.id), Limits(), lambda: self.plan)
 
 
 def pages_read(monkeypatch):
@@ -154,13 +154,6 @@ def test_an_experiment_deleted_meanwhile_is_an_error_and_not_an_empty_table(serv
         begun.read_all()
     with pytest.raises(NotFound):
         results.read("curves")
-
-
-def test_another_engine_version_is_read_but_not_replayed(stored):
-    results = stored.results(engine_version=0)
-    assert results.read("summary").read_all().num_rows == 6
-    with pytest.raises(QueryError, match="engine version 0"):
-        results.replay(0, "=1+1", ["left==0"])
 
 
 def test_exporting_does_not_import_pandas(stored):

@@ -51,19 +51,19 @@ def planned(data):
     return Plan(validate(data), Limits())
 
 
-def frame(table, rows):
+def frame(manifest, table, rows):
     """Stored rows with their labels, in the table's order of columns."""
-    columns = table.labels(rows["row"]) | rows
+    columns = manifest.labels(table, rows["row"]) | rows
     for name, column in columns.items():
         if isinstance(column, Coded):
             columns[name] = np.array(column.names, dtype=object)[column.codes]
-    return pd.DataFrame({name: columns[name] for name in table.columns})
+    return pd.DataFrame({name: columns[name] for name in manifest.columns(table)})
 
 
 def run(data, **options):
     """Every table of a spec, by name."""
     plan = planned(data)
-    return {name: frame(plan.tables[name], rows) for name, rows in run_whole(plan, **options).items()}
+    return {name: frame(plan.manifest, name, rows) for name, rows in run_whole(plan, **options).items()}
 
 
 def over_seeds(data, table, seeds):
@@ -71,7 +71,7 @@ def over_seeds(data, table, seeds):
     plan, found = planned(data), []
     for seed in range(seeds):
         plan.spec = plan.spec.model_copy(update={"seed": seed})
-        found.append(frame(plan.tables[table], run_whole(plan)[table]))
+        found.append(frame(plan.manifest, table, run_whole(plan)[table]))
     assert_same_bits(found[-1], run(data | {"seed": seeds - 1})[table])
     return pd.concat(found)
 

@@ -61,12 +61,12 @@ def test_policies_are_listed_by_what_they_need_and_allow(lead, flag):
 
 
 def test_every_result_column_is_described():
-    tables, named = (
-        planned(spec(None, GREEDY, EXPLORER, compare={"baseline": "greedy"})).tables,
+    manifest, named = (
+        planned(spec(None, GREEDY, EXPLORER, compare={"baseline": "greedy"})).manifest,
         names_in(page("results")),
     )
-    columns = {column.removesuffix("_se") for table in tables.values() for column in table.columns}
-    assert columns | tables.keys() <= set(named)
+    columns = {column.removesuffix("_se") for table in manifest.tables for column in manifest.columns(table)}
+    assert columns | manifest.tables.keys() <= set(named)
 
 
 def test_every_example_is_described():

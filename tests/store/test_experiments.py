@@ -6,11 +6,13 @@ import pytest
 from sqlalchemy import delete, func, select, text, update
 
 from banditgrid.core.errors import QueryError
+from banditgrid.core.results.outcomes import STEP, Outcome
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
+from banditgrid.core.studies.game.study import Game
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
-from banditgrid.store import experiments, schema
+from banditgrid.store import experiments, schema, summary_rows
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
 from benchmarks.measure import example
 from tests.core.support import page
@@ -58,6 +60,36 @@ def test_an_experiment_of_another_engine_is_not_resumed_and_says_why(service, da
     run(service, studies.study())
     assert service.get(id).status == "queued"
     assert "engine version 0" in service.get(id).waiting
+
+
+def test_an_experiment_of_another_engine_is_read_but_not_replayed(service, database):
+    id = run(service, studies.study()).id
+    with database.writing() as connection:
+        connection.execute(update(schema.experiments).values(engine_version=0))
+    with Service(service.settings) as upgraded:
+        assert upgraded.results(id).read("summary").read_all().num_rows == 2
+        with pytest.raises(QueryError, match="engine version 0"):
+            upgraded.results(id).replay(0, None, ["left==0.3"])
+
+
+def test_results_read_as_they_were_stored_whatever_the_register_has_become(service, monkeypatch):
+    agents = [{"name": str(epsilon), "policy": "epsilon_greedy", "epsilon": epsilon} for epsilon in (0.1, 0.2)]
+    id = run(service, studies.study(agents=agents, compare={"baseline": "0.1"})).id
+    before = {table: service.results(id).read(table).read_all() for table in ("summary", "comparison")}
+    outcomes = [Outcome("luck", "Luck", STEP), *reversed(service.plan(id).study.outcomes)]
+    monkeypatch.setattr(Game, "outcomes", outcomes)
+    with Service(service.settings) as upgraded:
+        assert all(upgraded.results(id).read(table).read_all() == rows for table, rows in before.items())
+
+
+def test_an_outcome_with_no_sql_column_is_in_measures(service, database, monkeypatch):
+    monkeypatch.setattr(summary_rows, "SUMMARY_MEASURES", schema.SUMMARY_MEASURES[2:])
+    id = run(service, studies.study(runs=1, grid={"left": [0.5]})).id
+    with database.reading() as connection:
+        assert connection.scalar(select(schema.summary.c.measures).filter_by(experiment=id)) == {
+            "optimal": 1,
+            "optimal_se": None,
+        }
 
 
 def test_a_key_names_one_spec_and_is_honoured_even_when_the_service_is_full(service):
