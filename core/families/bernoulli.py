@@ -17,7 +17,7 @@ class Bernoulli(Family):
 
     nanoseconds = 0.0
     closed_form = True
-    only_mean = True
+    binary = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

@@ -12,8 +12,8 @@ from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample, by_value
 from banditgrid.core.lanes.values import F64, U32, Value, where
 from banditgrid.core.spec.base import Many, Number, refuse
-from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Bools, Floats, Interval
-from banditgrid.core.spec.family import Bounds, Distribution, Family, Lookup, Parameter, Source, stacked
+from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Bools, Domain, Floats, Interval
+from banditgrid.core.spec.family import Bounds, Distribution, Family, Lookup, Source, stacked
 
 
 class Discrete(Family):
@@ -33,7 +33,8 @@ class Discrete(Family):
             refuse(f"{len(self.weights)} weights do not match {len(self.values)} values", "weights")
         return self
 
-    def parameters(self) -> dict[str, Parameter]:
+    @classmethod
+    def own_domains(cls) -> dict[str, Domain]:
         """None: its lists are one arm's table."""
         return {}
 
@@ -55,14 +56,15 @@ class Discrete(Family):
         weights = self._weights(lookup)
         return np.asarray((values * weights).cumsum(1)[:, -1] / weights.cumsum(1)[:, -1])
 
-    def arguments(self, lay_out: Callable[[Source], int]) -> list[Source | Family]:
-        return [
-            lambda lookup: self._average(lookup, self._values(lookup)),
-            lambda lookup: self._average(lookup, abs(self._values(lookup))) * math.sqrt(len(self.values)),
-            lay_out(self._cumulative),
-            lay_out(self._values),
-            len(self.values),
-        ]
+    def arguments(self, lay_out: Callable[[Source], int]) -> dict[str, Source | Family]:
+        return {
+            "mean": lambda lookup: self._average(lookup, self._values(lookup)),
+            "rounding": lambda lookup: self._average(lookup, abs(self._values(lookup))) * math.sqrt(len(self.values)),
+            "cumulative": lay_out(self._cumulative),
+            "values": lay_out(self._values),
+            "length": len(self.values),
+            **super().arguments(lay_out),
+        }
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

@@ -1,5 +1,7 @@
 from typing import Annotated, Literal
 
+import numpy as np
+
 from banditgrid.core.lanes.maths import fused, maximum, sqrt
 from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample
@@ -38,7 +40,8 @@ class Gaussian(Family):
 
     def support(self, bounds: Bounds) -> Interval:
         mean, spread = bounds(self.mean), bounds.spread(bounds(self.std).high)
-        return Interval(mean.low - spread, mean.high + spread)
+        low, high = (np.where(spread == np.inf, 0, end) for end in (mean.low, mean.high))  # even if t decides the mean
+        return Interval(low - spread, high + spread)
 
     def noise(self, bounds: Bounds) -> Amount:
         return bounds(self.std).low

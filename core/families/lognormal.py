@@ -1,5 +1,5 @@
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
 from banditgrid.core.errors import Location
@@ -39,3 +39,8 @@ class Lognormal(Family):
         yield least > math.log(1e100), (), "its mean, exp(mu + sigma^2 / 2), passes the limit of 1e100"
         most = bounds(self.mu).high + 0.5 * bounds(self.sigma).high ** 2
         yield most < math.log(1e-100), (), "its mean, exp(mu + sigma^2 / 2), is below the limit of 1e-100"
+
+    @classmethod
+    def faults_in_time(cls, parameters: Mapping[str, Value]) -> Iterator[tuple[Value, str]]:
+        exponent = parameters["mu"] + 0.5 * parameters["sigma"] * parameters["sigma"]
+        yield abs(exponent) > math.log(1e100), "a lognormal arm's mean is outside the limits of 1e-100 and 1e100"

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
 from banditgrid.core.errors import Location
@@ -37,3 +37,7 @@ class Uniform(Family):
 
     def faults(self, bounds: Bounds) -> Iterator[tuple[bool | Bools, Location, str]]:
         yield bounds(self.low).high > bounds(self.high).low, ("low",), "low must never be above high"
+
+    @classmethod
+    def faults_in_time(cls, parameters: Mapping[str, Value]) -> Iterator[tuple[Value, str]]:
+        yield parameters["low"] > parameters["high"], "a uniform arm's low is above its high"

@@ -8,11 +8,14 @@ import numpy as np
 from banditgrid.core.errors import Location, Problem, SpecError
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup
+from banditgrid.core.planning.naming import misnamed
 from banditgrid.core.spec.arithmetic import is_axis, names_in, uses_t
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, Ints, Leaf, axes_in, domains, leaves
 from banditgrid.core.spec.family import Bounds, Family
 from banditgrid.core.spec.model import MOST_PROBLEMS, Spec
+
+_TAKING_T = "parameters of arms (but not the lists of discrete), epsilon, temperature, c, power and thresholds of stop"
 
 
 def refuse_any(problems: Iterator[Problem]) -> None:
@@ -27,8 +30,7 @@ def misplaced_names(spec: Spec) -> Iterator[Problem]:
             continue
         names = names_in(number)
         if "t" in names and not domain.timed:
-            places = "the parameters of arms, epsilon, temperature, c, power and the thresholds of stop"
-            yield Problem.at(location, f"{shown(number)} cannot depend on t, as only {places} can")
+            yield Problem.at(location, f"{shown(number)} cannot depend on t; that is only for {_TAKING_T}")
         counts_arms = location[:2] == ("bandit", "arms") and location[-1] == "count"
         if counts_arms and ("arms" in names or ("steps" in names and "arms" in names_in(spec.steps))):
             yield Problem.at(location, f"{shown(number)} depends on the number of arms, which it helps to make")
@@ -89,6 +91,7 @@ class Mismatches:
         for location, template in self._lineup.templates():
             yield from self._of_template(location, template)
         yield from self._of_changes()
+        yield from misnamed(self._spec.bandit, self._lineup, self._lookup)
         yield from self._of_agents()
         if self._spec.bandit.drift and all(entry.family.family != "gaussian" for entry in self._lineup.entries):
             yield Problem.at(("bandit", "drift"), "drift moves the means of gaussian arms, and there are none")
@@ -96,8 +99,6 @@ class Mismatches:
     def _of_template(self, location: Location, template: Family) -> Iterator[Problem]:
         for name, parameter in template.parameters().items():
             if isinstance(parameter, Family):
-                if parameter.count is not None:
-                    yield Problem.at((*location, name, "count"), "a drawn parameter takes no count; its arm does")
                 yield from self._of_template((*location, name), parameter)
                 domain = domains(type(template))[name]
                 if (bad := ~domain.holds(parameter.support(self._bounds))).any():
@@ -128,7 +129,7 @@ class Mismatches:
                 yield Problem.at(("agents", index, "initial"), cause)
         bounded = np.repeat([agent.unit_rewards for agent in agents], np.diff(grid.starts))
         for _, template in self._lineup.templates() if bounded.any() and not self._lineup.binary else ():
-            support = template.support(self._bounds)
+            support = template.pays(self._bounds)
             if np.any(outside := (support.low < 0) | (support.high > 1)) and (bad := outside & bounded).any():
                 index = int(grid.agent_of(np.flatnonzero(bad))[0])
                 cause = f"needs rewards between 0 and 1, but {self._described(template, bad)} can pay others"

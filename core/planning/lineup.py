@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from banditgrid.core.errors import Location, SpecError
+from banditgrid.core.spec.arithmetic import uses_t
 from banditgrid.core.spec.domains import Amount, Bools, any_axis, leaves
 from banditgrid.core.spec.family import Bounds, Family, Lookup
 from banditgrid.core.spec.model import Bandit
@@ -68,10 +69,12 @@ class Lineup:
             self.epochs.append(epoch(("bandit", "changes", index), change.at, change.arms))
         self.entries = [entry for epoch in self.epochs for entry in epoch.entries]
         self.families = list(dict.fromkeys(type(entry.family) for entry in self.entries))
-        self.binary = all(entry.family.family == "bernoulli" for entry in self.entries)
+        self.binary = all(family.binary for family in self.families)
         self.continuous = all(family.continuous for family in self.families)
         self.can_be_noisy = all(family.noise is not Family.noise for family in self.families)
-        self.still = len(self.epochs) == 1 and bandit.drift is None and bandit.turnover is None
+        self.named = any(entry.family.names for entry in self.epochs[0].entries)
+        self.timed = any(uses_t(leaf.number) for entry in self.entries for leaf in leaves(entry.family))
+        self.still = len(self.epochs) == 1 and bandit.drift is None and bandit.turnover is None and not self.timed
 
     def templates(self) -> Iterator[tuple[Location, Family]]:
         return ((entry.location, template) for entry in self.entries for template in entry.templates)
@@ -82,10 +85,10 @@ class Lineup:
         found, likely = Payoffs(True, 0, np.inf), Bounds(lookup, tail=6)
         swept_last = sorted(self.entries, key=lambda entry: entry.swept_numbers > 0)  # until then, `found` is small
         for template in (template for entry in swept_last for template in entry.templates):
-            usual = template.support(likely)
+            usual = template.pays(likely)
             found = Payoffs(
                 found.whole & usual.whole,
                 np.maximum(found.size, np.maximum(-usual.low, usual.high)),
-                np.minimum(found.noise, template.noise(likely)),
+                np.minimum(found.noise, template.noise(likely) if template.chance is None else 0),
             )
         return found

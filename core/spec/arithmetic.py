@@ -6,6 +6,8 @@ from functools import lru_cache
 from banditgrid.core.spec.formula import Term, parse_arithmetic
 from banditgrid.core.spec.functions import Functions, X
 
+BLANK = Term("")
+
 
 @lru_cache(2**16)
 def names_in(number: float | str) -> frozenset[str]:
@@ -45,6 +47,6 @@ def shape_of(text: str) -> tuple[Term, list[float | str]]:
         if part.arguments or part.head == "t":
             return Term(part.head, tuple(map(blanked, part.arguments)))
         given.append(part.head)
-        return Term("")
+        return BLANK
 
     return blanked(parse_arithmetic(text)), given

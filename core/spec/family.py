@@ -14,8 +14,20 @@ from banditgrid.core.errors import Location
 from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample, one_by_one
 from banditgrid.core.lanes.values import Value
-from banditgrid.core.spec.base import NUMBER, Checked, Model, Number, or_list, refuse, tag_of, tagged
-from banditgrid.core.spec.domains import COUNT, Amount, Bools, Floats, Interval, domains
+from banditgrid.core.spec.arithmetic import uses_t
+from banditgrid.core.spec.base import NUMBER, Checked, Model, Number, or_list, refuse, tag_of, tagged, text
+from banditgrid.core.spec.domains import (
+    COUNT,
+    PROBABILITY,
+    TIMED,
+    Amount,
+    Bools,
+    Domain,
+    Floats,
+    Interval,
+    domains,
+    leaves,
+)
 
 Lookup: TypeAlias = Callable[[float | str], Amount]
 """Gives a number's value in each of some cells."""
@@ -43,9 +55,53 @@ class Distribution(NamedTuple):
     """For a mean that is worked out, the size of the numbers that went into it: it bounds the error."""
 
 
+@cache
+def families() -> dict[str, type["Family"]]:
+    built_in = import_module("banditgrid.core.families")
+    for module in pkgutil.iter_modules(built_in.__path__):
+        import_module(f"{built_in.__name__}.{module.name}")
+    return {tag_of(family, "family"): family for family in Family.__subclasses__()}
+
+
+ANY_FAMILY = tagged("family", families)
+
+
+def _check_parameter(value: object) -> object:
+    if not isinstance(value, Mapping | Family):
+        return NUMBER.check(value)
+    drawn = ANY_FAMILY.check(value)
+    for key in _OF_ENTRY:
+        if getattr(drawn, key) is not None:
+            refuse(f"a drawn parameter takes no {key}; its arm does", key)
+    for location, number, _ in leaves(drawn):
+        if uses_t(number):
+            refuse("a drawn parameter is drawn once for each arm, so its own cannot depend on t", *location)
+    return drawn
+
+
+_NUMBER_OR_FAMILY = Checked(
+    _check_parameter,
+    lambda handler: {
+        "anyOf": [
+            *NUMBER.schema(handler)["anyOf"],
+            {"type": "object", "properties": {"family": {"enum": list(families())}}, "required": ["family"]},
+        ]
+    },
+)
+_PARAMETER = or_list(_NUMBER_OR_FAMILY)
+
+_OF_ENTRY = ("name", "count", "chance")
+"""The keys that only an entry of `arms` takes, and not the family that a parameter is drawn from."""
+
+
 class Family(Model):
     family: str
+    name: Annotated[str | list[str], or_list(text(200))] | None = None
     count: Annotated[Number | None, COUNT] = None
+    chance: Annotated[
+        Annotated["float | str | Family | list[float | str | Family]", _PARAMETER] | None, PROBABILITY, TIMED
+    ] = None
+    """A `Parameter`: the probability that the arm pays its draw, and not 0."""
 
     nanoseconds: ClassVar[float]
     """About how long one draw takes on the reference core."""
@@ -55,8 +111,8 @@ class Family(Model):
     """Its mean is worked out, so its distributions give a `rounding`."""
     continuous: ClassVar[bool] = False
     """With any parameters, its rewards are not whole numbers, so their means need not tie exactly."""
-    only_mean: ClassVar[bool] = False
-    """Its one parameter is its mean, and its terms are quicker to work out again than to pick among many arms."""
+    binary: ClassVar[bool] = False
+    """It pays 0 or 1. Its one parameter is its mean, and its terms are quicker to work out again than to gather."""
 
     @model_validator(mode="after")
     def _check_elements(self) -> Self:
@@ -65,6 +121,10 @@ class Family(Model):
                 for place, _ in element.lists() if isinstance(element, Family) else ():
                     refuse("an element of a list makes one arm, so it cannot hold a list", name, index, *place)
         return self
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name] if isinstance(self.name, str) else self.name or []
 
     @classmethod
     @abstractmethod
@@ -84,6 +144,17 @@ class Family(Model):
     def support(self, bounds: "Bounds") -> Interval:
         """What it can pay."""
 
+    def pays(self, bounds: "Bounds") -> Interval:
+        """Its support, and the 0 that a `chance` may give."""
+        own = self.support(bounds)
+        if self.chance is None:
+            return own
+        certain = bounds(self.chance).low >= 1
+        low, high = (
+            np.where(certain, end, wider(end, 0)) for end, wider in ((own.low, np.minimum), (own.high, np.maximum))
+        )
+        return Interval(low, high, own.whole, own.open & certain)
+
     def noise(self, bounds: "Bounds") -> Amount:
         """A lower bound on its standard deviation. Without one, an agent keeps its sums in 64 bits."""
         return 0.0
@@ -92,12 +163,23 @@ class Family(Model):
         """Cells in which the parameters do not go together, with the place and the cause."""
         return iter(())
 
-    def parameters(self) -> dict[str, "Parameter"]:
-        return {name: getattr(self, name) for name in domains(type(self)) if name != "count"}
+    @classmethod
+    def faults_in_time(cls, parameters: Mapping[str, Value]) -> Iterator[tuple[Value, str]]:
+        """The same for the kernel, which alone knows the parameters that depend on t."""
+        return iter(())
 
-    def arguments(self, lay_out: Callable[[Source], int]) -> list["Source | Family"]:
-        """What `distribution` is called with. `lay_out` gives the kernel a table, and returns where it starts."""
-        return [parameter for parameter in self.parameters().values() if not isinstance(parameter, list)]
+    @classmethod
+    def own_domains(cls) -> dict[str, Domain]:
+        """Of the parameters that `distribution` takes."""
+        return {name: domain for name, domain in domains(cls).items() if name not in _OF_ENTRY}
+
+    def parameters(self) -> dict[str, "Parameter"]:
+        own = {name: getattr(self, name) for name in self.own_domains()}
+        return own if self.chance is None else own | {"chance": self.chance}
+
+    def arguments(self, lay_out: Callable[[Source], int]) -> dict[str, "Source | Family"]:
+        """What `distribution` is called with, and then any chance. `lay_out` stores a table and returns its start."""
+        return {name: parameter for name, parameter in self.parameters().items() if not isinstance(parameter, list)}
 
     def lists(self) -> Iterator[tuple[Location, int]]:
         """The place and length of each list that makes one arm per element."""
@@ -143,24 +225,5 @@ class Bounds(NamedTuple):
         return np.where(deviation > 0, self.tail, 0.0) * deviation
 
 
-@cache
-def families() -> dict[str, type[Family]]:
-    built_in = import_module("banditgrid.core.families")
-    for module in pkgutil.iter_modules(built_in.__path__):
-        import_module(f"{built_in.__name__}.{module.name}")
-    return {tag_of(family, "family"): family for family in Family.__subclasses__()}
-
-
-ANY_FAMILY = tagged("family", families)
-_NUMBER_OR_FAMILY = Checked(
-    lambda value: (ANY_FAMILY if isinstance(value, Mapping | Family) else NUMBER).check(value),
-    lambda handler: {
-        "anyOf": [
-            *NUMBER.schema(handler)["anyOf"],
-            {"type": "object", "properties": {"family": {"enum": list(families())}}, "required": ["family"]},
-        ]
-    },
-)
-
-Parameter = Annotated[float | str | Family | list[float | str | Family], or_list(_NUMBER_OR_FAMILY)]
+Parameter = Annotated[float | str | Family | list[float | str | Family], _PARAMETER, TIMED]
 """A number, a family that it is drawn from in each run, or a list of these that makes one arm per element."""

@@ -3,19 +3,23 @@
 import secrets
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SerializeAsAny, ValidationError, model_validator
+from pydantic import Field, SerializeAsAny, ValidationError, ValidationInfo, field_validator, model_validator
 
 from banditgrid.core.errors import Problem, SpecError
 from banditgrid.core.names import nearest
 from banditgrid.core.spec.agent import ANY_POLICY, AgentSpec
 from banditgrid.core.spec.axes import Axis
 from banditgrid.core.spec.base import (
+    Checked,
     Constant,
     Count,
     Many,
     Model,
     Name,
     Number,
+    Word,
+    check_literal,
+    check_number,
     explained,
     refuse,
     shown,
@@ -31,6 +35,10 @@ MOST_AXES = 32
 MOST_CONDITIONS = 100
 
 Arms = Annotated[Many[Annotated[SerializeAsAny[Family], ANY_FAMILY]], Field(min_length=1)]
+_NAME_OR_NUMBER = Checked(
+    lambda value: value if isinstance(value, str) else check_literal(value),
+    lambda _: {"anyOf": [{"type": "integer", "minimum": 0}, {"type": "string"}]},
+)
 
 
 class Drift(Model):
@@ -47,13 +55,30 @@ class Change(Model):
 
 
 class Bandit(Model):
-    """The arms, and how they change. `turnover` is the chance, after each step, that one arm is drawn afresh."""
+    """The arms, and how they change. `turnover` is the chance, after each step, that one arm is drawn afresh.
+
+    With `best: lowest`, rewards are losses. `control` is the name or the number of the arm that others must beat.
+    """
 
     arms: Arms
     drift: Drift | None = None
     changes: Many[Change] | None = None
     turnover: Annotated[Number | None, PROBABILITY] = None
     best: Literal["highest", "lowest"] | None = None
+    control: Annotated[Annotated[float | str, _NAME_OR_NUMBER] | None, WHOLE] = None
+
+    @field_validator("control")
+    @classmethod
+    def _check_control(cls, control: float | str | None, info: ValidationInfo) -> float | str | None:
+        if not isinstance(control, str) or "arms" not in info.data:
+            return control
+        names = [name for entry in info.data["arms"] for name in entry.names]
+        if control in names:
+            return Word(control)
+        try:
+            return check_number(control)
+        except ValidationError:
+            refuse(f"no arm is named {shown(control)}; {nearest(control, names, what='named arms')}")
 
     @property
     def sign(self) -> int:

@@ -1,19 +1,24 @@
 """The lineup as tables, from which a kernel makes its arms."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import count
 
-from banditgrid.core.kernel.memory.block import fail_where
+from banditgrid.core.errors import Location, Problem
+from banditgrid.core.kernel.memory.block import fail_where, fail_with
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import State
+from banditgrid.core.kernel.timed import out_of_range, worked_out
 from banditgrid.core.lanes.flow import span, when
 from banditgrid.core.lanes.maths import maximum
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.values import F64, I64, Value
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import Pattern, split
-from banditgrid.core.spec.base import SMALLEST, shown
-from banditgrid.core.spec.domains import domains
-from banditgrid.core.spec.family import Distribution, Family, Source
+from banditgrid.core.spec.domains import Domain, domains
+from banditgrid.core.spec.family import Source
+from banditgrid.core.spec.formula import Term
+from banditgrid.core.spec.literals import SMALLEST, shown
 
 _NEVER = 2**62
 
@@ -24,9 +29,11 @@ class Templates:
     def __init__(self, state: State, lineup: Lineup, patterns: list[Pattern]) -> None:
         self._state, self._patterns = state, patterns
         lay_out = state.numbers.lay_out
-        parts = [split(template, lay_out) for _, template in lineup.templates()]
-        self._stride = 1 + max(len(numbers) for _, numbers in parts)
-        rows = [[patterns.index(pattern), *numbers] for pattern, numbers in parts]
+        rows: list[list[Source]] = []
+        for location, template in lineup.templates():
+            pattern, numbers = split(template, lay_out, partial(self._fault, location))
+            rows.append([patterns.index(pattern), *numbers])
+        self._stride = max(map(len, rows))
         starts = iter([lay_out(*row, *[0] * (self._stride - len(row))) for row in rows])
 
         epochs: list[Source] = []
@@ -41,8 +48,11 @@ class Templates:
         columns = enumerate(zip(*rows, strict=True)) if len(patterns) == 1 else ()
         self._common = {place for place, column in columns if len(set(column)) == 1}
 
+    def _fault(self, location: Location, name: str, text: str, domain: Domain) -> int:
+        return self._state.fault(out_of_range(Problem.at((*location, name), "").pointer, text, domain))
+
     @property
-    def drawn(self) -> bool:
+    def any_drawn(self) -> bool:
         return any(pattern.size > 1 for pattern in self._patterns)
 
     def _epoch(self, number: Value, column: int) -> Value:
@@ -54,31 +64,46 @@ class Templates:
     def each_of(self, epoch: Value) -> Iterator[Value]:
         """Loop over an epoch's arms, giving each one's template."""
         for number in span(0, self._epoch(epoch, 2)):
-            first, size, count = (TABLES[self._epoch(epoch, 1) + 3 * number + column].to(I64) for column in range(3))
-            for _ in span(0, count):
+            first, size, repeats = (TABLES[self._epoch(epoch, 1) + 3 * number + column].to(I64) for column in range(3))
+            for _ in span(0, repeats):
                 for index in span(0, size):
                     yield first + index * self._stride
 
-    def make(self, template: Value, stream: Stream) -> Iterator[tuple[type[Family], Distribution]]:
-        """Branch on a template's pattern, giving the arm that it makes in each branch."""
+    def branches(self, template: Value) -> Iterator[Pattern]:
+        """Branch on a template's pattern."""
         for code, pattern in enumerate(self._patterns):
             with when(TABLES[template] == code):
-                numbers = (self._number(template, column) for column in range(1, self._stride))
-                yield pattern.family, self._distribution(pattern, numbers, stream)
+                yield pattern
 
-    def _number(self, template: Value, column: int) -> Value:
-        return TABLES[template + column] if column in self._common else TABLES[template + column].spread()
+    def drawn(self, template: Value, pattern: Pattern, stream: Stream, first: int = 1) -> dict[str, Value]:
+        """Draw the parameters that are drawn."""
+        found = {}
+        for name, argument, column in pattern.each(first):
+            if isinstance(argument, Pattern):
+                own = self.given(template, argument, column) | self.drawn(template, argument, stream, column)
+                source = argument.family.distribution(*map(own.__getitem__, argument.names))
+                value = argument.family.sample(stream, source.mean, *source.terms).to(F64).spread()
+                domain = domains(pattern.family)[name]
+                cause = f"a value drawn for the parameter {name!r} passed the limit of {shown(domain.largest)}"
+                fail_where(self._state, stream.needed & ~(abs(value) <= domain.largest), cause)
+                found[name] = maximum(value, SMALLEST) if domain.open else value
+        return found
 
-    def _distribution(self, pattern: Pattern, numbers: Iterator[Value], stream: Stream) -> Distribution:
-        parameters = []
-        ranges = [(name, domain) for name, domain in domains(pattern.family).items() if name != "count"]
-        for place, argument in enumerate(pattern.arguments):
-            if argument is None:
-                parameters.append(next(numbers))
-                continue
-            (name, domain), source = ranges[place], self._distribution(argument, numbers, stream)
-            value = argument.family.sample(stream, source.mean, *source.terms).to(F64).spread()
-            cause = f"a value drawn for the parameter {name!r} passed the limit of {shown(domain.largest)}"
-            fail_where(self._state, stream.needed & ~(abs(value) <= domain.largest), cause)
-            parameters.append(maximum(value, SMALLEST) if domain.open else value)
-        return pattern.family.distribution(*parameters)
+    def given(self, template: Value, pattern: Pattern, first: int = 1) -> dict[str, Value]:
+        """The parameters that are plain numbers."""
+        return {
+            name: TABLES[template + column] if column in self._common else TABLES[template + column].spread()
+            for name, argument, column in pattern.each(first)
+            if argument is None
+        }
+
+    def timed(self, template: Value, pattern: Pattern, t: Value) -> dict[str, Value]:
+        """The parameters that depend on t."""
+        found = {}
+        for name, argument, column in pattern.each(1):
+            if isinstance(argument, Term):
+                numbers = (TABLES[template + place] for place in count(column + 1))
+                value, outside = worked_out(argument, numbers, t, domains(pattern.family)[name])
+                fail_with(outside, TABLES[template + column], t)
+                found[name] = value.spread()
+        return found

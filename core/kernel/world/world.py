@@ -1,39 +1,37 @@
-"""The arms of a block of games: what they pay, how far each is from the best, and how they change."""
+"""The arms of a block of games: how far each is from the best, and how they change."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from banditgrid.core.kernel.memory.block import lasting_stream, stream_for
-from banditgrid.core.kernel.memory.state import Index, PerArm, Slot, State, put
+from banditgrid.core.kernel.memory.block import fail_where, lasting_stream, stream_for
+from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
 from banditgrid.core.kernel.memory.tape import Tape, Taped
+from banditgrid.core.kernel.world.arms import Arms
 from banditgrid.core.kernel.world.templates import Templates
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
 from banditgrid.core.lanes.maths import below, maximum, threshold
 from banditgrid.core.lanes.random import Stream
-from banditgrid.core.lanes.sample import Sample, Tally
-from banditgrid.core.lanes.values import F64, I64, U32, Kind, Operand, Value, intrinsic, of, where
+from banditgrid.core.lanes.sample import Sample
+from banditgrid.core.lanes.values import F64, I64, U32, Operand, Value, intrinsic, of, where
 from banditgrid.core.planning.lineup import Lineup
+from banditgrid.core.planning.naming import control_of
 from banditgrid.core.planning.patterns import Pattern
-from banditgrid.core.spec.family import Family, families
+from banditgrid.core.spec.family import families
 from banditgrid.core.spec.model import Bandit
-
-_ROUNDING = 2.0**-51  # means that differ by no more than their own rounding errors are equal
 
 
 class World:
     def __init__(self, state: State, tape: Tape, bandit: Bandit, lineup: Lineup, patterns: list[Pattern]) -> None:
-        self._state, self._tape, self._bandit, self._families = state, tape, bandit, lineup.families
+        self._state, self._tape, self._bandit, self._lineup = state, tape, bandit, lineup
         self._templates = Templates(state, lineup, patterns)
-        self._terms: dict[type[Family], list[PerArm | Slot]] = {}
-        self.means = state.per_arm("mean", F64, None)
+        self._arms = Arms(state, tape, lineup, patterns)
+        self.means = self._arms.means
         self._best = state.slot("best", F64, None)
         self._epoch = state.slot("epoch", I64, None, in_lanes=False)
-        self._family = state.per_arm("family", U32, None) if len(self._families) > 1 else None
         self._template = state.per_arm("template", U32, None) if bandit.turnover is not None else None
-        self._rounding = state.per_arm("rounding", F64, None) if any(f.rounds for f in self._families) else None
-        self._gaps = state.per_arm("gap", F64, None) if self._rounding or state.variant.arms == 2 else None
+        self._drifted = state.per_arm("drifted", F64, None) if bandit.drift and lineup.timed else None
+        self._gaps = state.per_arm("gap", F64, None) if self._arms.rounding or state.variant.arms == 2 else None
 
     def start(self) -> None:
         self._epoch.value = of(0, I64)
@@ -41,29 +39,24 @@ class World:
         if self._bandit.drift:
             lasting_stream(self._state, "drift").words = stream_for("drift").words
 
+    @property
+    def control(self) -> Value:
+        return self._state.numbers.read(control_of(self._bandit, self._lineup), "control").to(U32)
+
     def pay(self, arm: Index, step: Value) -> Value:
         """The noise follows the step, so it is the same whichever agent pulls."""
-        if self._family is None:
-            return self._sample(self._families[0], arm, Taped(self._tape, "reward", step))
-        code, reward = self._family[arm], Variable.in_lanes(0, F64)
-        for index, family in enumerate(self._families):
-            with when(own := code == index):
-                sample = self._sample(family, arm, Taped(self._tape, "reward", step, own))
-                reward.value = where(own, sample, reward.value)
-        return reward.value
+        return self._arms.pay(arm, step)
 
     def paid(self, arm: Index, n: Value, stream: Stream) -> Sample:
         """The rewards of n pulls, for an arm that all lanes share."""
-        if self._family is None:
-            return self._families[0].summed(stream, n, self.means[arm], *self._terms_of(self._families[0], arm))
-        code, tally = self._family[arm], Tally()
-        for index, family in enumerate(self._families):
-            with when(code == index):
-                tally.add(family.summed(stream, n, self.means[arm], *self._terms_of(family, arm)))
-        return tally.sample
+        return self._arms.paid(arm, n, stream)
+
+    def merit(self, mean: Value) -> Value:
+        """The higher the better, also if rewards are losses."""
+        return mean if self._bandit.sign > 0 else -mean
 
     def gap(self, arm: Index) -> Value:
-        return self._gaps[arm] if self._gaps else self._best.value - self.means[arm]
+        return self._gaps[arm] if self._gaps else self._best.value - self.merit(self.means[arm])
 
     @property
     def next_change(self) -> Value:
@@ -76,13 +69,32 @@ class World:
                 self._epoch.value += 1
                 self._set_out()
 
+    def advance(self, t: Value) -> None:
+        """Give the arms that depend on t their parameters. Call it after `change`: until then they have none."""
+        if not self._lineup.timed:
+            return
+        for arm, template in self._each_arm():
+            for pattern in self._templates.branches(template):
+                if not pattern.timed_parts:
+                    continue
+                drawn = [name for name, argument, _ in pattern.each(0) if isinstance(argument, Pattern)]
+                parameters = self._templates.given(template, pattern) | self._templates.timed(template, pattern, t)
+                parameters |= {name: self._kept(name)[arm] for name in drawn}
+                if self._drifted and pattern.family is families()["gaussian"]:
+                    parameters["mean"] += self._drifted[arm]
+                for wrong, cause in pattern.family.faults_in_time(parameters):
+                    fail_where(self._state, wrong, cause, t)
+                self._arms.set(arm, pattern, parameters)
+        self._rank()
+
     def drift(self) -> None:
         if self._bandit.drift:
             std, lasting = self._state.numbers.read(self._bandit.drift.std), lasting_stream(self._state, "drift")
-            stream, gaussian = Stream.of(lasting.words), self._families.index(families()["gaussian"])
+            stream = Stream.of(lasting.words)
             for arm in self._state.each_arm(unroll=False):
-                moved = self.means[arm] + std * stream.normal()
-                put(arm, {self.means: moved}, self._family[arm] == gaussian if self._family else None)
+                self._arms.drift(arm, distance := std * stream.normal())
+                if self._drifted:
+                    self._drifted[arm] += distance
             lasting.words = stream.words
             self._rank()
 
@@ -93,7 +105,7 @@ class World:
         random = Taped(self._tape, "turnover", step)
         with when(hit := random.chance(threshold(self._state.numbers.read(self._bandit.turnover)))):
             arms, waiting = below(self._state.arms, random.word()), Variable(hit)
-            stream = stream_for("newcomer", step) if self._templates.drawn else _idle_stream()
+            stream = stream_for("newcomer", step) if self._templates.any_drawn else _idle_stream()
             templates = self._template[arms]
             with repeat_while(lambda: waiting.value):
                 template = templates.lane(intrinsic("ctpop", (flags := waiting.value.flags()) ^ (flags - 1)) - 1)
@@ -103,65 +115,45 @@ class World:
             self._rank()
             yield arms, hit
 
-    def _set_out(self) -> None:
-        stream = stream_for("arms", self._epoch.value) if self._templates.drawn else _idle_stream()
+    def _each_arm(self) -> Iterator[tuple[Value, Value]]:
+        """With its template."""
         arm = Variable(of(0, I64))
         for template in self._templates.each_of(self._epoch.value):
-            self._make(arm.value, template, stream, None)
+            yield arm.value, template
             arm.value += 1
+
+    def _set_out(self) -> None:
+        stream = stream_for("arms", self._epoch.value) if self._templates.any_drawn else _idle_stream()
+        for arm, template in self._each_arm():
+            self._make(arm, template, stream, None)
         self._rank()
 
     def _make(self, arm: Value, template: Value, stream: Stream, only: Value | None) -> None:
-        for family, made in self._templates.make(template, stream):
-            if family not in self._terms:
-                self._terms[family] = list(self._term_storage(made.terms))
-            values: dict[PerArm | None, Operand] = {
-                self.means: made.mean,
-                self._template: template,
-                self._family: self._families.index(family),
-                self._rounding: 0 if made.rounding is None else made.rounding * _ROUNDING,
-            }
-            for storage, term in zip(self._terms[family], made.terms, strict=True):
-                if isinstance(storage, Slot):
-                    storage.value = term
-                else:
-                    values[storage] = term
-            put(arm, {column: value for column, value in values.items() if column}, only)
+        fresh: dict[PerArm | None, Operand] = {self._template: template, self._drifted: 0}
+        put(arm, {column: value for column, value in fresh.items() if column}, only)
+        for pattern in self._templates.branches(template):
+            drawn = self._templates.drawn(template, pattern, stream)
+            if pattern.timed_parts:
+                put(arm, {self._kept(name): value for name, value in drawn.items()}, only)
+            else:
+                self._arms.set(arm, pattern, self._templates.given(template, pattern) | drawn, only)
 
-    def _term_storage(self, terms: tuple[Value, ...]) -> Iterator[PerArm | Slot]:
-        """Families share their arrays, since an arm has only one family at a time."""
-        used: Counter[Kind] = Counter()
-        for term in terms:
-            used[term.kind] += 1
-            name = f"term {term.kind.name} {used[term.kind]}"
-            yield (
-                self._state.per_arm(name, term.kind, None)
-                if term.lanes
-                else self._state.slot(name, term.kind, None, False)
-            )
-
-    def _sample(self, family: type[Family], arm: Index, random: Taped) -> Value:
-        mean = self.means[arm]
-        if family.only_mean and not (self._gaps or self._state.variant.arms):  # the gap gathers the mean in any case
-            terms = family.distribution(mean).terms
-        else:
-            terms = self._terms_of(family, arm)
-        return family.sample(random, mean, *terms).spread()
-
-    def _terms_of(self, family: type[Family], arm: Index) -> tuple[Value, ...]:
-        return tuple(storage.value if isinstance(storage, Slot) else storage[arm] for storage in self._terms[family])
+    def _kept(self, name: str) -> PerArm:
+        """A drawn parameter of an arm whose others depend on t."""
+        return self._state.per_arm(f"drawn {name}", F64, None)
 
     def _rank(self) -> None:
-        best, error = Variable.in_lanes(-math.inf, F64), Variable.in_lanes(0, F64)
+        best, error, rounding = Variable.in_lanes(-math.inf, F64), Variable.in_lanes(0, F64), self._arms.rounding
         for arm in self._state.each_arm(unroll=False):
-            if self._rounding:
-                error.value = where(self.means[arm] > best.value, self._rounding[arm], error.value)
-            best.value = maximum(self.means[arm], best.value)
+            merit = self.merit(self.means[arm])
+            if rounding:
+                error.value = where(merit > best.value, rounding[arm], error.value)
+            best.value = maximum(merit, best.value)
         self._best.value = best.value
         if self._gaps:
             for arm in self._state.each_arm(unroll=False):
-                gap = best.value - self.means[arm]
-                self._gaps[arm] = where(gap <= error.value + self._rounding[arm], 0, gap) if self._rounding else gap
+                gap = best.value - self.merit(self.means[arm])
+                self._gaps[arm] = where(gap <= error.value + rounding[arm], 0, gap) if rounding else gap
 
 
 def _idle_stream() -> Stream:

@@ -1,6 +1,7 @@
 """Solving cells: one recursion for each setting of an agent, whatever the arms' probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from banditgrid.core.results.accumulators import Accumulator, Moments, Sums
 from banditgrid.core.results.outcomes import Outcome
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.spec.domains import Floats, Ints
+from banditgrid.core.spec.functions import ON_ARRAYS
 from banditgrid.core.studies.exact.rule import Rule
 from banditgrid.core.studies.exact.states import advance, evaluate
 
@@ -35,11 +37,12 @@ def solve(setup: Setup, outcomes: Sequence[Outcome], groups: Ints, own: Ints, wo
 
     chance, pulled = np.concatenate(list(device.map(solved, batches)), axis=1)[:, order.argsort()]
     left, right, steps = left[:, None], right[:, None], setup.steps
+    second_is_best = setup.spec.bandit.sign * (right - left) > 0
     expected = {
-        "optimal": np.where(left == right, 1, np.where(right > left, chance, 1 - chance)),
+        "optimal": np.where(left == right, 1, np.where(second_is_best, chance, 1 - chance)),
         "reward": left + (right - left) * chance,
         "average_reward": left * steps + (right - left) * pulled,
-        "regret": abs(right - left) * np.where(right > left, steps - pulled, pulled),
+        "regret": abs(right - left) * np.where(second_is_best, steps - pulled, pulled),
         "share": np.stack([steps[-1] - pulled[:, -1], pulled[:, -1]], axis=1),
     }
     found: dict[str, Accumulator] = {}
@@ -61,9 +64,10 @@ def _probabilities(setup: Setup, cells: Ints) -> Floats:
     for entry in setup.lineup.entries:
         for repeat in (1, 2):
             for template in entry.templates:
-                present, p = np.asarray(lookup(entry.count) >= repeat), template.parameters()["p"]
-                assert isinstance(p, int | float | str)
-                found = np.where(present & (made == [[0], [1]]), lookup(p), found)
+                present = np.asarray(lookup(entry.count) >= repeat)
+                p, *chance = map(lookup, cast(Iterable[float | str], template.parameters().values()))
+                p = ON_ARRAYS.rounded(p * chance[0]) if chance else p
+                found = np.where(present & (made == [[0], [1]]), p, found)
                 made += present
     return found
 
@@ -75,7 +79,7 @@ def _second_arm(
     last, numbers = setup.spec.steps, rule.state.numbers
     given, state = numbers.shared(), np.zeros(rule.state.bytes["state"], np.uint8)
     given[numbers.places()] = numbers.varying(setup.grid.lookup(cells[:1]), 1)[0]
-    (left_powers, lefts), (right_powers, rights) = _powers(left, last), _powers(right, last)
+    (left_powers, lefts), (right_powers, rights) = (_powers(p, last, setup.spec.bandit.sign) for p in (left, right))
     layer, second, following = np.empty((3, (last + 1) * (last + 2) * (last + 3) // 6))
     layer[0] = 1
     code = compiled(rule.source)
@@ -99,6 +103,7 @@ def _second_arm(
     return found.transpose(1, 2, 0)
 
 
-def _powers(probabilities: Floats, steps: int) -> tuple[Floats, Ints]:
+def _powers(probabilities: Floats, steps: int, sign: int) -> tuple[Floats, Ints]:
+    """Of the chances of a win and of a loss. To an agent that wants the lowest rewards, a 0 is a win."""
     values, places = np.unique(probabilities, return_inverse=True)
-    return np.stack([values, 1 - values], axis=1)[:, :, None] ** np.arange(steps), places
+    return np.stack([values, 1 - values][::sign], axis=1)[:, :, None] ** np.arange(steps), places

@@ -10,7 +10,6 @@ from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.outcomes import Outcome, named
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.spec.domains import Floats, Ints, axes_in
-from banditgrid.core.spec.family import Family
 from banditgrid.core.studies.exact.rule import Rule
 from banditgrid.core.studies.study import Costs, Study, row_seconds
 
@@ -65,10 +64,10 @@ def exact_obstacle(setup: Setup) -> str | None:
         return "it needs exactly two arms"
     if not setup.lineup.binary:
         return "it needs Bernoulli arms"
-    if any(isinstance(template.parameters()["p"], Family) for _, template in setup.lineup.templates()):
+    if any(pattern.size > 1 for pattern in setup.patterns):
         return "it needs fixed probabilities, not drawn ones"
     if not setup.lineup.still:
-        return "it needs arms that stay as they are, without changes or turnover"
+        return "it needs arms that stay as they are, without changes, turnover or t"
     if not spec.feedback.immediate:
         return "it needs immediate feedback"
     for agent in spec.agents:

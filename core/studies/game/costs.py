@@ -33,6 +33,11 @@ def _by_agent(setup: Setup, value: Callable[[AgentSpec, Floats], Amount]) -> Flo
     return np.concatenate([value(agent, own) + 0 * own for agent, own in zip(setup.spec.agents, arms, strict=True)])
 
 
+def _timed(setup: Setup) -> float:
+    """The nanoseconds that an arm's arithmetic in t takes at most."""
+    return max(1 + 0.05 * pattern.timed_parts for pattern in setup.patterns)
+
+
 def costs(setup: Setup) -> Costs:
     spec, variants, arms = setup.spec, setup.variants, setup.arms.astype(np.float64)
     update = np.where(variants.unrolled, 0.045 * arms, 1.1)
@@ -44,6 +49,8 @@ def costs(setup: Setup) -> Costs:
     world: Amount = 0.12 / setup.cells + sum(
         family.nanoseconds for family in setup.lineup.families
     )  # cells share draws
+    if setup.lineup.timed:
+        world += 0.4 + (0.35 + _timed(setup)) * arms
     if spec.bandit.drift:
         world += 0.4 + 0.35 * arms
     if spec.bandit.turnover is not None:

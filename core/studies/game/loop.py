@@ -53,6 +53,7 @@ class GameLoop:
             with recorder.turn(step), ExitStack() as strips:
                 strips.enter_context(each_strip())
                 world.change(step)
+                world.advance(step)
                 before = instructions()
                 arm = player.choose(policy, agent)
                 if state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE:
@@ -69,7 +70,7 @@ class GameLoop:
                     learner.learn(agent, arm, observed)
                 if state.variant.watched:
                     self._write_down(agent, arm, reward)
-                if not lineup.still:
+                if spec.bandit.drift or spec.bandit.turnover is not None:
                     with when(step < state.numbers.whole(spec.steps)):
                         self._move_on(agent, learner, scorer)
         return agent, scorer

@@ -63,7 +63,7 @@ class Scorer:
     def finish(self, ties: str, tape: Tape) -> None:
         def sample_mean(index: Index) -> Value:
             arm = Arm(self._ledger, index)
-            return where(arm.n > 0, arm.total / arm.n, -math.inf)
+            return where(arm.n > 0, self._world.merit(arm.total / arm.n), -math.inf)
 
         state, means = self._state, ArmValues(self._state, sample_mean)
         leader = choosing.highest(state, means, ties, lambda: tape.once("identified"))

@@ -32,6 +32,7 @@ class Stretches:
         played, optimal, earned = Variable(start), Variable.in_lanes(0, F64), Variable.in_lanes(0, F64)
         with repeat_while(lambda: played.value < end):
             world.change(played.value + 1)
+            world.advance(0.5 * (start + 1 + end))
             stop = arrivals.cut(played.value, minimum(end, world.next_change - 1))
             left = Variable.in_lanes(stop - played.value, F64)
             for place in state.each_arm(unroll=False):
