@@ -45,6 +45,11 @@ class Sample(NamedTuple):
         """s² / N, for at least two draws."""
         return self.scatter / (self.n * (self.n - 1))
 
+    def mapped(self, offset: Operand, slope: Operand) -> "Sample":
+        """With offset + slope x in place of each draw x."""
+        origin = fused(slope, self.origin, offset)
+        return Sample(self.n, origin, self.deviations * slope, self.squares * slope * slope)
+
     def merged(self, other: "Sample") -> "Sample":
         origin = where(self.n > 0, self.origin, other.origin)
         distance = where(other.n > 0, other.origin - origin, 0)

@@ -1,6 +1,6 @@
 """Questions about written code."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -27,6 +27,22 @@ def _instructions() -> Iterator[Any]:
 
 def uses(value: Value) -> int:
     return sum(operand is value.code for instruction in _instructions() for operand in instruction.operands)
+
+
+def readers(values: Sequence[Value]) -> list[Any]:
+    """The instructions that do more with these values than pass them on, by `where` or in a `Variable`."""
+    carriers, count = {id(value.code) for value in values}, 0
+    while count < (count := len(carriers)):
+        found = []
+        for instruction in _instructions():
+            if any(id(operand) in carriers for operand in instruction.operands):
+                if isinstance(instruction, ir.SelectInstr | ir.LoadInstr):
+                    carriers.add(id(instruction))
+                elif isinstance(instruction, ir.StoreInstr) and isinstance(instruction.operands[1], ir.AllocaInstr):
+                    carriers.add(id(instruction.operands[1]))
+                else:
+                    found.append(instruction)
+    return found if values else []
 
 
 def redefine(value: Value, compute: Callable[[], Value]) -> None:

@@ -20,5 +20,8 @@ class ExploreThenCommit(Policy):
                 choice.value = where(ready.value, best + 1, choice.value)
         return where(choice.value == 0, ((agent.step - 1) % agent.arms.to(I64)).to(U32), choice.value - 1)
 
+    def looks_obstacle(self) -> str | None:
+        return "explore_then_commit takes the arms in turn; use 'burn_in', or uniform with a 'stop'"
+
     def nanoseconds(self, arms: Amount) -> Amount:
         return 0.0

@@ -25,8 +25,6 @@ class GaussianThompson(Fading):
     prior_std: Annotated[Number, POSITIVE] = 1
     noise_std: Annotated[Number, POSITIVE] = 1
 
-    bayesian = True
-
     def choose(self, agent: Agent) -> Value:
         def prior_weight() -> Value:
             """How many rewards the prior is worth."""

@@ -67,6 +67,9 @@ class Index(Guessing):
     def exact_obstacle(self) -> str | None:
         return "its formula has a random draw" if self._parsed().uses(DRAWS) else super().exact_obstacle()
 
+    def looks_obstacle(self) -> str | None:
+        return self.exact_obstacle()
+
     def fits_32_bits(self, lookup: Lookup) -> bool | Bools:
         """Only if all its numbers together cannot set two of its parts far apart."""
         formula, stretch = self._parsed(), np.ones(1)

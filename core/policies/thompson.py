@@ -10,7 +10,7 @@ class Thompson(Fading):
     a: Annotated[Number, POSITIVE] = 1
     b: Annotated[Number, POSITIVE] = 1
 
-    unit_rewards = bayesian = True
+    unit_rewards = True
 
     def choose(self, agent: Agent) -> Value:
         a, b = agent.number(self.a), agent.number(self.b)

@@ -45,8 +45,6 @@ class AgentSpec(TrialKeys):
     """Refuse arms that can pay outside [0, 1]."""
     solvable: ClassVar[bool] = False
     """The choice depends on nothing but the step and each arm's pulls and wins, so `method: exact` applies."""
-    bayesian: ClassVar[bool] = False
-    """Like `solvable`, but it also uses `highest_draw`. Either lets it play under `looks`."""
     notes_per_arm: ClassVar[int] = 0
     """How many numbers it notes for each arm at each pull."""
 
@@ -71,10 +69,6 @@ class AgentSpec(TrialKeys):
         if not self.solvable:
             return f"{self.policy} draws numbers or keeps a memory of its own, beyond each arm's pulls and wins"
         return self._order_obstacle()
-
-    def looks_obstacle(self) -> str | None:
-        """Why its chance of pulling each arm cannot be worked out from each arm's rewards, if it cannot."""
-        return self._order_obstacle() if self.bayesian else self.exact_obstacle()
 
     def _order_obstacle(self) -> str | None:
         for name in ("step_size", "window", "discount"):

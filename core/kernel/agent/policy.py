@@ -59,6 +59,12 @@ class Policy(AgentSpec):
     def exact_obstacle(self) -> str | None:
         return super().exact_obstacle() or (None if self.plain_rewards else "`observe` changes what it learns")
 
+    def looks_obstacle(self) -> str | None:
+        """Why its chance of pulling each arm does not follow from each arm's rewards, if that shows without tracing."""
+        if type(self).learn is not Policy.learn:
+            return f"{self.policy} learns from one pull at a time"
+        return self._order_obstacle()
+
 
 class Guessing(Policy):
     """Adds a first guess for Q, and a constant step size."""

@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, NoReturn
 
+from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent, Lottery
+from banditgrid.core.kernel.agent.checked import CheckedAgent
 from banditgrid.core.kernel.agent.estimates import Score
 from banditgrid.core.kernel.agent.groups import ArmValues
+from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.agent.posterior import Beta, Posterior
 from banditgrid.core.kernel.memory.state import Index, PerArm
-from banditgrid.core.lanes.maths import LARGEST, exp, maximum
+from banditgrid.core.lanes.maths import LARGEST, exp, maximum, minimum
 from banditgrid.core.lanes.values import F64, U32, Operand, Value, of, where
+from banditgrid.core.lanes.written import readers
 from banditgrid.core.studies.trial.beliefs import BeliefsOf
 from banditgrid.core.studies.trial.look import Look
 from banditgrid.core.studies.trial.posteriors import Betas, Normals
@@ -26,12 +31,15 @@ class ChanceAgent(Agent):
     def __init__(self, beliefs: BeliefsOf, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._beliefs = beliefs
-        self._choices: list[PerArm] = []
+        self._choices: list[tuple[Value, PerArm]] = []
+
+    def pulled(self, arm: Value) -> Value:
+        return as_value(arm)
 
     def chance_of(self, arm: Index, choice: Value) -> Value:
         """`choice` is an arm, or comes from this agent. One that went wrong gives NaN."""
         found = (choice == of(arm, U32)).to(F64)
-        for number, chances in enumerate(self._choices, _FIRST_CHOICE):
+        for number, (_, chances) in enumerate(self._choices, _FIRST_CHOICE):
             found = where(choice == number, chances[arm], found)
         return found
 
@@ -44,8 +52,9 @@ class ChanceAgent(Agent):
         total = look.total(chances.__getitem__)
         for arm in look.arms():
             chances[arm] /= total
-        self._choices.append(chances)
-        return of(_FIRST_CHOICE + len(self._choices) - 1, U32).spread(), total
+        choice = of(_FIRST_CHOICE + len(self._choices), U32).spread()
+        self._choices.append((choice, chances))
+        return choice, total
 
     def highest(self, score: Score) -> Value:
         scores, look = self._tabulated(score), self.look
@@ -81,8 +90,9 @@ class ChanceAgent(Agent):
         return self._choice(lambda _: 1)[0]
 
     def explore(self, probability: Operand, otherwise: Operand) -> Value:
-        even = probability / self.look.total(self.look.active)
-        return self._choice(lambda arm: even + (1 - probability) * self.chance_of(arm, of(otherwise, U32)))[0]
+        share = minimum(1, maximum(0, of(probability, F64)))
+        even, choice = share / self.look.total(self.look.active), as_value(otherwise)
+        return self._choice(lambda arm: even + (1 - share) * self.chance_of(arm, choice))[0]
 
     def _drawn(self, weights: ArmValues) -> tuple[Value, Value]:
         return self._choice(weights.__getitem__)
@@ -96,3 +106,46 @@ class ChanceAgent(Agent):
 
     def fail_where(self, condition: Value, message: str) -> None:
         super().fail_where(condition & self.look.going, message)
+
+
+class CheckedChanceAgent(ChanceAgent, CheckedAgent):
+    """For a plug-in, which may do things that leave its chances unknown."""
+
+    @cached_property
+    def _own_uses(self) -> set[int]:
+        return set()
+
+    def _own_use(self, choice: Operand) -> Value:
+        copy = as_value(choice) * 1
+        self._own_uses.add(id(copy.code))
+        return copy
+
+    def explore(self, probability: Operand, otherwise: Operand) -> Value:
+        return super().explore(probability, self._own_use(otherwise))
+
+    def pulled(self, arm: Value) -> Value:
+        choice = self._own_use(arm)
+        if any(id(reader) not in self._own_uses for reader in readers([made for made, _ in self._choices])):
+            _refuse("an arm that it has picked may only go to `where` or `explore`, or be returned")
+        return choice
+
+    def _choice(self, weight: Callable[[Index], Value | float]) -> tuple[Value, Value]:
+        if scope.repeats():
+            _refuse("it cannot pick an arm in a loop or a score")
+        return super()._choice(weight)
+
+    def chance(self, probability: Operand) -> NoReturn:
+        _refuse("it must use `explore` in place of `chance`")
+
+    @property
+    def random(self) -> NoReturn:
+        _refuse("it cannot use `agent.random`; `highest_draw` takes a beta or normal posterior")
+
+    def value(self, *_: object, **__: object) -> NoReturn:
+        _refuse("it cannot keep a memory of its own")
+
+    per_arm = value
+
+
+def _refuse(cause: str) -> NoReturn:
+    raise TypeError(f"'looks' needs the chance that it pulls each arm, so {cause}")

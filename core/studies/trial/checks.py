@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from banditgrid.core.errors import Problem
+from banditgrid.core.kernel.agent.policy import Policy, policy_of
 from banditgrid.core.planning.setup import Setup
-from banditgrid.core.spec.agent import AgentSpec
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Amount
 from banditgrid.core.spec.family import Lookup
@@ -22,8 +22,8 @@ _ROUNDING = 1e-9
 
 def problems(setup: Setup) -> Iterator[Problem]:
     yield from _of_world(setup)
-    for index, agent in enumerate(setup.spec.agents):
-        cells = setup.grid.cells_of(index)
+    for index in range(len(setup.spec.agents)):
+        agent, cells = policy_of(setup.spec, index), setup.grid.cells_of(index)
         for key, cause in _of_agent(setup, agent, setup.grid.lookup(cells), setup.arms[cells].astype(np.float64)):
             yield Problem.at(("agents", index, key), cause)
 
@@ -47,7 +47,7 @@ def _of_world(setup: Setup) -> Iterator[Problem]:
         yield Problem.at(("feedback", "lag"), "'lag' is for the wins of Bernoulli arms; other rewards take a 'delay'")
 
 
-def _of_agent(setup: Setup, agent: AgentSpec, lookup: Lookup, arms: Amount) -> Iterator[tuple[str, str]]:
+def _of_agent(setup: Setup, agent: Policy, lookup: Lookup, arms: Amount) -> Iterator[tuple[str, str]]:
     if obstacle := agent.looks_obstacle():
         yield "policy", f"'looks' needs the chance that the agent pulls each arm, but {obstacle}"
     yield from _of_shares(agent, lookup, arms)
@@ -60,7 +60,7 @@ def _of_agent(setup: Setup, agent: AgentSpec, lookup: Lookup, arms: Amount) -> I
             yield "stop", f"{what} pass the limit of {MOST_BOUNDS:,}; always_valid bounds have none"
 
 
-def _of_shares(agent: AgentSpec, lookup: Lookup, arms: Amount) -> Iterator[tuple[str, str]]:
+def _of_shares(agent: Policy, lookup: Lookup, arms: Amount) -> Iterator[tuple[str, str]]:
     """Arms that are dropped only leave more room above the floors."""
     fixed, others = agent.common("control_share"), np.asarray(arms)
     rest = np.ones_like(others)

@@ -17,9 +17,9 @@ from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import argument, span, when
 from banditgrid.core.lanes.values import F64, U32, Value, of, where
 from banditgrid.core.planning.setup import Setup
-from banditgrid.core.studies.trial.allocation import Allocator, Summaries
-from banditgrid.core.studies.trial.arrivals import Arrivals, Delayed, Lagging
+from banditgrid.core.studies.trial.allocation import Allocator
 from banditgrid.core.studies.trial.beliefs import Beliefs
+from banditgrid.core.studies.trial.learning import Learner, Summaries
 from banditgrid.core.studies.trial.look import Look
 from banditgrid.core.studies.trial.rules import Judge
 from banditgrid.core.studies.trial.stretch import Stretches
@@ -34,16 +34,12 @@ class TrialLoop:
         self._stop = stop = self._policy.common("stop")
         self._world = World(state, program.tape, spec.bandit, setup.lineup, setup.patterns)
         self._timetable = Timetable(setup, state)
-        self._arrivals = self._arrivals_of(Ledger(state, "paid", setup.lineup.binary))
-        self._decision = Decision(state, self._world, of(0, U32), bool(stop and stop.against_control))
         self._shares = state.per_arm("share", F64, None)
         self._beliefs = cache(lambda kind: Beliefs(state, kind, getattr(stop, "loss", None) is not None))
 
-    def _arrivals_of(self, ledger: Ledger) -> Arrivals:
-        feedback = self._setup.spec.feedback
-        if feedback.lag:
-            return Lagging(ledger, self._state, feedback.lag)
-        return Delayed(ledger, self._state, self._timetable) if feedback.delay else Arrivals(ledger)
+    @property
+    def _decision(self) -> Decision:
+        return Decision(self._state, self._world, self._world.control, bool(self._stop and self._stop.against_control))
 
     def write(self) -> None:
         program = self._program
@@ -51,36 +47,36 @@ class TrialLoop:
         with program.routine("start"), each_strip():
             self._world.start()
             with program.routine("play"):
-                self._play()
+                learner = Learner(self._setup, self._policy, self._state, program.tape, self._world, self._timetable)
+                self._play(learner)
             with program.routine("finish"), each_strip():
-                self._finish()
-            self._state.reset()
+                self._finish(learner.rewards.paid)
+            learner.observer.start()
 
-    def _look(self, number: Value) -> Look:
+    def _look(self, number: Value, learner: Learner) -> Look:
         state, timetable = self._state, self._timetable
         step, last, going = timetable.step(number), number == timetable.looks, self._decision.going
         return Look(
-            state, self._program.tape, self._policy, number, step, last, going, of(0, U32), self._arrivals.known
+            state, self._program.tape, self._policy, number, step, last, going, self._world.control, learner.judged
         )
 
-    def _play(self) -> None:
-        setup, state, arrivals, decision = self._setup, self._state, self._arrivals, self._decision
-        recorder = self._program.recorder
-        estimates = Summaries(state, self._policy, setup.lineup.binary, arrivals.known)
+    def _play(self, learner: Learner) -> None:
+        setup, state, arrivals, decision = self._setup, self._state, learner.rewards, self._decision
+        recorder, estimates = self._program.recorder, learner.estimates
         allocator = Allocator(setup, self._policy, state, self._program.tape, estimates, self._beliefs)
-        stretches = Stretches(state, self._world, arrivals, self._shares)
+        stretches = Stretches(state, self._world, learner, self._shares)
         judge = Judge(self._stop, self._timetable, self._beliefs, setup.lineup.binary)
         for number in span(argument("first_step"), argument("stop_step")):
             with recorder.turn(number), each_strip():
-                before, look = self._look(number - 1), self._look(number)
+                before, look = self._look(number - 1, learner), self._look(number, learner)
                 with when(look.going):
                     allocator.allocate(before, self._shares)
                 for arm in look.arms():
                     chosen = (decision.choice.value == of(arm, U32)).to(F64)
                     self._shares[arm] = where(look.going, self._shares[arm], chosen)
+                learner.observer.step = look.step
                 scores = stretches.play(before.step, look.step)
-                arrivals.learn(number, look.last)
-                estimates.learn()
+                learner.learn(number, look.last)
                 with when(look.going):
                     decision.take(judge.verdict(look), look.step, look.last, arrivals.paid.__getitem__)
                 with when(recorder.due):
@@ -88,7 +84,7 @@ class TrialLoop:
                     for arm in look.arms():
                         recorder.step_arm(arm, {"share": arrivals.paid[arm].n})
                 if state.variant.watched:
-                    self._write_down(self._look(number), stretches, estimates)
+                    self._write_down(self._look(number, learner), stretches, estimates)
 
     def _write_down(self, look: Look, stretches: Stretches, estimates: Summaries) -> None:
         def of_arm(index: Index) -> list[Value]:
@@ -97,11 +93,11 @@ class TrialLoop:
 
         write_line(self._state, look.number, [look.step], of_arm)
 
-    def _finish(self) -> None:
-        state, paid, recorder, tape = self._state, self._arrivals.paid, self._program.recorder, self._program.tape
+    def _finish(self, paid: Ledger) -> None:
+        state, recorder, tape = self._state, self._program.recorder, self._program.tape
 
         def sample_mean(arm: Index) -> Value:
-            return where((sample := paid[arm]).n > 0, sample.mean, -math.inf)
+            return where((sample := paid[arm]).n > 0, self._world.merit(sample.mean), -math.inf)
 
         means = ArmValues(state, sample_mean, unroll=False)
         leader = choosing.highest(state, means, self._policy.ties, lambda: tape.once("identified"))
