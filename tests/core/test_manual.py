@@ -7,7 +7,7 @@ import pytest
 
 from banditgrid import examples
 from banditgrid.core.spec.agent import policies
-from banditgrid.core.spec.family import families
+from banditgrid.core.spec.family import Family, families
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.toolkit import Fading, Guessing, Policy
 from tests.core.games import BUILT_IN
@@ -33,7 +33,7 @@ def test_every_key_of_a_spec_is_listed():
 
 
 def test_families_are_listed_with_their_parameters():
-    listed = {names_in(name)[0]: ["family", "count", *names_in(own)] for name, own, _ in table_under("Arms")}
+    listed = {names_in(name)[0]: [*Family.model_fields, *names_in(own)] for name, own, _ in table_under("Arms")}
     assert listed == {name: list(family.model_fields) for name, family in families().items()}
 
 
