@@ -53,3 +53,11 @@ class SimulationError(BanditgridError):
 
 class Stopped(BanditgridError):
     """Work was abandoned because its `Control` was told to stop."""
+
+
+class DeviceError(BanditgridError):
+    """A GPU cannot be used. That is no fault of the work, which another device can do."""
+
+
+class OutOfDeviceMemory(DeviceError):
+    pass

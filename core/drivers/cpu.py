@@ -29,7 +29,7 @@ _TASKS_PER_THREAD = 8
 class CpuKernel:
     def __init__(self, program: Program) -> None:
         state, self._code = program.state, compiled(str(program.module))
-        self._routines = tuple(map(self._code.address, ("start", "fill", "play", "finish")))
+        self._routines = tuple(map(self._code.address, ("seed", "start", "fill", "play", "finish")))
         self._layout, self._bytes, self._tape_bytes = program.layout, state.bytes, program.tape.bytes
         self._shared, self._places = state.numbers.shared(), state.numbers.places()
         self._tables_start, resting = state.numbers.tables_start, program.recorder.resting
@@ -68,7 +68,7 @@ class CpuKernel:
 
 
 class Cpu(Driver[Floats]):
-    target = host()
+    name, target = "cpu", host()
 
     def compile(self, program: Program) -> CpuKernel:
         return CpuKernel(program)
@@ -95,13 +95,13 @@ class Cpu(Driver[Floats]):
         """Kernels write whole strips, past the end of this view."""
         return np.zeros((cells, series, -(-runs // LANES) * LANES))[..., :runs]
 
-    def moments(self, values: Floats, series: slice, baselines: Ints) -> Floats:
+    def moments(self, values: Floats, series: slice, runs: int, baselines: Ints) -> Floats:
         return moments_of(values[:, series], baselines)
 
-    def sketch(self, values: Floats, series: slice, cells: Ints) -> Sketch:
+    def sketch(self, values: Floats, series: slice, runs: int, cells: Ints) -> Sketch:
         return Sketch.of(values[slice(None) if np.array_equal(cells, range(len(values))) else cells, series])
 
-    def fetch(self, values: Floats, series: slice, cells: Ints) -> Floats:
+    def fetch(self, values: Floats, series: slice, runs: int, cells: Ints) -> Floats:
         return values[cells, series]
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
 from banditgrid.core.drivers.control import Control
+from banditgrid.core.drivers.driver import Driver
 
 T = TypeVar("T")
 
@@ -15,9 +16,9 @@ _TASKS_AHEAD = 2
 class Device:
     """Use it in a `with` block."""
 
-    def __init__(self, threads: int, control: Control) -> None:
-        self.threads, self.control = threads, control
-        self._pool = ThreadPoolExecutor(threads, "banditgrid-kernel")
+    def __init__(self, threads: int, control: Control, gpu: Driver[Any] | None = None) -> None:
+        self.threads, self.control, self.gpu = gpu.tasks_at_once(threads) if gpu else threads, control, gpu
+        self._pool = ThreadPoolExecutor(self.threads, "banditgrid-kernel")
 
     def __enter__(self) -> Self:
         return self

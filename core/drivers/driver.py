@@ -35,7 +35,15 @@ class Kernel(Protocol):
 
 
 class Driver(ABC, Generic[Values]):
+    name: str
     target: Target
+
+    def tasks_at_once(self, threads: int) -> int:
+        return threads
+
+    def shrink(self) -> bool:
+        """Make tasks take less memory from now on, if that can be done."""
+        return False
 
     @abstractmethod
     def compile(self, program: Program) -> Kernel: ...
@@ -51,12 +59,12 @@ class Driver(ABC, Generic[Values]):
         """Zeros."""
 
     @abstractmethod
-    def moments(self, values: Values, series: slice, baselines: Ints) -> Floats:
+    def moments(self, values: Values, series: slice, runs: int, baselines: Ints) -> Floats:
         """[cell, order, series], of each cell's values less its baseline's. A baseline of -1 is none."""
 
     @abstractmethod
-    def sketch(self, values: Values, series: slice, cells: Ints) -> Sketch: ...
+    def sketch(self, values: Values, series: slice, runs: int, cells: Ints) -> Sketch: ...
 
     @abstractmethod
-    def fetch(self, values: Values, series: slice, cells: Ints) -> Floats:
+    def fetch(self, values: Values, series: slice, runs: int, cells: Ints) -> Floats:
         """A copy of the values themselves, [cell, series, run]."""

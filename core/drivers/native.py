@@ -11,16 +11,14 @@ from numpy.typing import NDArray
 from banditgrid.core.kernel.memory.block import FAULT, Arguments
 from banditgrid.core.lanes.jit import jit
 from banditgrid.core.lanes.values import LANES
-from banditgrid.core.results.tree import joins_at, merged_sums
+from banditgrid.core.results.tree import LEAF, joins_at, merged_sums, with_run
 from banditgrid.core.spec.domains import Floats, Ints
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
-LEAF = 8
-"""The runs whose values are added one after another, before they join the tree."""
-
 register_jitable(joins_at)
 register_jitable(merged_sums)
+register_jitable(with_run)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -64,7 +62,7 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @jit(
-    "void(UniTuple(i8, 4), UniTuple(i8, 9), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, :, ::1], u1[:, ::1],"
+    "void(UniTuple(i8, 5), UniTuple(i8, 9), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, :, ::1], u1[:, ::1],"
     "f8[:, :, :, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1], f8[::1], i8[::1], f8[::1])"
 )
 def drive(
@@ -88,7 +86,7 @@ def drive(
 
     Once all their strips are resting, by the byte `resting_at` of their states, only the recorded turns are played.
     """
-    start, fill, play, finish = routines
+    seed_tape, start, fill, play, finish = routines
     seed, first_run, runs, turns, width, stretch, tables_start, bulk_start, resting_at = sizes
     for first_cell in range(0, len(varying), len(numbers)):
         batch, work_per_turn, top = min(len(numbers), len(varying) - first_cell), 0.0, 0
@@ -118,10 +116,14 @@ def drive(
                         runs=count,
                         first_step=first_step,
                         stop_step=stop_step,
+                        recording=1,
                         state_stride=states.strides[1],
+                        bulk_stride=states.strides[1],
                         tape_stride=tape.strides[0],
                         values_stride=values.strides[1],
                     )
+                    if member == 0 and first_step == 1:
+                        call(seed_tape, arguments)
                     if member == 0:
                         call(fill, arguments)
                     if first_step == 1:
@@ -155,8 +157,7 @@ def moments_of(values: Floats, baselines: Ints) -> Floats:
                 own, theirs = values[cell, at], values[baseline if baseline >= 0 else cell, at]
                 shift, total, squares = own[first] - weight * theirs[first], 0.0, 0.0
                 for run in range(first, stop):
-                    deviation = own[run] - weight * theirs[run] - shift
-                    total, squares = total + deviation, squares + deviation * deviation
+                    total, squares = with_run(total, squares, own[run] - weight * theirs[run] - shift)
                 stack[top, 0, at], stack[top, 1, at], stack[top, 2, at] = shift, total, squares
             top = _push(stack, top, first, stop, runs)
         if baseline != cell:

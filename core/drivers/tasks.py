@@ -44,7 +44,7 @@ class Player:
         self._kernels: LRUCache[tuple[Driver[Any], Variant], _Built] = LRUCache(_KEPT_KERNELS)
 
     def play(self, cells: Ints, runs: range, work: Floats, device: Device) -> list[tuple[Ints, Partial]]:
-        driver, width = CPU, int(self._setup.variants.widths[cells].max())
+        driver, width = device.gpu or CPU, int(self._setup.variants.widths[cells].max())
         size = self._layout, len(cells), len(runs), width, self._setup.swept_numbers, device.threads
         together, length = driver.task_size(*size)
         batches = np.array_split(np.arange(len(cells)), -(-len(cells) // together))
@@ -89,7 +89,7 @@ class Player:
         def moments_of(series: slice, less: Ints | int) -> Moments:
             subtracted = np.arange(len(cells))  # a cell that is its own baseline takes no work
             subtracted[shown] = less
-            return Moments(*driver.moments(values, series, subtracted)[shown].transpose(1, 0, 2))
+            return Moments(*driver.moments(values, series, len(runs), subtracted)[shown].transpose(1, 0, 2))
 
         layout = self._layout
         found: dict[str, Accumulator] = {}
@@ -101,7 +101,7 @@ class Player:
             elif outcome.reducer in ("count", "sum"):
                 found[outcome.name] = Sums(totals[: len(own), layout.totals[key]])
             elif outcome.reducer == "sketch":
-                found[outcome.name] = driver.sketch(values, layout.values[key], shown)
+                found[outcome.name] = driver.sketch(values, layout.values[key], len(runs), shown)
             else:
                 found[outcome.name] = moments_of(layout.values[key], -1)
         for outcome in layout.compared:

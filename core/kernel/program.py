@@ -1,6 +1,7 @@
 """The routines of one kernel, and what a driver must know to play them.
 
-For a block of runs, a driver calls "start", then "fill" and "play" for each stretch of turns, and then "finish".
+For a block of runs, a driver calls "seed" and "start", then "fill" and "play" for each stretch of turns, and last
+"finish". Cells that play the same runs can share what "seed" and "fill" make.
 """
 
 from collections.abc import Callable
@@ -37,6 +38,8 @@ class Program:
         self.tape = Tape()
         self.recorder = Recorder(self.state, layout)
         write(self)
+        with self.routine("seed"), each_strip():
+            self.tape.seed()
         with self.routine("fill"), each_strip():
             self.tape.fill()
 

@@ -31,7 +31,7 @@ class Recorder:
     def turn(self, turn: Value) -> Iterator[None]:
         """Around the loops over strips of each step or look."""
         self._point, self._points = self._next.value, self._numbers.whole(self._layout.sizes["step"])
-        self.due, curves = turn == _POINTS[self._point], len(self._layout.curves)
+        self.due, curves = (turn == _POINTS[self._point]) & (argument("recording") != 0), len(self._layout.curves)
         self._sums = ThreadSums(curves, self._point) if target().gpu else StripSums(curves)
         yield
         with when(self.due):

@@ -34,13 +34,12 @@ def inline(name: str, arguments: tuple[Any, ...]) -> None:
     builder.call(function, [one.code if isinstance(one, Value) else one for one in arguments])
 
 
-def private_area(size: int) -> Any:
+def add_private_area(name: str, size: int) -> None:
     """Bytes of this thread's own, which become registers if they are only read at fixed places."""
     builder = writing.get().builder
     with builder.goto_entry_block():
-        area = builder.alloca(ir.ArrayType(ir.IntType(8), size))
+        area = writing.get().arguments[name] = builder.alloca(ir.ArrayType(ir.IntType(8), size))
     area.align, area.type = 8, ir.PointerType()
-    return area
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +91,11 @@ def barrier() -> None:
 
 
 def leave_if_set(flags: Array) -> None:
-    """End the thread if the host has set the first of `flags`."""
+    """End the thread if the first of `flags` has been set, by the host or by any thread."""
     builder = writing.get().builder
-    flag = builder.load_atomic(flags.address(0), "monotonic", flags.kind.size, typ=flags.kind.type())
-    with when(Value(flag, flags.kind) != 0, likely=False):
+    signature = ir.FunctionType(I64.type(), [ir.PointerType()])
+    flag = builder.asm(signature, "ld.volatile.u64 $0, [$1];", "=l,l", [flags.address(0)], side_effect=True)
+    with when(Value(flag, I64) != 0, likely=False):
         builder.ret_void()
 
 

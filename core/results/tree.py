@@ -6,6 +6,9 @@ This is plain arithmetic, so that it serves Python, NumPy, numba and traced code
 from collections.abc import Iterator
 from typing import Any
 
+LEAF = 8
+"""The runs whose values are added one after another, before they join the tree."""
+
 
 def joins_at(first: int, stop: int, last: int) -> int:
     """Where the left sibling of the runs `first` to `stop` begins, of `last` in all; `first` if they have none yet."""
@@ -26,6 +29,10 @@ def subtrees(runs: range, last: int) -> Iterator[range]:
 
 def power_of_two_below(amount: float, least: int) -> int:
     return max(least, 1 << max(0, int(amount).bit_length() - 1))
+
+
+def with_run(total: Any, squares: Any, deviation: Any) -> Any:
+    return total + deviation, squares + deviation * deviation
 
 
 def merged_sums(distance: Any, total: Any, squares: Any, their_total: Any, their_squares: Any, their_runs: Any) -> Any:

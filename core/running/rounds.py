@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.drivers.device import Device
+from banditgrid.core.drivers.driver import Driver
 from banditgrid.core.results.partial import Partial, merged
 from banditgrid.core.results.statistics import is_precise
 from banditgrid.core.results.tables import Rows, joined
@@ -20,10 +21,10 @@ class Finished(NamedTuple):
     tables: dict[str, Rows]
 
 
-def play(plan: Plan, chunk: Chunk, threads: int, control: Control) -> Partial:
-    """Raises Stopped or SimulationError."""
+def play(plan: Plan, chunk: Chunk, threads: int, control: Control, gpu: Driver[Any] | None = None) -> Partial:
+    """Raises Stopped, SimulationError or DeviceError."""
     runs, playing, cells = range(chunk.first_run, chunk.stop_run), chunk.playing(), chunk.cells(plan)
-    with Device(threads, control) as device:
+    with Device(threads, control, gpu) as device:
         pieces = plan.study.play(cells[playing], runs, plan.costs.per_run, device)
     return Partial.joined(len(cells), [(playing[places], piece) for places, piece in pieces])
 
@@ -40,16 +41,16 @@ def conclude(plan: Plan, chunk: Chunk, partials: Iterable[Partial]) -> Finished 
     return Finished(tabulate(plan, cells, partial))
 
 
-def run_whole(plan: Plan, threads: int = 1, seconds: float = 1.5) -> dict[str, Rows]:
+def run_whole(plan: Plan, threads: int = 1, seconds: float = 1.5, gpu: Driver[Any] | None = None) -> dict[str, Rows]:
     """Every table of an experiment, with no store."""
     cutting, control = Cutting(plan, seconds, threads), Control()
     pieces = []
     for _, group in groupby(map(cutting.chunk, range(cutting.count)), lambda chunk: chunk.first):
         chunks = list(group)
-        outcome = conclude(plan, chunks[0], (play(plan, chunk, threads, control) for chunk in chunks))
+        outcome = conclude(plan, chunks[0], (play(plan, chunk, threads, control, gpu) for chunk in chunks))
         while isinstance(outcome, Unfinished):
             chunks = cutting.extend(outcome)
-            parts = [outcome.partial, *(play(plan, chunk, threads, control) for chunk in chunks)]
+            parts = [outcome.partial, *(play(plan, chunk, threads, control, gpu) for chunk in chunks)]
             outcome = conclude(plan, chunks[0], parts)
         pieces.append(outcome.tables)
     return {name: joined([piece[name] for piece in pieces]) for name in plan.tables}

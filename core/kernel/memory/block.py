@@ -34,7 +34,10 @@ class Arguments(NamedTuple):
     runs: int
     first_step: int
     stop_step: int
+    recording: int
+    """0 promises that none of these turns is recorded."""
     state_stride: int
+    bulk_stride: int
     tape_stride: int
     """Bytes from one strip to the next."""
     values_stride: int
@@ -51,8 +54,8 @@ def each_strip() -> Iterator[Value]:
     """In here, the routine's arguments are those of one strip, and "before" is the block's runs before it."""
     strips = (argument("runs") + (LANES - 1)) // LANES
     with nullcontext((threads.thread() // LANES).to(I64)) if target().gpu else times(strips) as strip:
-        state, tape, run = strip * argument("state_stride"), strip * argument("tape_stride"), strip * LANES
-        with shifted(state=state, bulk=state, tape=tape, values=run * F64.size, before=run, runs=-run):
+        areas, run = {area: strip * argument(f"{area}_stride") for area in ("state", "bulk", "tape")}, strip * LANES
+        with shifted(**areas, values=run * F64.size, before=run, runs=-run):
             yield strip
 
 

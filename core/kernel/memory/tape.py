@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from banditgrid.core.kernel.memory.block import stream_for
-from banditgrid.core.lanes.flow import argument, span, when
+from banditgrid.core.lanes.flow import argument, span
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Random, Shape, Stream
 from banditgrid.core.lanes.values import LANES, U32, Kind, Value
@@ -18,6 +18,7 @@ class Tape:
     def __init__(self) -> None:
         self.bytes = 0
         self._once: dict[str, Array] = {}
+        self._saved: dict[tuple[str, int], Array] = {}
         self._tracks: dict[tuple[str, int], dict[Shape, Array]] = defaultdict(dict)
 
     def _rows(self, kind: Kind, count: int) -> Array:
@@ -37,21 +38,23 @@ class Tape:
             self._once[purpose] = self._rows(U32, 0)
         return self._once[purpose].row(0)
 
+    def seed(self) -> None:
+        """Write this when all tracks are known, and before `fill`."""
+        for purpose, number in self._tracks:
+            self._saved[purpose, number] = self._rows(U32, 4)
+            _save(stream_for(purpose, number=number), self._saved[purpose, number])
+        for purpose, rows in self._once.items():
+            rows.set_row(0, stream_for(purpose).word())
+
     def fill(self) -> None:
-        saved = {key: self._rows(U32, 4) for key in self._tracks}
-        with when(argument("first_step") == 1):
-            for (purpose, number), rows in saved.items():
-                _save(stream_for(purpose, number=number), rows)
-            for purpose, rows in self._once.items():
-                rows.set_row(0, stream_for(purpose).word())
-        streams = {key: Stream.of([rows.row(index) for index in range(4)]) for key, rows in saved.items()}
+        streams = {key: Stream.of([rows.row(index) for index in range(4)]) for key, rows in self._saved.items()}
         for row in span(0, argument("stop_step") - argument("first_step")):
             for key, stream in streams.items():
                 word = stream.word()
                 for shape, track in self._tracks[key].items():
                     track.set_row(row, shape(word))
         for key, stream in streams.items():
-            _save(stream, saved[key])
+            _save(stream, self._saved[key])
 
 
 def _save(stream: Stream, rows: Array) -> None:

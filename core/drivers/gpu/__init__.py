@@ -1,0 +1,1 @@
+"""Playing programs on an NVIDIA GPU, one run in each thread."""

@@ -1,0 +1,25 @@
+"""Specs that between them reach every policy, every way of holding arms, and every reducer."""
+
+from tests.core.games import BELLS, BUILT_IN, DRAWN_COINS, UPHEAVAL, game
+from tests.core.support import UNIFORM, coins, spec
+
+MANY = [DRAWN_COINS[0] | {"count": "$count"}]
+TRIAL = {"steps": 900, "looks": {"every": 150}, "runs": 1000}
+POSTERIOR = {"rule": "posterior", "superiority": 0.95, "inferiority": 0.05}
+
+OF_POLICIES = {policy: game(policy, runs=1000) for policy in BUILT_IN}
+OF_SHAPES = {
+    f"{policy} on 2 to 600 arms": game(policy, arms=MANY, runs=150, grid={"count": [2, 40, 100, 600]})
+    for policy in BUILT_IN
+} | {
+    "upheaval": game("ucb", {"window": 9}, runs=1000, **UPHEAVAL),
+    "a trial": spec(
+        coins(0.25, 0.25, "$p"),
+        {"policy": "thompson", "floor": 0.15, "stop": POSTERIOR},
+        UNIFORM | {"stop": {"rule": "z_test", "bounds": "pocock"}},
+        grid={"p": [0.25, 0.35]},
+        compare={"baseline": "uniform"},
+        **TRIAL,
+    ),
+    "a trial on normal arms": spec(BELLS, UNIFORM | {"stop": POSTERIOR}, feedback={"delay": 40}, **TRIAL),
+}
