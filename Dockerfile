@@ -1,7 +1,7 @@
 FROM python:3.11-slim-bookworm
 
 RUN --mount=type=bind,target=/source \
-    pip install --no-cache-dir --constraint /source/constraints.txt /source
+    pip install --no-cache-dir --constraint /source/constraints.txt "/source[gpu]"
 
 RUN useradd --create-home --uid 1000 banditgrid
 USER banditgrid

@@ -32,7 +32,7 @@ services:
       timeout: 10s
       start_period: 30s
 
-  worker:
+  worker: &worker
     <<: *banditgrid
     command: [banditgrid, worker]
     environment:
@@ -43,6 +43,15 @@ services:
       interval: 60s
       timeout: 20s
       start_period: 30s
+
+  # With `--profile gpu`, on a host that has NVIDIA's Container Toolkit.
+  gpu-worker:
+    <<: *worker
+    profiles: [gpu]
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
 
   postgres:
     image: postgres:15-bookworm
