@@ -53,6 +53,22 @@ class Game(BaseModel):
     n: list[list[float]]
 
 
+class Trial(BaseModel):
+    """A run of a spec with `looks`. Lists go by look, and their inner lists by arm."""
+
+    agent: str
+    axes: dict[str, float]
+    run: int
+    looks: list[int] = Field(description="Their steps.")
+    shares: list[list[float]] = Field(description="Of the stretch that ends at the look, like `pulls` and `rewards`.")
+    pulls: list[list[float]]
+    rewards: list[list[float]] = Field(description="Their sum.")
+    true_means: list[list[float]]
+    q: list[list[float | None]]
+    n: list[list[float]]
+    active: list[list[float]] = Field(description="1 until the arm is dropped or the run ends, and then 0.")
+
+
 def _open_page(results: Results, table: str, query: TableQuery) -> tuple[Iterator[bytes], dict[str, str]]:
     rows, next_cursor = results.page(table, query.agent, query.filter, query.limit, query.cursor)
     return export("json", rows.to_reader(), next_cursor), {}
@@ -93,7 +109,7 @@ for _table, _kind in TABLES.items():
     )
 
 
-@router.get("/runs/{run}", response_model=Game)
+@router.get("/runs/{run}", response_model=Game | Trial)
 async def replay_run(
     request: Request,
     results: ResultsOf,
