@@ -29,6 +29,10 @@ class Pattern(NamedTuple):
     def numbers(self) -> int:
         return sum(map(_numbers, self.arguments))
 
+    def names_of(self, kind: type) -> list[str]:
+        """Of the arguments that are a `Pattern`, or a `Term`."""
+        return [name for name, argument in zip(self.names, self.arguments, strict=True) if isinstance(argument, kind)]
+
     def each(self, first: int) -> Iterator[tuple[str, "Pattern | Term | None", int]]:
         """Each argument with its name, and the column at which its numbers start if the pattern's start at `first`."""
         return zip(self.names, self.arguments, accumulate(map(_numbers, self.arguments), initial=first), strict=False)

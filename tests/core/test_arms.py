@@ -63,6 +63,14 @@ def test_drift_adds_to_a_trend_until_the_arm_is_made_again():
     assert plain[:, :, :2].std() > 0.5
 
 
+def test_a_stretch_takes_t_at_its_middle_on_both_sides_of_a_change():
+    later = [STANDARD | {"mean": {"family": "constant", "value": 7}, "std": "0 * t"}]
+    world = {"changes": [{"at": 14, "arms": later}]}
+    rows = curves(spec([STANDARD | {"mean": "t", "std": 0}], UNIFORM, world=world, looks={"every": 10}, steps=30))
+    assert_near(rows, "reward", [5.5, 0.3 * 15.5 + 0.7 * 7, 7])
+    assert (rows.reward_se == 0).all()
+
+
 def test_only_the_arms_in_force_must_be_in_range():
     data = spec(coins("t / 50", 0), world={"changes": [{"at": 51, "arms": coins("(t - 51) / 50", 0)}]}, steps=100)
     assert games(data, [0]).true_means[0, [49, 50, 99], 0].tolist() == [1, 0, 0.98]

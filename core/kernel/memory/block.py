@@ -59,6 +59,14 @@ def each_strip() -> Iterator[Value]:
             yield strip
 
 
+@contextmanager
+def common_state() -> Iterator[None]:
+    """Within `each_strip`, for keeping what all strips would work out alike. On a GPU, each has its own anyway."""
+    back = of(0, I64) if target().gpu else -(argument("before") // LANES)
+    with shifted(**{area: back * argument(f"{area}_stride") for area in ("state", "bulk")}):
+        yield
+
+
 def counted() -> Value:
     """The lanes that hold a run. The last strips may have spare ones, which play the block's first run again."""
     return lane_numbers() < maximum(argument("runs"), 0).to(U32)

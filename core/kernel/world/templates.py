@@ -105,5 +105,5 @@ class Templates:
                 numbers = (TABLES[template + place] for place in count(column + 1))
                 value, outside = worked_out(argument, numbers, t, domains(pattern.family)[name])
                 fail_with(outside, TABLES[template + column], t)
-                found[name] = value.spread()
+                found[name] = value
         return found

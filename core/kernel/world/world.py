@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from banditgrid.core.kernel.memory.block import fail_where, lasting_stream, stream_for
+from banditgrid.core.kernel.memory.block import common_state, fail_where, lasting_stream, stream_for
 from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
 from banditgrid.core.kernel.memory.tape import Tape, Taped
 from banditgrid.core.kernel.world.arms import Arms
@@ -18,6 +18,7 @@ from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.naming import control_of
 from banditgrid.core.planning.patterns import Pattern
 from banditgrid.core.spec.family import families
+from banditgrid.core.spec.formula import Term
 from banditgrid.core.spec.model import Bandit
 
 
@@ -73,18 +74,19 @@ class World:
         """Give the arms that depend on t their parameters. Call it after `change`: until then they have none."""
         if not self._lineup.timed:
             return
-        for arm, template in self._each_arm():
-            for pattern in self._templates.branches(template):
-                if not pattern.timed_parts:
-                    continue
-                drawn = [name for name, argument, _ in pattern.each(0) if isinstance(argument, Pattern)]
-                parameters = self._templates.given(template, pattern) | self._templates.timed(template, pattern, t)
-                parameters |= {name: self._kept(name)[arm] for name in drawn}
-                if self._drifted and pattern.family is families()["gaussian"]:
-                    parameters["mean"] += self._drifted[arm]
-                for wrong, cause in pattern.family.faults_in_time(parameters):
-                    fail_where(self._state, wrong, cause, t)
-                self._arms.set(arm, pattern, parameters)
+        epoch = self._epoch.value
+        with common_state():
+            self._work_out(t, epoch)
+        for arm, template, pattern in self._each_timed(epoch):
+            parameters = self._templates.given(template, pattern)
+            parameters |= {name: self._kept("drawn", name)[arm] for name in pattern.names_of(Pattern)}
+            with common_state():
+                parameters |= {name: self._kept("timed", name)[arm] for name in pattern.names_of(Term)}
+            if self._drifted and pattern.family is families()["gaussian"]:
+                parameters["mean"] += self._drifted[arm]
+            for wrong, cause in pattern.family.faults_in_time(parameters):
+                fail_where(self._state, wrong, cause, t)
+            self._arms.set(arm, pattern, parameters)
         self._rank()
 
     def drift(self) -> None:
@@ -115,16 +117,32 @@ class World:
             self._rank()
             yield arms, hit
 
-    def _each_arm(self) -> Iterator[tuple[Value, Value]]:
+    def _work_out(self, t: Value, epoch: Value) -> None:
+        """The arithmetic in t, unless another strip has just done it."""
+        known_t, known_epoch = (self._state.slot(f"known {name}", F64, in_lanes=False) for name in ("t", "epoch"))
+        with when((known_t.value != t) | (known_epoch.value != epoch)):
+            known_t.value, known_epoch.value = t, epoch
+            for arm, template, pattern in self._each_timed(epoch):
+                for name, value in self._templates.timed(template, pattern, t).items():
+                    self._kept("timed", name)[arm] = value
+
+    def _each_arm(self, epoch: Value) -> Iterator[tuple[Value, Value]]:
         """With its template."""
         arm = Variable(of(0, I64))
-        for template in self._templates.each_of(self._epoch.value):
+        for template in self._templates.each_of(epoch):
             yield arm.value, template
             arm.value += 1
 
+    def _each_timed(self, epoch: Value) -> Iterator[tuple[Value, Value, Pattern]]:
+        """The arms that depend on t."""
+        for arm, template in self._each_arm(epoch):
+            for pattern in self._templates.branches(template):
+                if pattern.timed_parts:
+                    yield arm, template, pattern
+
     def _set_out(self) -> None:
         stream = stream_for("arms", self._epoch.value) if self._templates.any_drawn else _idle_stream()
-        for arm, template in self._each_arm():
+        for arm, template in self._each_arm(self._epoch.value):
             self._make(arm, template, stream, None)
         self._rank()
 
@@ -134,13 +152,13 @@ class World:
         for pattern in self._templates.branches(template):
             drawn = self._templates.drawn(template, pattern, stream)
             if pattern.timed_parts:
-                put(arm, {self._kept(name): value for name, value in drawn.items()}, only)
+                put(arm, {self._kept("drawn", name): value for name, value in drawn.items()}, only)
             else:
                 self._arms.set(arm, pattern, self._templates.given(template, pattern) | drawn, only)
 
-    def _kept(self, name: str) -> PerArm:
-        """A drawn parameter of an arm whose others depend on t."""
-        return self._state.per_arm(f"drawn {name}", F64, None)
+    def _kept(self, source: str, name: str) -> PerArm:
+        """A parameter of an arm that depends on t."""
+        return self._state.per_arm(f"{source} {name}", F64, None)
 
     def _rank(self) -> None:
         best, error, rounding = Variable.in_lanes(-math.inf, F64), Variable.in_lanes(0, F64), self._arms.rounding
