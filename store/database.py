@@ -1,27 +1,22 @@
 """Transactions on Postgres or SQLite, with the tables brought up to date before the first."""
 
-import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from sqlalchemy import URL, Connection, Double, Engine, Row, Text, column, exc, inspect, make_url, select, table
+from sqlalchemy import URL, Connection, Double, Engine, Row, Text, column, exc, inspect, select, table
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-from banditgrid.core.errors import BanditgridError
 from banditgrid.store import schema, sqlite
 from banditgrid.store.errors import Unavailable
+from banditgrid.store.urls import parse_url
 
 Record = Row[*tuple[Any, ...]]
-
-_URL_FORM = (
-    "BANDITGRID_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME or sqlite:///PATH, "
-    "with any @ : / ? & or % in the password percent-encoded"
-)
 
 
 class Now(FunctionElement[float]):
@@ -45,8 +40,10 @@ class Database:
     """Connects on first use, so a process can start while its database is down."""
 
     def __init__(self, url: str | None, home: Path) -> None:
-        self._url = _parse(url) if url else URL.create("sqlite", database=str(home / "banditgrid.sqlite"))
-        self._engine = _engine(self._url)
+        self._url = parse_url(url) if url else URL.create("sqlite", database=str(home / "banditgrid.sqlite"))
+        self._kind = _kind(self._url)
+        self._engine: Engine = self._kind.engine(self._url)
+        self._users, self._fewer_users = 0, threading.Condition()
         self._migrated = False
         self._migrating = threading.Lock()
 
@@ -65,27 +62,46 @@ class Database:
 
     @contextmanager
     def writing(self, *, slow: bool = False) -> Iterator[Connection]:
-        """One transaction. Unless it is `slow`, a server that stays silent for a few seconds counts as down."""
+        """One transaction. Unless it is `slow`, a server that stays silent for half a minute counts as down."""
         self._migrate_once()
         with self._connect(writing=True, slow=slow) as connection, connection.begin():
             yield connection
 
     @contextmanager
-    def _connect(self, **options: Any) -> Iterator[Connection]:
-        try:
-            with self._engine.connect() as connection:
-                yield connection.execution_options(**options)
-        except exc.TimeoutError:
-            raise self._unavailable("all connections are busy") from None
-        except exc.DBAPIError as error:
-            # SQLite reports a damaged file as a plain DatabaseError.
-            if error.connection_invalidated or type(error) in (exc.OperationalError, exc.DatabaseError):
-                raise self._unavailable(str(error.orig)) from None
-            raise
+    def deleting(self) -> Iterator[Connection]:
+        """A slow transaction that also works on a full disk, and gives back the space of what it deletes."""
+        with self._in_use(), self._kind.freeing(self._url), self.writing(slow=True) as connection:
+            yield connection
 
-    def _unavailable(self, cause: str) -> Unavailable:
-        first_line = cause.strip().partition("\n")[0]
-        return Unavailable(f"the database at {self} is unavailable: {first_line}")
+    @contextmanager
+    def disconnected(self) -> Iterator[None]:
+        """No connection is open in here, so none can be carried through a fork. Other threads wait."""
+        with self._fewer_users:
+            self._fewer_users.wait_for(lambda: not self._users)
+            self._engine.dispose()
+            yield
+
+    @contextmanager
+    def _connect(self, **options: Any) -> Iterator[Connection]:
+        with self._in_use(), self._engine.connect() as connection:
+            yield connection.execution_options(**options)
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        with self._fewer_users:
+            self._users += 1
+        try:
+            yield
+        except exc.TimeoutError:
+            raise Unavailable(f"the database at {self} is unavailable: all connections are busy") from None
+        except (exc.DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:  # COPY goes past SQLAlchemy
+            if (cause := self._kind.obstacle(getattr(error, "orig", error))) is None:
+                raise
+            raise Unavailable(f"the database at {self} is unavailable: {cause}") from None
+        finally:
+            with self._fewer_users:
+                self._users -= 1
+                self._fewer_users.notify_all()
 
     def _migrate_once(self) -> None:
         if self._migrated:
@@ -106,31 +122,10 @@ def _revision(connection: Connection) -> str | None:
     return connection.scalar(select(column("version_num", Text)).select_from(table(schema.VERSION_TABLE)))
 
 
-def _parse(text: str) -> URL:
-    try:
-        url = make_url(text)
-    except (exc.ArgumentError, ValueError):
-        raise BanditgridError(_URL_FORM) from None  # the cause would quote the password
-    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg") and _is_password_whole(text, url):
-        return url.set(drivername="postgresql+psycopg")
-    if url.drivername == "sqlite" and text.startswith("sqlite:///") and url.database not in (None, "", ":memory:"):
-        return url
-    raise BanditgridError(_URL_FORM)
-
-
-def _is_password_whole(text: str, url: URL) -> bool:
-    """False if a piece of it may have been read as a host, user or database, which errors and logs name."""
-    if "%00" in text:  # libpq would stop reading there
-        return False
-    if "@" not in text:
-        return True
-    login, _, place = text.partition("@")
-    return "@" not in place and "@" not in (url.database or "") and not re.search(r"[?&]\w*password=", login)
-
-
-def _engine(url: URL) -> Engine:
+def _kind(url: URL) -> ModuleType:
+    """The module with this kind of database's `engine`, `obstacle` and `freeing`."""
     if url.drivername == "sqlite":
-        return sqlite.engine(url)
+        return sqlite
     from banditgrid.store import postgres  # embedded commands are spared importing psycopg
 
-    return postgres.engine(url)
+    return postgres

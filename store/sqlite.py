@@ -1,30 +1,51 @@
-"""SQLite, set up for several threads and processes on one file."""
+"""SQLite, set up for several threads and processes on one file, and for a disk that fills up."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 from banditgrid.core.errors import BanditgridError
 
+_OLDEST = (3, 35)  # the first with RETURNING
+_RESERVE_BYTES = 2**22
+_NO_WRITING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+
 
 def engine(url: URL) -> Engine:
-    path = Path(url.database or "")
+    if sqlite3.sqlite_version_info < _OLDEST:
+        raise BanditgridError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and banditgrid needs 3.35 or later; "
+            "use a newer Python, or Postgres through BANDITGRID_DATABASE_URL"
+        )
+    path = Path(url.database or "").absolute()
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
+        if not path.is_file():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
     except OSError as error:
         raise BanditgridError(f"cannot keep data in {path}: {error.strerror}. Set BANDITGRID_HOME") from None
-    made = create_engine(url, connect_args={"timeout": 60}, max_overflow=-1, hide_parameters=True)
+    _keep_reserve(path)
+    made = create_engine(url, max_overflow=-1, hide_parameters=True)
 
-    @event.listens_for(made, "connect")
-    def prepare(connection: sqlite3.Connection, record: object) -> None:
-        with FileLock(f"{path}.lock"):  # a change of journal does not wait for SQLite's own locks
-            connection.execute("PRAGMA auto_vacuum = FULL")  # a delete gives the space back
-            connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute("PRAGMA foreign_keys = ON")
+    @event.listens_for(made, "do_connect")
+    def connect(dialect: object, record: Any, arguments: object, options: object) -> sqlite3.Connection:
+        try:
+            return _open(path)
+        except sqlite3.OperationalError as error:
+            if _code(error) not in _NO_WRITING:
+                raise
+        record.info["unlocked"] = True
+        return _open_unlocked(path)
+
+    @event.listens_for(made, "checkin")
+    def drop_if_unlocked(connection: object, record: Any) -> None:
+        if record.info.pop("unlocked", False):
+            record.invalidate()
 
     @event.listens_for(made, "begin")
     def begin(connection: Connection) -> None:
@@ -33,3 +54,76 @@ def engine(url: URL) -> Engine:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     return made
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
+    try:
+        if connection.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+            with suppress(OSError), FileLock(f"{path}.lock"):  # a change of journal does not wait for SQLite's locks
+                connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+        # Some builds overwrite all that is deleted, which takes as much room again.
+        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def _open_unlocked(path: Path) -> sqlite3.Connection:
+    """Reads without the shared memory file that locks need. If that cannot be made, nobody is writing."""
+    log = Path(f"{path}-wal")
+    way = "vfs=unix-none" if log.is_file() and log.stat().st_size else "immutable=1"
+    connection = sqlite3.connect(f"{path.as_uri()}?mode=ro&{way}", uri=True, check_same_thread=False)
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # the log's index is then kept in memory
+    return connection
+
+
+def obstacle(error: BaseException) -> str | None:
+    """What keeps the database from serving, with any remedy. None if the statement itself is at fault."""
+    if _code(error) in _NO_WRITING:
+        return f"{error}. If its disk is full, `banditgrid delete ID` frees space"
+    damaged = type(error) is sqlite3.DatabaseError
+    return str(error) if damaged or _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED) else None
+
+
+def _code(error: BaseException) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+@contextmanager
+def freeing(url: URL) -> Iterator[None]:
+    """Deleting has to write first, so it gets the room of a file that is kept for that. Then the database shrinks."""
+    path = Path(url.database or "").absolute()
+    with suppress(OSError):
+        _reserve(path).unlink()
+    try:
+        with closing(_open(path)) as connection:
+            if connection.execute("PRAGMA auto_vacuum").fetchone() != (2,):  # FULL would move all pages in one go
+                connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            yield
+            _shrink(connection)
+    finally:
+        _keep_reserve(path)
+
+
+def _shrink(connection: sqlite3.Connection) -> None:
+    """Pages move through the log, so each step is no larger than the room that those before it have made."""
+    (free,), step = connection.execute("PRAGMA freelist_count").fetchone(), 64
+    while True:
+        with suppress(sqlite3.OperationalError):  # on a full disk, only a later one may find room
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if free <= 0:
+            return
+        connection.executescript(f"PRAGMA incremental_vacuum({step})")
+        free, step = free - step, min(2 * step, 8192)
+
+
+def _reserve(path: Path) -> Path:
+    return Path(f"{path}.reserve")
+
+
+def _keep_reserve(path: Path) -> None:
+    with suppress(OSError):  # a part is better than none
+        if not _reserve(path).exists() or _reserve(path).stat().st_size < _RESERVE_BYTES:
+            _reserve(path).write_bytes(bytes(_RESERVE_BYTES))

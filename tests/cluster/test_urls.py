@@ -14,7 +14,8 @@ from banditgrid.core.spec.model import validate
 from banditgrid.redis_url import RedisAddress
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
-from banditgrid.store.database import Database, _parse
+from banditgrid.store.database import Database
+from banditgrid.store.urls import parse_url
 from banditgrid.worker.broker import Broker
 from banditgrid.worker.embedded import Embedded
 from banditgrid.worker.transport import TransportDown
@@ -137,7 +138,7 @@ def test_no_password_for_redis_is_shown(redis, logged, password, form):
 def test_no_password_for_postgres_is_shown(postgres, logged, password, form):
     url = "postgresql://" + form.format(password, f"127.0.0.1:{postgres.port}")
     with pytest.raises(BanditgridError) as caught:
-        assert (_parse(url).host, _parse(url).port) == ("127.0.0.1", postgres.port)
+        assert (parse_url(url).host, parse_url(url).port) == ("127.0.0.1", postgres.port)
         with closing(Database(url, postgres.folder)) as database, database.reading():
             pass
     assert SECRET not in "".join(traceback.format_exception(caught.value) + logged)

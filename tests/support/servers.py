@@ -21,7 +21,7 @@ PASSWORD = "pw" + secrets.token_hex(8)
 
 def program(name):
     debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
-    found = shutil.which(name) or (debian and debian[-1])
+    found = shutil.which(name) or shutil.which(name, path="/usr/sbin") or (debian and debian[-1])
     assert found, f"{name} is not installed: scripts/test installs it"
     return found
 
@@ -89,6 +89,24 @@ class Postgres(Server):
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
+
+
+class PgBouncer(Server):
+    """In transaction mode, with so few sessions that its clients must share them."""
+
+    def __init__(self, postgres, sessions=2):
+        super().__init__(None)
+        self.folder.chmod(0o755)
+        (self.folder / "users").write_text(f'"banditgrid" "{PASSWORD}"')
+        (self.folder / "settings.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+            f"listen_port = {self.port}\nunix_socket_dir =\nauth_type = plain\nauth_file = users\n"
+            f"pool_mode = transaction\ndefault_pool_size = {sessions}\n"
+        )
+        user = {"user": "nobody"} if os.geteuid() == 0 else {}
+        Process.__init__(self, [program("pgbouncer"), "settings.ini"], self.folder / "log", cwd=self.folder, **user)
+
+    url, ready = Postgres.url, Postgres.ready
 
 
 class Redis(Server):
