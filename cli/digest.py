@@ -2,6 +2,7 @@
 
 import json
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,11 +11,14 @@ import pyarrow as pa
 
 from banditgrid.cli.layout import Column, lay_out
 from banditgrid.client.terminal import printable
+from banditgrid.core.results.intervals import have_varied
 
 _END_ROWS = 5
 _MOST_GROUPS = 30
 _COUNTS = ("step", "runs", "run", "arm")
 _BOUNDS = ("low", "high")
+_UNKNOWN = "?"
+_TOO_FEW = f"{_UNKNOWN} The runs are too few to tell: they all gave one value, but others may not."
 
 
 def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary: bool) -> str:
@@ -25,18 +29,22 @@ def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary:
     if count == 0:
         return "No rows.\n"
 
-    columns = {name: values for name, values in shown.to_pydict().items() if any(one is not None for one in values)}
+    columns = {
+        name: values
+        for name, values in shown.to_pydict().items()
+        if any(one is not None for one in values) or name in ("se", *_BOUNDS)
+    }
     texts = [field.name for field in rows.schema if pa.types.is_string(field.type)]
     labels = [name for name in columns if name in (*texts, *axes, *_COUNTS)]
-    whole = len(shown) == count
+    whole, exact = len(shown) == count, spec.get("method") == "exact"
     # Of a table that is cut, only the ends were seen, and those may agree where the rest does not.
     same = [name for name in labels if (whole or is_summary) and _is_constant(summary or shown, name)]
     same = [name for name in same if name != "agent" or len(same) < len(labels)]
-    heading = [spec.get("name"), "; ".join(filter(None, [_settings(columns, same), _reading(spec, columns)]))]
+    heading = [spec.get("name"), "; ".join(filter(None, [_settings(columns, same), _reading(spec, columns, exact)]))]
 
     label_columns = [_labels(name, columns[name]) for name in labels if name not in same]
     value_columns = [
-        _measured(name, values, columns.get(_error_of(name)))
+        _measured(name, values, columns.get(_error_of(name)), exact)
         for name, values in columns.items()
         if name not in labels and name not in map(_error_of, columns)
     ]
@@ -48,6 +56,8 @@ def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary:
         if summary is not None:
             parts.append(_averages(summary, axes, width))
         parts.append(f"{count:,} rows. For all of them use --format csv or --output FILE; for fewer, --filter.")
+    if any(_UNKNOWN in text for column in value_columns for text in column.texts):
+        parts.insert(2, textwrap.fill(_TOO_FEW, width))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -70,13 +80,12 @@ def _settings(columns: dict[str, list[Any]], names: Sequence[str]) -> str:
     return ", ".join(f"{name} {_labels(name, columns[name]).texts[0]}" for name in names)
 
 
-def _reading(spec: dict[str, Any], columns: dict[str, list[Any]]) -> str:
+def _reading(spec: dict[str, Any], columns: dict[str, list[Any]], exact: bool) -> str:
     """What the numbers are."""
-    exact = spec.get("method") == "exact"
     if "difference" in columns:
         spread = "exact" if exact else "± standard error, with a 95% interval"
         return f"each agent less {spec['compare']['baseline']}, {spread}"
-    return "exact" if exact else "mean ± standard error" if "regret_se" in columns else ""
+    return "exact" if exact else "mean ± standard error" if any(_error_of(name) in columns for name in columns) else ""
 
 
 def _error_of(name: str) -> str:
@@ -94,19 +103,31 @@ def _typed(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
-def _measured(name: str, values: Sequence[float | None], errors: Sequence[float | None] | None = None) -> Column:
+def _measured(name: str, values: Sequence[float | None], errors: Sequence[float | None] | None, exact: bool) -> Column:
     """Values go to the second digit of their standard errors, or else to some digits of the largest."""
-    if errors and any(errors):
-        own = [_decimals(error, 2) if error else None for error in errors]
-        known = [one for one in own if one is not None]
-        # Errors of like size share their decimals, which is easier on the eye.
-        decimals = [max(known) if one is None or max(known) - min(known) <= 2 else one for one in own]
-        texts, spreads = (_aligned(list(map(_fixed, numbers, decimals))) for numbers in (values, errors))
-        return Column(name, texts if name in _BOUNDS else list(map(" ± ".join, zip(texts, spreads, strict=True))))
-    if all(value is None or value.is_integer() for value in values):
-        return Column(name, [_fixed(value, 0) for value in values])
-    largest = max(abs(value) for value in values if value is not None)
-    return Column(name, [_fixed(value, _decimals(largest, 6 if errors else 4)) for value in values])
+    if exact or errors is None:
+        places = _plain_decimals(values, 4 if errors is None else 6)
+        return Column(name, [_fixed(value, places) for value in values])
+    errors = [
+        error if error and have_varied(value or 0, error, 1) else None
+        for value, error in zip(values, errors, strict=True)
+    ]
+    own = [_decimals(error, 2) if error else None for error in errors]
+    known = [one for one in own if one is not None] or [_plain_decimals(values, 6)]
+    # Errors of like size share their decimals, which is easier on the eye.
+    decimals = [max(known) if one is None or max(known) - min(known) <= 2 else one for one in own]
+    texts = _aligned([_fixed(*pair) or _UNKNOWN * (name in _BOUNDS) for pair in zip(values, decimals, strict=True)])
+    if name in _BOUNDS:
+        return Column(name, texts)
+    spreads = _aligned([_fixed(*pair) or _UNKNOWN for pair in zip(errors, decimals, strict=True)])
+    return Column(
+        name, [f"{text} ± {spread}" if text.strip() else "" for text, spread in zip(texts, spreads, strict=True)]
+    )
+
+
+def _plain_decimals(values: Sequence[float | None], digits: int) -> int:
+    known = [value for value in values if value is not None]
+    return 0 if all(float(value).is_integer() for value in known) else _decimals(max(map(abs, known)), digits)
 
 
 def _aligned(numbers: Sequence[str]) -> list[str]:
@@ -147,7 +168,9 @@ def _averages(summary: pa.Table, axes: Sequence[str], width: int) -> str:
     counts = np.bincount(groups)
     labels = [_labels(name, [summary[name][int(row)].as_py() for row in firsts]) for name in keys]
     means = [
-        _measured(field.name, (np.bincount(groups, np.from_dlpack(column.combine_chunks())) / counts).tolist())
+        _measured(
+            field.name, (np.bincount(groups, np.from_dlpack(column.combine_chunks())) / counts).tolist(), None, True
+        )
         for field, column in zip(summary.schema, summary.columns, strict=True)
         if (field.metadata or {}).get(b"banditgrid.kind") == b"mean" and not column.null_count
     ]

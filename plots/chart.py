@@ -97,9 +97,8 @@ def measure(name: str, **more: Any) -> Chart:
 
 def metric_channel(metric: Metric, name: str = "value") -> Chart:
     """A position that shows `metric`."""
-    _, title, is_share = metric
-    axis = {"tickCount": 6, **({"format": "~%"} if is_share else {})}
-    return measure(name, title=title, scale={"zero": False}, axis=axis)
+    axis = {"tickCount": 6, **({"format": "~%"} if metric.is_share else {})}
+    return measure(name, title=metric.title, scale={"zero": False}, axis=axis)
 
 
 def literal(text: str) -> str:

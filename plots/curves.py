@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from banditgrid.plots.ceiling import ceilings
 from banditgrid.plots.cells import Cells, is_geometric
 from banditgrid.plots.chart import Drawing, data, measure
-from banditgrid.plots.reading import Columns, Reading, chosen_steps, metric_columns
-from banditgrid.plots.series import BANDS, MOST_POINTS, Series, level_layer, line_layers
+from banditgrid.plots.reading import Columns, Reading, chosen_steps, intervals_caption, metric_columns
+from banditgrid.plots.series import MOST_POINTS, Series, level_layer, line_layers
 from banditgrid.plots.text import Metric
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
@@ -32,11 +32,9 @@ def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawi
     scale = {"type": "log", "nice": False} if log else {"nice": False, "zero": bool(steps[0] < steps[-1] / 10)}
     axis = {"format": "~s" if steps[-1] >= 1e5 else ",d", "tickMinStep": 1, "tickCount": 5, "grid": False}
     x = measure("step", title="Step", scale=scale, axis=axis)
-    layers = line_layers(x, metric, len(steps), reading.has_errors(metric))
-    caption = f"{metric.title} by step; {reading.basis()}."
+    layers = line_layers(x, metric, len(steps), "low" in columns)
+    caption = f"{metric.title} by step; {reading.basis()}.{intervals_caption(columns, 'Bands')}"
 
-    if reading.has_errors(metric):
-        caption += BANDS
     ceiling, ceiling_caption = ceilings(cells, results.experiment.spec)
     if metric.name == "optimal" and np.isfinite(ceiling[line]).any():
         # A rule is drawn for every row that has a value, so only each curve's first row has one.

@@ -37,7 +37,11 @@ class Plot:
 
 def _metrics(manifest: Manifest, table: str) -> dict[str, Metric]:
     columns = sorted(manifest.tables[table].values.items(), key=lambda item: item[0] == "runs")
-    return {name: Metric(name, one.title, one.is_share) for name, one in columns if one.kind not in ("error", "bound")}
+    return {
+        name: Metric(name, one.title, one.is_share, one.among)
+        for name, one in columns
+        if one.kind not in ("error", "bound")
+    }
 
 
 PLOTS: dict[Kind, Plot] = {

@@ -104,8 +104,7 @@ def _legible(cells: Cells, x: str, y: str) -> NDArray[np.bool_]:
 
 
 def _panel(cells: Cells, x: str, y: str, metric: Metric, side: int) -> Chart:
-    _, title, is_share = metric
-    legend = {"tickCount": 5, **({"format": "~%"} if is_share else {})}
+    legend = {"tickCount": 5, **({"format": "~%"} if metric.is_share else {})}
     return {
         "width": side,
         "height": side,
@@ -119,7 +118,7 @@ def _panel(cells: Cells, x: str, y: str, metric: Metric, side: int) -> Chart:
         "encoding": {
             "x": _side("x", cells, x, side),
             "y": _side("y", cells, y, side),
-            "color": measure("value", title=title, scale={"scheme": "viridis", "nice": 5}, legend=legend),
+            "color": measure("value", title=metric.title, scale={"scheme": "viridis", "nice": 5}, legend=legend),
         },
     }
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from banditgrid.plots.cells import Cells, spread
 from banditgrid.plots.chart import INK, PALETTE, Chart, Drawing, data, in_rows, measure, metric_channel
-from banditgrid.plots.reading import Columns, Reading
+from banditgrid.plots.reading import Columns, Reading, intervals_caption
 from banditgrid.plots.text import Metric, counted, shortened
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
@@ -57,7 +57,9 @@ def comparison(results: Results, view: View, metric: Metric, selected: Cells) ->
     reading = Reading.of(results, "comparison", pieces, ["difference", "low", "high"])
     baseline = shortened(str(results.manifest.baseline))
     title = metric.title
-    columns = {"value": reading.columns["difference"], "low": reading.columns["low"], "high": reading.columns["high"]}
+    columns = {"value": reading.columns["difference"]}
+    if not results.manifest.exact:
+        columns |= {end: reading.columns[end] for end in ("low", "high")}
     x = metric_channel(metric) | {
         "title": f"{title}: difference from {baseline}",
         "scale": {"zero": True, "padding": 10},
@@ -75,11 +77,10 @@ def means(reading: Reading, metric: Metric, width: int) -> Drawing:
 
 def _estimates(cells: Cells, columns: Columns, x: Chart, caption: str, width: int, *under: Chart) -> Drawing:
     layers = [*under, {"mark": {"type": "circle", "color": PALETTE[0], "size": 45, "opacity": 1}, "encoding": {"x": x}}]
-    if "low" in columns and (columns["low"] < columns["high"]).any():
+    if "low" in columns:
         ends = {"x": x | {"field": "low"}, "x2": {"field": "high"}}
         layers.append({"mark": {"type": "rule", "color": PALETTE[0], "strokeWidth": 2}, "encoding": ends})
-        caption += " Bars are 95% confidence intervals."
-    return _rows(cells, columns, layers, caption, width)
+    return _rows(cells, columns, layers, caption + intervals_caption(columns, "Bars"), width)
 
 
 def _rows(cells: Cells, columns: Columns, layers: list[Chart], caption: str, width: int) -> Drawing:

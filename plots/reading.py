@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditgrid.core.errors import QueryError
+from banditgrid.core.results.intervals import interval
 from banditgrid.plots.cells import Cells
 from banditgrid.plots.text import Metric, counted
 from banditgrid.plots.view import View
@@ -16,8 +17,6 @@ from banditgrid.store.selection import parse_filter
 
 Columns = dict[str, NDArray[Any]]
 
-Z_95 = 1.959964
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -25,6 +24,7 @@ class Reading:
 
     cells: Cells
     columns: Columns
+    """With each row's `place` among its cell's recorded steps, if it is of `curves`."""
 
     @classmethod
     def of(cls, results: Results, table: str, pieces: Iterable[Mapping[str, Any]], names: Sequence[str]) -> "Reading":
@@ -35,25 +35,23 @@ class Reading:
         if not kept:
             raise QueryError("no row passes these filters" if results.complete else "none of these cells has finished")
         columns = dict(zip(names, map(np.concatenate, zip(*kept, strict=True)), strict=True))
-        return cls(Cells(manifest, columns.pop("row") // manifest.tables[table].rows_per_cell), columns)
+        cells, places = np.divmod(columns.pop("row"), manifest.tables[table].rows_per_cell)
+        return cls(Cells(manifest, cells), columns | ({"place": places} if table == "curves" else {}))
 
     def __getitem__(self, index: Any) -> "Reading":
         return Reading(self.cells[index], {name: column[index] for name, column in self.columns.items()})
 
     def estimate(self, metric: Metric) -> Columns:
         """A metric's `value`, and the `low` and `high` ends of its 95% interval where it has one."""
-        value = self.columns[metric.name]
-        if not self.has_errors(metric):
+        manifest, value = self.cells.manifest, self.columns[metric.name]
+        if manifest.exact or f"{metric.name}_se" not in self.columns:
             return {"value": value}
-        reach = Z_95 * self.columns[f"{metric.name}_se"]
-        low, high = value - reach, value + reach
-        if metric.is_share:
-            low, high = low.clip(0, 1), high.clip(0, 1)
+        runs = self.columns["runs"]
+        if metric.among:
+            runs = np.rint(runs * self.columns[metric.among])
+        within = manifest.range_of(metric.name, self.cells.numbers, self.columns.get("place"))
+        low, high = interval(value, self.columns[f"{metric.name}_se"], runs, within)
         return {"value": value, "low": low, "high": high}
-
-    def has_errors(self, metric: Metric) -> bool:
-        """Exact results, a single run and percentiles have none."""
-        return bool((self.columns.get(f"{metric.name}_se", np.zeros(0)) > 0).any())
 
     def basis(self) -> str:
         """What the values rest on."""
@@ -67,7 +65,18 @@ class Reading:
 
 
 def metric_columns(metric: Metric) -> list[str]:
-    return ["step", "runs", metric.name, f"{metric.name}_se"]
+    return ["step", "runs", metric.name, f"{metric.name}_se", *filter(None, [metric.among])]
+
+
+def intervals_caption(estimates: Columns, marks: str) -> str:
+    """What `marks`, such as "Bands", stand for, and why some are missing."""
+    if "low" not in estimates:
+        return ""
+    missing = np.isnan(estimates["low"])
+    if missing.all():
+        return " The runs are too few for a confidence interval."
+    gaps = missing & ~np.isnan(estimates["value"])
+    return f" {marks} are 95% confidence intervals{'; where there is none, the runs are too few' * int(gaps.any())}."
 
 
 def chosen_steps(results: Results, view: View) -> NDArray[np.int64]:

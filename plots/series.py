@@ -15,8 +15,6 @@ MOST_POINTS = 24_000
 FEW_POINTS = 30  # few enough on a line to mark each
 NARROWEST_PANEL = 190
 
-BANDS = " Bands are 95% confidence intervals."
-
 
 @dataclass(frozen=True)
 class Series:

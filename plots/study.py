@@ -7,8 +7,8 @@ from banditgrid.core.errors import QueryError
 from banditgrid.plots import intervals
 from banditgrid.plots.cells import Cells, among_few, is_geometric
 from banditgrid.plots.chart import Chart, Drawing, data, literal, measure
-from banditgrid.plots.reading import at_one_step
-from banditgrid.plots.series import BANDS, MOST_POINTS, Series, level_layer, line_layers
+from banditgrid.plots.reading import at_one_step, intervals_caption
+from banditgrid.plots.series import MOST_POINTS, Series, level_layer, line_layers
 from banditgrid.plots.text import Metric, number, shortened
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
@@ -35,8 +35,8 @@ def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawi
     x = _x_channel(title, values, log)
 
     columns = {"panel": lines.panel, "series": lines.series, "x": position, **reading.estimate(metric)}
-    layers = line_layers(x, metric, np.bincount(line[keep]).max(), reading.has_errors(metric))
-    caption = f"{metric.title} {reading.occasion()}." + (BANDS if reading.has_errors(metric) else "")
+    layers = line_layers(x, metric, np.bincount(line[keep]).max(), "low" in columns)
+    caption = f"{metric.title} {reading.occasion()}.{intervals_caption(columns, 'Bands')}"
     if np.isnan(position).any():
         columns["level"] = np.where(np.isnan(position), columns["value"], np.nan)
         layers.append(level_layer(metric, "level"))

@@ -7,6 +7,8 @@ class Metric(NamedTuple):
     name: str
     title: str
     is_share: bool
+    among: str | None = None
+    """The column with the share of the runs that it rests on."""
 
 
 def number(value: float) -> str:

@@ -105,10 +105,12 @@ class Results:
 
         def in_cells(rows: Rows) -> Rows:
             keep = wanted[rows["row"] // table.rows_per_cell] & (rows["row"] >= first_row)
-            rows = {column: rows[column] for column in ("row", *table.values)}  # a later version may have stored more
+            rows = {column: rows[column] for column in ("row", *table.stored)}  # another version may have stored more
             return rows if keep.all() else take(rows, keep)
 
         def labelled(rows: Rows) -> Mapping[str, ColumnValues]:
+            if name == "comparison" and len(rows["row"]):
+                rows = self.manifest.with_bounds(rows, self._runs(rows["row"] // table.rows_per_cell))
             return keep_rows({**rows, **self.manifest.labels(name, rows["row"])}, row_filters)
 
         labelled({"row": np.zeros(0, np.int64), **dict.fromkeys(table.values, np.zeros(0))})  # tries each filter
@@ -127,6 +129,10 @@ class Results:
         axes = {axis: float(grid.column(axis, cell)[0]) for axis in grid.axes_of(index)}
         arrays = self.replay(run, agent, filters, steps)._asdict()
         return {"agent": grid.agents[index], "axes": axes, "run": run, **arrays}
+
+    def _runs(self, cells: Ints) -> Rows:
+        pieces = self.select("summary", among=cells)
+        return joined([{name: np.asarray(piece[name]) for name in ("row", "runs")} for piece in pieces])
 
     def _table(self, name: str) -> Table:
         tables = self.manifest.tables

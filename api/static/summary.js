@@ -5,6 +5,7 @@ import { measured } from "./format.js";
 import { Refusal, json } from "./service.js";
 
 const ROWS_SHOWN = 30;
+const ROUNDING = 1e-12;
 
 export async function showSummary(root, path, query, choices, signal) {
   const isChoice = ([key, value]) => key === "agent" || (key === "filter" && !/^step\s*[<>=!]/.test(value));
@@ -21,20 +22,23 @@ export async function showSummary(root, path, query, choices, signal) {
   const isError = (name) => !labels.includes(name) && name.endsWith("_se");
   const columns = names.filter((name) => !isError(name));
   const cell = (tag, name, ...content) => element(tag, { className: name === "agent" ? "" : "number" }, ...content);
+  const errorOf = (row, name) => (row[`${name}_se`] > ROUNDING * Math.abs(row[name]) ? row[`${name}_se`] : 0);
+  const isUnknown = (row, name) => row.runs && row[name] !== null && `${name}_se` in row && !errorOf(row, name);
   const valueOf = (row, name) => {
     if (row[name] === null || labels.includes(name)) return [String(row[name] ?? "")];
     if (name === "step" || name === "runs") return [row[name].toLocaleString("en")];
-    const error = row[`${name}_se`];
-    return [
-      measured(row[name], error),
-      error ? element("span", { className: "muted" }, ` ± ${measured(error, error)}`) : "",
-    ];
+    const error = errorOf(row, name);
+    const spread = error ? measured(error, error) : isUnknown(row, name) && "?";
+    return [measured(row[name], error), spread ? element("span", { className: "muted" }, ` ± ${spread}`) : ""];
   };
   const caption = [
     items.length ? "" : "No rows.",
     complete ? "" : "Only the finished cells.",
     next ? `The first ${ROWS_SHOWN} rows; a download has them all.` : "",
-    items.some((row) => row.reward_se || row.regret_se) ? "After ± comes the standard error." : "",
+    items[0]?.runs ? "After ± comes the standard error." : "",
+    items.some((row) => columns.some((name) => isUnknown(row, name)))
+      ? "With ? the runs are too few to tell: they all gave one value, but others may not."
+      : "",
   ];
   root.replaceChildren(
     element(

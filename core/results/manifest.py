@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from banditgrid.core.planning.cells import CellLabels, Sweep
+from banditgrid.core.results.intervals import Range, interval
 from banditgrid.core.results.outcomes import Column
-from banditgrid.core.results.tables import Coded, ColumnValues, Key, Table
+from banditgrid.core.results.tables import Coded, ColumnValues, Key, Rows, Table
 from banditgrid.core.spec.domains import Ints
 
 
@@ -31,6 +32,8 @@ class Manifest:
     """What the time between two recorded steps is called, such as "day"."""
     rewards: list[float] = field(default_factory=lambda: [-math.inf, math.inf])
     """No arm of any cell pays less than the first, or more than the second."""
+    averaged: bool = False
+    """What is measured of a step's pull is a mean over the steps since the recorded step before."""
     sources: dict[str, str] = field(default_factory=dict)
     """The text of each plug-in that plays, by its policy's name."""
 
@@ -50,6 +53,29 @@ class Manifest:
     def arms(self, cells: Ints) -> Ints:
         """How many each cell has."""
         return self.tables["arms"].keys["arm"].size_of(cells)
+
+    def range_of(self, metric: str, cells: Ints, places: Ints | None = None) -> Range:
+        """What one run of each of `cells` can give, at these places among its recorded steps or else at the last."""
+        column, key = self.tables["summary"].values[metric], self.tables["curves"].keys["step"]
+        steps, groups = np.asarray(key.labels["step"]), key.group_of(cells)
+        places = key.size_of(cells) - 1 if places is None else places
+        pulls = steps[groups, places] if column.per_step else np.ones(len(cells))
+        if column.of_pull and self.averaged:
+            pulls = steps[groups, places] - np.where(places > 0, steps[groups, places - 1], 0)
+        if column.values == "rewards":
+            return Range(self.rewards[0], self.rewards[1], pulls, skewed=bool(np.isfinite(self.rewards).any()))
+        return Range(0, 1, pulls) if column.is_share else Range(0) if column.values == "from 0" else Range()
+
+    def with_bounds(self, comparison: Rows, summary: Rows) -> Rows:
+        """Rows of `comparison` with the ends of their intervals. `summary` gives their cells' runs."""
+        cells, metrics = np.divmod(comparison["row"], len(self.compared))
+        difference, runs = comparison["difference"], summary["runs"][summary["row"].searchsorted(cells)]
+        low, high = difference.copy(), difference.copy()
+        for place, metric in enumerate([] if self.exact else self.compared):
+            own = metrics == place
+            within = self.range_of(metric, cells[own]).of_differences
+            low[own], high[own] = interval(difference[own], comparison["se"][own], runs[own], within)
+        return comparison | {"low": low, "high": high}
 
     def labels(self, table: str, rows: Ints) -> dict[str, ColumnValues]:
         """The columns that are not stored."""

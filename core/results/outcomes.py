@@ -11,7 +11,11 @@ STEP: Scope = ("step",)
 ARM: Scope = ("arm",)
 
 Kind = Literal["mean", "proportion", "percentile", "error", "bound", "whole"]
-"""A proportion is the share of runs in which something holds, and a bound is an end of an interval."""
+"""A proportion is the share of runs in which something holds, and a bound is an end of an interval, which is
+worked out on reading."""
+
+Values = Literal["any", "from 0", "rewards"]
+"""What one run can give, unless it is a share. Intervals keep within it."""
 
 PERCENTILES = (5, 50, 95, 99)
 
@@ -28,6 +32,9 @@ class Column:
     """It is a total so far, divided by the step."""
     among: str | None = None
     """Only the runs that this mask picks count, so it can be null."""
+    values: Values = "any"
+    of_pull: bool = False
+    """It is of a step's own pull or, if the record is averaged, of those since the recorded step before."""
 
 
 RUNS = {"runs": Column("Runs used", "whole")}
@@ -53,6 +60,8 @@ class Outcome(NamedTuple):
     """The mask of the runs that count: a `count` of the same scope."""
     of: str | None = None
     """Another outcome whose values it reduces in its own way."""
+    values: Values = "any"
+    of_pull: bool = False
 
     @property
     def source(self) -> str:
@@ -66,7 +75,9 @@ class Outcome(NamedTuple):
         if self.reducer == "sketch":
             return {f"{self.source}_p{level}": self._percentile(level) for level in PERCENTILES}
         kind: Kind = "proportion" if self.reducer == "count" else "mean"
-        value = {self.name: Column(self.title, kind, self.is_share, self.per_step, self.among)}
+        value = {
+            self.name: Column(self.title, kind, self.is_share, self.per_step, self.among, self.values, self.of_pull)
+        }
         error = {f"{self.name}_se": Column(f"{self.title}, standard error", "error")}
         return value if self.reducer == "sum" else value | error
 
@@ -93,11 +104,11 @@ DECISION = [
     Outcome("stopped", "Stopped", STEP, is_share=True),
     Outcome("correct", "Right winner", STEP, is_share=True),
     Outcome("wrong", "Wrong winner", STEP, is_share=True),
-    Outcome("size", "Steps until the stop", RUN),
+    Outcome("size", "Steps until the stop", RUN, values="from 0"),
     Outcome("size percentiles", "Steps until the stop", RUN, "sketch", of="size"),
-    Outcome("lifted", "", RUN, "count"),
+    Outcome("lifted", "Won by another arm than the control", RUN, "count", is_share=True),
     Outcome("lift_bias", "Bias of the winner's lift", RUN, among="lifted"),
-    Outcome("pulls", "Pulls until the stop", ARM),
+    Outcome("pulls", "Pulls until the stop", ARM, values="from 0"),
     Outcome("won", "Won", ARM, "count", is_share=True),
     Outcome("chosen", "Chosen", ARM, "count", is_share=True),
     Outcome("measured", "", ARM, "count"),
@@ -110,10 +121,10 @@ OUTCOMES = {
     outcome.name: outcome
     for outcome in [
         *DECISION,
-        Outcome("optimal", "Optimal pulls", STEP, is_share=True),
-        Outcome("reward", "Reward", STEP),
-        Outcome("average_reward", "Average reward", STEP, per_step=True),
-        Outcome("regret", "Regret", STEP),
+        Outcome("optimal", "Optimal pulls", STEP, is_share=True, of_pull=True),
+        Outcome("reward", "Reward", STEP, values="rewards", of_pull=True),
+        Outcome("average_reward", "Average reward", STEP, per_step=True, values="rewards"),
+        Outcome("regret", "Regret", STEP, values="from 0"),
         Outcome("identified", "Best arm identified", RUN, "count", is_share=True),
         Outcome("final regret", "Regret", RUN, "sketch", of="regret"),
         Outcome("share", "Share of pulls", ARM, "sum", is_share=True, per_step=True),

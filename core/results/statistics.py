@@ -6,15 +6,11 @@ import numpy as np
 
 from banditgrid.core.errors import SimulationError
 from banditgrid.core.results.accumulators import Moments, Sums
+from banditgrid.core.results.intervals import Z, have_varied
 from banditgrid.core.results.outcomes import PERCENTILES, STEP, Outcome
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.results.sketch import Sketch
 from banditgrid.core.spec.domains import Bools, Floats, Ints
-
-_Z = 1.959963984540054
-# Student's t at 97.5%: for 1 to 5 degrees of freedom, and then Fisher's expansion in their inverse.
-_FEW_DEGREES = np.array([np.nan, 12.7062047362, 4.3026527297, 3.1824463053, 2.7764451052, 2.5705818356])
-_EXPANSION = (1.5895340534, 2.5558496795, 2.8224986157, 2.3722712303, _Z)
 
 
 @np.errstate(all="ignore")  # too few runs give NaN, which is null
@@ -52,13 +48,6 @@ def is_precise(outcome: Outcome, partial: Partial, steps: Ints, se: float) -> Bo
     runs = _counted(outcome, partial)[:, -1]
     if outcome.is_share:
         with np.errstate(all="ignore"):
-            wilson = np.sqrt(mean * (1 - mean) / runs + _Z * _Z / (4 * runs * runs)) / (1 + _Z * _Z / runs)
+            wilson = np.sqrt(mean * (1 - mean) / runs + Z * Z / (4 * runs * runs)) / (1 + Z * Z / runs)
         return np.asarray(np.maximum(error, wilson) <= se)
-    varied = error * np.sqrt(runs) > 1e-12 * abs(mean)  # by more than rounding
-    return np.asarray(varied & (error <= se))
-
-
-def student_t(degrees: Ints) -> Floats:
-    """How many standard errors a 95% interval reaches to either side."""
-    few = degrees < len(_FEW_DEGREES)
-    return np.where(few, _FEW_DEGREES[degrees * few], np.polyval(_EXPANSION, 1 / np.maximum(degrees, 1)))
+    return have_varied(mean, error, runs) & (error <= se)

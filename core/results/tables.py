@@ -80,6 +80,10 @@ class Table:
     def rows_per_cell(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def stored(self) -> list[str]:
+        return [name for name, column in self.values.items() if column.kind != "bound"]
+
     def labels(self, rows: Ints) -> dict[str, ColumnValues]:
         """The columns that the keys give."""
         cells, within = np.divmod(rows, self.rows_per_cell)
@@ -95,7 +99,7 @@ class Table:
             if np.ptp(key.sizes):
                 present = (places < key.size_of(cells)[:, None]) & (True if present is None else present)
         numbers = cells[:, None] * self.rows_per_cell + within
-        columns = {"row": numbers} | {name: np.asarray(values[name], np.float64) for name in self.values}
+        columns = {"row": numbers} | {name: np.asarray(values[name], np.float64) for name in self.stored}
         spread = {name: np.broadcast_to(column, numbers.shape) for name, column in columns.items()}
         return {name: column.ravel() if present is None else column[present] for name, column in spread.items()}
 

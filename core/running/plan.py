@@ -59,7 +59,9 @@ class Plan(Setup):
             self.exact,
             baseline=spec.compare.baseline if spec.compare else None,
             precision=spec.precision.metric if spec.precision else None,
+            unit=spec.looks.unit if spec.looks else None,
             rewards=self._reward_bounds(),
+            averaged=spec.looks is not None,
         )
 
     def _reward_bounds(self) -> list[float]:
@@ -79,7 +81,7 @@ class Plan(Setup):
 
     @property
     def result_bytes(self) -> int:
-        return self.cells * sum(8 * (1 + len(table.values)) * table.rows_per_cell for table in self.tables.values())
+        return self.cells * sum(8 * (1 + len(table.stored)) * table.rows_per_cell for table in self.tables.values())
 
     @cached_property
     def costs(self) -> Costs:

@@ -4,7 +4,7 @@ import numpy as np
 
 from banditgrid.core.results.outcomes import RUN, TABLES
 from banditgrid.core.results.partial import Partial
-from banditgrid.core.results.statistics import estimates, student_t
+from banditgrid.core.results.statistics import estimates
 from banditgrid.core.results.tables import Rows
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Floats, Ints
@@ -37,6 +37,4 @@ def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
 def _comparison(plan: Plan, partial: Partial) -> dict[str, Floats]:
     metrics = [one._replace(name=one.difference, scope=RUN) for one in plan.study.outcomes if one.is_metric]
     difference, error = np.concatenate([estimates(metric, partial, plan.steps) for metric in metrics], axis=2)
-    error = np.zeros_like(error) if plan.exact else error
-    reach = error if plan.exact else error * student_t(partial.runs - 1)[:, None]
-    return {"difference": difference, "se": error, "low": difference - reach, "high": difference + reach}
+    return {"difference": difference, "se": np.zeros_like(error) if plan.exact else error}

@@ -24,6 +24,13 @@ revision = "0002"
 down_revision = "0001"
 
 _METRICS = {"optimal": "Optimal pulls", "reward": "Reward", "average_reward": "Average reward", "regret": "Regret"}
+_TRAITS: dict[str, dict[str, Any]] = {
+    "optimal": {"is_share": True, "of_pull": True},
+    "reward": {"values": "rewards", "of_pull": True},
+    "average_reward": {"values": "rewards", "per_step": True},
+    "regret": {"values": "from 0"},
+    "identified": {"is_share": True},
+}
 _PERCENTILES = {5: "Regret, 5th percentile", 50: "Median regret", 95: "Regret, 95th percentile"}
 _PERCENTILES |= {99: "Regret, 99th percentile"}
 _OPERATORS = {"<=": "le", ">=": "ge", "==": "eq", "!=": "ne", "<": "lt", ">": "gt"}
@@ -110,12 +117,11 @@ def _mapping(members: dict[str, Any]) -> dict[str, Any]:
 
 
 def _tables(spec: dict[str, Any], steps: Any, arms: Any) -> dict[str, Any]:
-    def column(title: str, kind: str, is_share: bool = False, per_step: bool = False) -> Any:
-        return _part("Column", title=title, kind=kind, is_share=is_share, per_step=per_step)
+    def column(title: str, kind: str, **more: Any) -> Any:
+        return _part("Column", title=title, kind=kind, **more)
 
     def estimate(name: str, title: str, kind: str) -> dict[str, Any]:
-        value = column(title, kind, name in ("optimal", "identified"), name == "average_reward")
-        return {name: value, f"{name}_se": column(f"{title}, standard error", "error")}
+        return {name: column(title, kind, **_TRAITS[name]), f"{name}_se": column(f"{title}, standard error", "error")}
 
     def table(key: str, values: dict[str, Any], sizes: Any, groups: Any = None, **labels: Any) -> Any:
         described = _part("Key", sizes=np.array(sizes), groups=groups, labels=_mapping(labels))
@@ -130,7 +136,7 @@ def _tables(spec: dict[str, Any], steps: Any, arms: Any) -> dict[str, Any]:
     tables = {
         "summary": table("step", curves | ({} if spec["method"] == "exact" else sampled), [1], step=steps[None, -1:]),
         "curves": table("step", curves, [len(steps)], step=steps[None]),
-        "arms": table("arm", {"share": column("Share of pulls", "mean", True, True)}, sizes, groups),
+        "arms": table("arm", {"share": column("Share of pulls", "mean", is_share=True, per_step=True)}, sizes, groups),
     }
     if "compare" in spec:
         values = {"difference": column("Difference", "mean"), "se": column("Standard error", "error")}

@@ -49,6 +49,22 @@ def test_what_is_too_wide_goes_below_and_is_not_cut_off():
     assert lines[4:] == ["agent  regret", "日本    3.500", "b       4.500"]
 
 
+def test_runs_that_all_agree_claim_no_error_of_zero():
+    text = text_of(agent=["a", "b", "c"], reward=[0.0, 0.25, 0.3], reward_se=[0.0, 0.031, 1e-18])
+    assert [line.split()[1:] for line in text.splitlines()[3:6]] == [
+        ["0.000", "±", "?"],
+        ["0.250", "±", "0.031"],
+        ["0.300", "±", "?"],
+    ]
+    assert "? The runs are too few" in text
+
+
+def test_a_missing_interval_is_explained():
+    text = text_of(metric=["regret", "size"], difference=[0.0, 1.0], se=[0.0, 0.0], low=[None] * 2, high=[None] * 2)
+    assert text.splitlines()[3].split() == ["regret", "0", "±", "?", "?", "?"]
+    assert "too few" in text
+
+
 def test_one_run_has_no_errors_to_show(cli, save):
     table = cli("run", save(certain(runs=1))).out.splitlines()
     assert "±" not in "".join(table[3:]) and table[4].split()[:6] == ["first", "0", "0", "0", "0", "10"]
@@ -71,7 +87,7 @@ def test_the_pair_studys_cells_print_as_a_digest(cli, save):
 
 
 def test_rows_sets_where_the_digest_begins(cli):
-    assert len(cli("run", "certain.json", "--table", "curves", "--rows", 40).out.splitlines()) == 4 + 40
+    assert len(cli("run", "certain.json", "--table", "curves", "--rows", 40).out.splitlines()) == 4 + 40 + 2
     assert "40 rows" in cli("results", "last", "--table", "curves", "--rows", 39).out
     assert cli("results", "last", "--filter", "left>1").out == "No rows.\n"
 

@@ -57,13 +57,20 @@ def frame(manifest, table, rows):
     for name, column in columns.items():
         if isinstance(column, Coded):
             columns[name] = np.array(column.names, dtype=object)[column.codes]
-    return pd.DataFrame({name: columns[name] for name in manifest.columns(table)})
+    return pd.DataFrame({name: columns[name] for name in manifest.columns(table) if name in columns})
+
+
+def played(plan, **options):
+    tables = run_whole(plan, **options)
+    if "comparison" in tables:
+        tables["comparison"] = plan.manifest.with_bounds(tables["comparison"], tables["summary"])
+    return tables
 
 
 def run(data, **options):
     """Every table of a spec, by name."""
     plan = planned(data)
-    return {name: frame(plan.manifest, name, rows) for name, rows in run_whole(plan, **options).items()}
+    return {name: frame(plan.manifest, name, rows) for name, rows in played(plan, **options).items()}
 
 
 def over_seeds(data, table, seeds):
@@ -71,7 +78,7 @@ def over_seeds(data, table, seeds):
     plan, found = planned(data), []
     for seed in range(seeds):
         plan.spec = plan.spec.model_copy(update={"seed": seed})
-        found.append(frame(plan.manifest, table, run_whole(plan)[table]))
+        found.append(frame(plan.manifest, table, played(plan)[table]))
     assert_same_bits(found[-1], run(data | {"seed": seeds - 1})[table])
     return pd.concat(found)
 

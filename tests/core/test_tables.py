@@ -111,7 +111,7 @@ def test_comparison_is_taken_from_the_differences_within_each_run(data):
         row, differences = rows.set_index("metric").loc[metric], explorer[metric][-1] - baseline[metric][-1]
         assert (row.difference, row.se) == pytest.approx((differences.mean(), stats.sem(differences)), 1e-5, 1e-6)
         reach = stats.t.ppf(0.975, len(differences) - 1) * row.se
-        assert (row.difference - row.low, row.high - row.difference) == pytest.approx((reach, reach), 1e-3)
+        assert min(row.difference - row.low, row.high - row.difference) > 0.999 * reach
 
 
 def test_each_cell_is_compared_with_the_baseline_at_its_own_axis_values():
@@ -134,6 +134,15 @@ def test_intervals_cover_the_true_difference_95_times_in_100(runs):
         "metric == 'average_reward'"
     )
     assert stats.binomtest(len(rows.query("low <= 0.5 <= high")), len(rows), 0.95).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("runs", [16, 64, 200])
+def test_intervals_cover_the_exact_difference_when_wins_are_rare(runs):
+    data = spec(coins(0.02, 0.024), EXPLORER, GREEDY, runs=runs, steps=50, compare={"baseline": "greedy"})
+    truth = run(data | {"method": "exact"})["comparison"].set_index("metric").difference
+    for metric, rows in over_seeds(data, "comparison", 100).groupby("metric"):
+        assert ((rows.low <= truth[metric]) & (truth[metric] <= rows.high)).mean() >= 0.9, metric
+        assert (rows.low < rows.high).all()
 
 
 def test_a_replay_can_stop_early():

@@ -17,13 +17,22 @@ def test_each_agent_has_its_line_and_its_name_in_the_legend(plot):
     assert texts(figure, "axis-title") == ["Step", "Regret"]
 
 
-def test_bands_are_95_percent_intervals_that_stay_within_a_share(plot):
+def test_bands_hold_student_s_interval_and_stay_within_a_share(plot):
     figure = plot(SWEEP)
     for row in rows(figure):
         share = row["value"]
-        reach = 1.96 * math.sqrt(share * (1 - share) / (40 - 1))
-        assert (row["low"], row["high"]) == pytest.approx((max(0, share - reach), min(1, share + reach)), abs=1e-4)
+        reach = 2.022 * math.sqrt(share * (1 - share) / (40 - 1))
+        assert 0 <= row["low"] <= max(0, share - reach) and min(1, share + reach) <= row["high"] <= 1
+        assert row["high"] - row["low"] < 3 * reach
     assert "40 runs. Bands are 95% confidence intervals." in caption(figure)
+
+
+def test_runs_that_all_agree_get_wilson_s_band_or_none(plot):
+    for row in rows(plot(SURE, agent="stuck", metric="reward")):
+        assert (row["low"], row["high"]) == pytest.approx((0, 1.96**2 / (40 + 1.96**2)), abs=1e-4)
+    unbounded = plot(SURE, metric="regret")
+    assert {row["high"] for row in rows(unbounded)} == {None}
+    assert "The runs are too few for a confidence interval." in caption(unbounded)
 
 
 def test_exact_curves_have_no_bands(plot):

@@ -89,6 +89,6 @@ def test_the_spread_of_regret_has_a_row_for_each_cell(plot):
 
 def test_paired_differences_name_the_baseline(plot):
     figure = plot(SURE, "comparison")
-    assert [(row["low"], row["value"], row["high"]) for row in rows(figure)] == [(-9, -9, -9)]
+    assert [(row["low"], row["value"], row["high"]) for row in rows(figure)] == [(None, -9, None)]
     assert texts(figure, "axis-title") == ["Regret: difference from stuck"]
     assert caption(figure).startswith("hopeful · Paired differences from stuck after 10 steps.")

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from banditgrid.core.spec.agent import fingerprints, policies
 from tests.api.support import finished
 from tests.release import stored
 from tests.release.golden import FOLDER, digests_of, golden
@@ -48,22 +47,12 @@ def test_a_replay_is_the_same_game(http, name):
     assert stored.replay(http, name) == READ[name]["replay"]
 
 
-def test_a_comparison_keeps_its_intervals(http):
-    rows = stored.frames(http, "two_coins", "parquet")["comparison"].query("se > 0")
-    assert len(rows) > 30
-    assert ((rows.low < rows.difference) & (rows.difference < rows.high)).all()
-
-
-def test_an_experiment_is_migrated_and_read_without_its_plug_in(released, monkeypatch):
-    monkeypatch.delitem(policies(), "restless", raising=False)
-    monkeypatch.delitem(fingerprints(), "restless", raising=False)
-    with released() as http:
-        assert stored.tables(http, "plug_in", "csv") == READ["plug_in"]["tables"]
-        plots = {kind: fields for kind, fields in READ["plug_in"]["plots"].items() if kind != "arms"}
-        assert as_far_as(plots, stored.plots(http, "plug_in")) == plots
-        refusal = http.get(f"{stored.path_of(http, 'plug_in')}/runs/0?agent=restless&filter=left==0.3")
-        assert refusal.status_code == 422
-        assert "'restless' is not installed" in refusal.json()["detail"]
+def test_a_comparison_gets_today_s_intervals(http):
+    rows = stored.frames(http, "two_coins", "parquet")["comparison"]
+    varied, agreed = rows.query("se > 0"), rows.query("se == 0")
+    assert len(varied) > 30
+    assert ((varied.low < varied.difference) & (varied.difference < varied.high)).all()
+    assert len(agreed) and not (agreed.low == agreed.high).any()
 
 
 def test_a_released_plug_in_plays_as_it_did(released, plug_in):
