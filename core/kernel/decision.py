@@ -63,7 +63,7 @@ class Decision:
     def finish(self, recorder: Recorder, retired: Callable[[Index], Operand] = lambda _: 0) -> None:
         """`retired` gives the pulls until the stop of the arms that stood at a place before its last one."""
         won, choice = self._ending.value > _NO_WINNER, self.choice.value
-        lift_bias = self._error(choice) - self._error(self._control)
+        lift_bias = self._world.merit(self._error(choice) - self._error(self._control))
         lifted = won & (choice != self._control) & (lift_bias == lift_bias)  # NaN if either arm is untried
         recorder.run({"size": self.size.value, "lifted": lifted, "lift_bias": lift_bias})
         recorder.run({"winner": where(won, choice.to(F64), math.nan), "choice": choice})

@@ -1,7 +1,8 @@
 """Faults that only show once the grid's values are filled in. A single bad cell refuses the spec."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, Ints, Leaf, axes_in, domains, leaves
 from banditgrid.core.spec.family import Bounds, Family
 from banditgrid.core.spec.model import MOST_PROBLEMS, Spec
+from banditgrid.core.spec.trial import GlrStop
 
 _TAKING_T = "parameters of arms (but not the lists of discrete), epsilon, temperature, c, power and thresholds of stop"
 
@@ -127,18 +129,11 @@ class Mismatches:
             if isinstance(initial, list) and np.any(bad := own != len(initial)):
                 cause = f"{len(initial)} values do not match {_first(own, bad)} arms"
                 yield Problem.at(("agents", index, "initial"), cause)
-        bounded = np.repeat([agent.unit_rewards for agent in agents], np.diff(grid.starts))
-        for _, template in self._lineup.templates() if bounded.any() and not self._lineup.binary else ():
-            support = template.pays(self._bounds)
-            if np.any(outside := (support.low < 0) | (support.high > 1)) and (bad := outside & bounded).any():
-                index = int(grid.agent_of(np.flatnonzero(bad))[0])
-                cause = f"needs rewards between 0 and 1, but {self._described(template, bad)} can pay others"
-                yield Problem.at(("agents", index, "policy"), f"{agents[index].policy} {cause}")
-                break
-        if (drift := self._spec.bandit.drift) and np.any(bad := bounded & (self._lookup(drift.std) > 0)):
-            index = int(grid.agent_of(np.flatnonzero(bad))[0])
-            cause = f"needs rewards between 0 and 1, but a drift of {self._value(drift.std, bad)} leads out of them"
-            yield Problem.at(("agents", index, "policy"), f"{agents[index].policy} {cause}")
+            if agent.common("stop") and np.any(own < 2):
+                yield Problem.at(("agents", index, "stop"), "a rule needs at least two arms to decide between")
+        yield from self._of_unit_rewards("policy", [agent.unit_rewards and agent.policy for agent in agents])
+        glr = [isinstance(agent.common("stop"), GlrStop) and "the rule glr" for agent in agents]
+        yield from self._of_unit_rewards("stop", glr)
         if self._spec.compare:
             baseline = self._spec.compare.baseline
             axes = grid.axes_of(grid.agents.index(baseline))
@@ -146,6 +141,22 @@ class Mismatches:
                 for axis in sorted(set(axes) - set(grid.axes_of(index))):
                     cause = f"the baseline {shown(baseline)} uses the axis {axis!r}, which {shown(name)} lacks"
                     yield Problem.at(("compare", "baseline"), cause)
+
+    def _of_unit_rewards(self, key: str, needers: Sequence[str | Literal[False]]) -> Iterator[Problem]:
+        """`needers` name what it is, under each agent's `key`, that needs rewards between 0 and 1."""
+
+        def problem(bad: Bools, cause: str) -> Problem:
+            index = int(self._grid.agent_of(np.flatnonzero(bad))[0])
+            return Problem.at(("agents", index, key), f"{needers[index]} needs rewards between 0 and 1, but {cause}")
+
+        bounded = np.repeat(list(map(bool, needers)), np.diff(self._grid.starts))
+        for _, template in self._lineup.templates() if bounded.any() and not self._lineup.binary else ():
+            support = template.pays(self._bounds)
+            if np.any(outside := (support.low < 0) | (support.high > 1)) and (bad := outside & bounded).any():
+                yield problem(bad, f"{self._described(template, bad)} can pay others")
+                break
+        if (drift := self._spec.bandit.drift) and np.any(bad := bounded & (self._lookup(drift.std) > 0)):
+            yield problem(bad, f"a drift of {self._value(drift.std, bad)} leads out of them")
 
     def _value(self, number: float | str, bad: bool | Bools) -> str:
         if uses_t(number):

@@ -36,11 +36,11 @@ class Setup:
         self.runs = 1 if spec.method == "exact" else spec.runs or 1
         self.pulls = self.cells * self.runs * spec.steps
         limits.check("pulls", self.pulls, "pulls", ("runs",))
-        self.steps = recorded_steps(spec, self.cells, limits)
         self.patterns = patterns_of(self.lineup)
         self._check_arithmetic()
         refuse_any(numbers_out_of_range(spec, self.grid))
         self.arms = self._count_arms()
+        self.steps = recorded_steps(spec, self.cells, int(self.arms.max()), limits)
         self._check_swept_tables()
         refuse_any(iter(Mismatches(spec, self.grid, self.lineup)))
         self.variants = Variants(spec, self.grid, self.lineup, self.arms)

@@ -3,7 +3,15 @@
 import secrets
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SerializeAsAny, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializeAsAny,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from banditgrid.core.errors import Problem, SpecError
 from banditgrid.core.names import nearest
@@ -39,6 +47,15 @@ _NAME_OR_NUMBER = Checked(
     lambda value: value if isinstance(value, str) else check_literal(value),
     lambda _: {"anyOf": [{"type": "integer", "minimum": 0}, {"type": "string"}]},
 )
+
+
+def _true_or_false(value: object) -> object:
+    if not isinstance(value, bool | None):
+        refuse(f"{shown(value)} is not true or false")
+    return value
+
+
+Flag = Annotated[bool | None, BeforeValidator(_true_or_false)]
 
 
 class Drift(Model):
@@ -102,17 +119,29 @@ class Feedback(Model):
 
 
 class Record(Model):
-    """The steps that get a row in `curves`, besides the last."""
+    """The steps that get a row in `curves`, besides the last, and what else is recorded.
+
+    `average` makes `optimal` and `reward` means since the recorded step before, and `percentiles` adds those of
+    regret to `curves`. `shares` and `runs` each add the table of that name.
+    """
 
     every: Count | None = None
     steps: Many[Count] | None = None
     points: Count | None = None
     scale: Literal["linear", "log"] = "linear"
+    average: Flag = None
+    percentiles: Flag = None
+    shares: Flag = None
+    runs: Flag = None
+
+    @property
+    def picks_steps(self) -> bool:
+        return (self.every, self.steps, self.points) != (None, None, None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if [self.every, self.steps, self.points].count(None) != 2:
-            refuse("record takes exactly one of 'every', 'steps' and 'points'")
+        if [self.every, self.steps, self.points].count(None) < 2:
+            refuse("record takes only one of 'every', 'steps' and 'points'")
         if self.scale == "log" and self.points is None:
             refuse("a log scale needs 'points'", "scale")
         return self
@@ -179,6 +208,8 @@ class Spec(Model):
     @model_validator(mode="after")
     def _check_what_needs_looks(self) -> Self:
         if self.looks:
+            if self.recording.average is False:
+                refuse("with 'looks', `optimal` and `reward` are always means over a stretch", "record", "average")
             return self
         if self.feedback.lag is not None:
             refuse("'lag' needs 'looks'; without them, use 'delay'", "feedback", "lag")
@@ -189,6 +220,15 @@ class Spec(Model):
             if (stop := agent.common("stop")) and stop.rule != "glr":
                 refuse(f"the rule {stop.rule} needs 'looks'", "agents", index, "stop", "rule")
         return self
+
+    @property
+    def recording(self) -> Record:
+        return self.record or Record()
+
+    @property
+    def decides(self) -> bool:
+        """Its runs end in a decision."""
+        return self.looks is not None or any(agent.common("stop") for agent in self.agents)
 
     def seeded(self) -> Self:
         """With a seed drawn for it, if it has none."""

@@ -8,6 +8,7 @@ from banditgrid.core.drivers.device import Device
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.program import Program, Schedule
 from banditgrid.core.kernel.transcript import AnyReplay, Replay
+from banditgrid.core.results.outcomes import DECISION, Outcome, named
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.core.studies.study import Study
@@ -31,6 +32,13 @@ class Simulation(Study):
     @abstractmethod
     def block_bytes(self) -> int:
         """The most memory that the state of one block of runs takes."""
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        spec = self.setup.spec
+        always = named("optimal", "reward", "average_reward", "regret", "identified", "final regret", "share")
+        groups = [(spec.decides, DECISION), (True, always)]
+        return [outcome for wanted, group in groups if wanted for outcome in group]
 
     def turn_of(self, cell: int, step: int) -> int:
         """The turn in which a step is played."""

@@ -1,5 +1,8 @@
 """When rewards reach the agent, and when they leave its window."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.history import History
@@ -9,9 +12,15 @@ from banditgrid.core.lanes.flow import span, when
 from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of
 from banditgrid.core.spec.model import Spec
 
+Witness: TypeAlias = Callable[[Pull, Value], None]
+"""Is told of each pull that is learnt late, and of its step."""
+
 
 class Learner:
-    def __init__(self, state: State, history: History, spec: Spec, policy: Policy) -> None:
+    def __init__(
+        self, state: State, history: History, spec: Spec, policy: Policy, witness: Witness | None = None
+    ) -> None:
+        self._witness = witness
         self._state, self._history, self._feedback, self._policy = state, history, spec.feedback, policy
         self._window = policy.learning().window
         self._born = state.per_arm("born", F64) if history.lasting and spec.bandit.turnover is not None else None
@@ -46,7 +55,9 @@ class Learner:
         with when(waited.value == numbers.whole(self._feedback.batch)):
             waited.value = of(0, I64)
             for due in span(learnt.value + 1, step - numbers.whole(self._feedback.delay) + 1):
-                self._learn(agent, self._pull(due, of(True, BOOL) if leaving is None else due > leaving))
+                self._learn(agent, pull := self._pull(due, of(True, BOOL) if leaving is None else due > leaving))
+                if self._witness:
+                    self._witness(pull, due)
                 learnt.value = due
 
     def _pull(self, step: Value, counts: Value) -> Pull:

@@ -45,6 +45,10 @@ def solve(setup: Setup, outcomes: Sequence[Outcome], groups: Ints, own: Ints, wo
         "regret": abs(right - left) * np.where(second_is_best, steps - pulled, pulled),
         "share": np.stack([steps[-1] - pulled[:, -1], pulled[:, -1]], axis=1),
     }
+    if setup.spec.recording.average:
+        hits = np.where(left == right, steps, np.where(second_is_best, pulled, steps - pulled))
+        for name, total in ("optimal", hits), ("reward", expected["average_reward"]):
+            expected[name] = np.clip(np.diff(total, prepend=0) / np.diff(steps, prepend=0), 0, 1)
     found: dict[str, Accumulator] = {}
     for outcome in outcomes:
         values = expected[outcome.name][: len(own)]

@@ -70,7 +70,12 @@ def exact_obstacle(setup: Setup) -> str | None:
         return "it needs arms that stay as they are, without changes, turnover or t"
     if not spec.feedback.immediate:
         return "it needs immediate feedback"
+    for flag in ("percentiles", "runs"):
+        if getattr(spec.recording, flag):
+            return f"it gives only expected values, and plays no runs for `record.{flag}`"
     for agent in spec.agents:
+        if agent.common("stop"):
+            return f"it follows every game to its last step, and the agent {agent.name!r} can stop"
         if obstacle := agent.exact_obstacle():
             return f"for the agent {agent.name!r}, {obstacle}"
     if spec.steps > (most := min(setup.limits.exact_steps, MOST_EXACT_STEPS)):

@@ -17,7 +17,8 @@ from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import argument, instructions, span, when
 from banditgrid.core.lanes.values import U32, Value
 from banditgrid.core.planning.setup import Setup
-from banditgrid.core.studies.game.scoring import Scorer
+from banditgrid.core.studies.game.ending import Ending
+from banditgrid.core.studies.game.scoring import Scorer, StoppingScorer
 
 _SHORT_CHOICE = 170  # instructions, as traced
 
@@ -36,7 +37,7 @@ class GameLoop:
             with program.routine("play"):
                 agent, scorer = self._play()
             with program.routine("finish"), each_strip():
-                scorer.finish(self._policy.ties, program.tape)
+                scorer.finish(self._policy.ties, agent.estimates)
             agent.start()
 
     def _play(self) -> tuple[Agent, Scorer]:
@@ -47,33 +48,40 @@ class GameLoop:
         estimates = Estimates(state, "agent", learning, lineup.binary and policy.plain_rewards)
         agent_type = Agent if policy.built_in else CheckedAgent
         agent = agent_type(policy, state, estimates, history, self._program.tape, spec.steps, lineup.binary)
-        learner = Learner(state, history, spec, policy)
+        ending = Ending(self._setup, state, world, policy, history) if spec.decides else None
+        learner = Learner(state, history, spec, policy, ending.learn if ending else None)
+        stops = policy.common("stop") is not None
+        scorer = (StoppingScorer if stops else Scorer)(self._setup, self._program, world, ending)
         for step in span(argument("first_step"), argument("stop_step")):
             agent.step = step
             with recorder.turn(step), ExitStack() as strips:
                 strips.enter_context(each_strip())
                 world.change(step)
                 world.advance(step)
-                before = instructions()
-                arm = player.choose(policy, agent)
-                if state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE:
-                    # A step is one long chain. Cut in two loops, the processor overlaps more strips in each.
-                    state.slot("pulled", U32).value = arm
-                    strips.close()
-                    strips.enter_context(each_strip())
-                    arm = state.slot("pulled", U32).value
-                reward = world.pay(arm, step)
-                observed = player.observe(policy, agent, reward)
-                complete = observed is reward and not lasting and learning.discount is None
-                scorer = Scorer(state, world, lineup, recorder, estimates if complete else None)
-                with scorer.scoring(arm, reward):
-                    learner.learn(agent, arm, observed)
+                with scorer.playing(step):
+                    before = instructions()
+                    arm = player.choose(policy, agent)
+                    if not stops and (state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE):
+                        arm = self._in_a_new_loop(strips, arm)
+                    reward = world.pay(arm, step)
+                    observed = player.observe(policy, agent, reward)
+                    complete = observed is reward and not lasting and learning.discount is None
+                    with scorer.scoring(arm, reward, estimates if complete else None):
+                        learner.learn(agent, arm, observed)
                 if state.variant.watched:
-                    self._write_down(agent, arm, reward)
+                    self._write_down(agent, *scorer.pull)
                 if spec.bandit.drift or spec.bandit.turnover is not None:
                     with when(step < state.numbers.whole(spec.steps)):
                         self._move_on(agent, learner, scorer)
         return agent, scorer
+
+    def _in_a_new_loop(self, strips: ExitStack, arm: Value) -> Value:
+        """A step is one long chain. Cut in two loops, the processor overlaps more strips in each."""
+        pulled = self._state.slot("pulled", U32)
+        pulled.value = arm
+        strips.close()
+        strips.enter_context(each_strip())
+        return pulled.value
 
     def _move_on(self, agent: Agent, learner: Learner, scorer: Scorer) -> None:
         self._world.drift()

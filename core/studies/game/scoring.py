@@ -5,71 +5,170 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from banditgrid.core.kernel.agent import choosing
-from banditgrid.core.kernel.agent.estimates import Arm, Estimates
+from banditgrid.core.kernel.agent.estimates import Arm, Estimates, Score
 from banditgrid.core.kernel.agent.groups import ArmValues
-from banditgrid.core.kernel.memory.state import Index, State, put
-from banditgrid.core.kernel.memory.tape import Tape
-from banditgrid.core.kernel.recorder import Recorder
+from banditgrid.core.kernel.memory.state import Index, put
+from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.world.world import World
-from banditgrid.core.lanes.flow import when
+from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import fused
-from banditgrid.core.lanes.values import BOOL, F64, Value, of, where
-from banditgrid.core.planning.lineup import Lineup
+from banditgrid.core.lanes.values import BOOL, F64, U32, Value, of, where
+from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.agent import Learning
+from banditgrid.core.studies.game.ending import Ending
 
 
 class Scorer:
-    """`ledger` is the agent's own estimates, if they hold every reward as it was paid."""
+    """For an agent that plays every step. It has an `ending` if another agent can stop."""
 
-    def __init__(
-        self, state: State, world: World, lineup: Lineup, recorder: Recorder, ledger: Estimates | None
-    ) -> None:
-        self._state, self._world, self._binary, self._recorder = state, world, lineup.binary, recorder
-        self._own_ledger = ledger is None
-        self._ledger = ledger or Estimates(state, "ledger", Learning(), lineup.binary)
-        # Two arms that stay as they are need no running sums: the ledger gives them when they are recorded.
-        self._running = not (state.variant.arms == 2 and lineup.still)
-        self._retired = False
+    pull: tuple[Value, Value]
+    """The arm and the reward that the present step counts."""
+
+    def __init__(self, setup: Setup, program: Program, world: World, ending: Ending | None) -> None:
+        self._state, self._recorder, self._tape = program.state, program.recorder, program.tape
+        self._world, self._lineup, self._flags, self._ending = world, setup.lineup, setup.spec.recording, ending
+        self._steps, self._turnover = setup.spec.steps, setup.spec.bandit.turnover is not None
 
     @contextmanager
-    def scoring(self, arm: Value, reward: Value) -> Iterator[None]:
-        """The agent learns in the body."""
-        gap, paid = self._world.gap, reward > 0 if self._binary else reward
-        if self._running:
-            earned, regret, missed = self._state.slot("earned", F64), self._state.slot("regret", F64), gap(arm)
-            earned.value += reward
-            regret.value += missed
+    def playing(self, step: Value) -> Iterator[None]:
+        """Around all that the agent does in a step."""
+        self._step = step
+        yield
+        self._record_shares()
+
+    @contextmanager
+    def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[None]:
+        """The agent learns in the body. Its estimates are `complete` if they hold every reward as it was paid."""
+        self.pull, gap = (arm, reward), self._world.gap
+        self._own_ledger = complete is None
+        self._ledger = complete or Estimates(self._state, "ledger", Learning(), self._lineup.binary)
+        paid = reward > 0 if self._lineup.binary else reward
+        # Two arms that stay as they are need no running sums: the ledger gives them when they are recorded.
+        running = not (self._state.variant.arms == 2 and self._lineup.still)
+        if running or self._flags.average:
+            sums = self._added(reward, missed := gap(arm))
+        if running:
             with when(self._recorder.due):
-                self._record(missed, paid, earned.value, regret.value)
+                self._record(missed, paid, sums)
+        if self._ending:
+            self._ending.pay(self._step, arm, reward)
         yield
         if self._own_ledger:
             self._ledger.add(arm, reward, of(True, BOOL))
-        if not self._running:
+        if not running:
             with when(self._recorder.due):
                 first, second = Arm(self._ledger, 0), Arm(self._ledger, 1)
                 lost = fused(first.n, gap(0), second.n * gap(1))
-                self._record(gap(arm), paid, (first.total + second.total).to(F64), lost)
+                known = {"average_reward": (first.total + second.total).to(F64), "regret": lost}
+                self._record(gap(arm), paid, (sums if self._flags.average else {}) | known)
 
-    def _record(self, gap: Value, reward: Value, earned: Value, regret: Value) -> None:
-        self._recorder.step({"optimal": gap == 0, "reward": reward, "average_reward": earned, "regret": regret})
+    def _terms(self, reward: Value, gap: Value) -> dict[str, Value]:
+        """What a step adds to each running sum."""
+        averaged = {"optimal": (gap == 0).to(F64), "reward": reward} if self._flags.average else {}
+        return {"average_reward": reward, "regret": gap, **averaged}
+
+    def _added(self, reward: Value, gap: Value, only: Value | None = None) -> dict[str, Value]:
+        sums = {}
+        for name, term in self._terms(reward, gap).items():
+            total = self._state.slot(f"sum of {name}", F64)
+            total.value = sums[name] = total.value + (term if only is None else where(only, term, 0))
+        return sums
+
+    def _record(self, gap: Value, reward: Value, sums: dict[str, Value]) -> None:
+        values = {"optimal": gap == 0, "reward": reward} | sums
+        if self._flags.average:
+            length = self._growth("step", self._step.to(F64))
+            values |= {name: self._growth(name, sums[name]) / length for name in ("optimal", "reward")}
+        self._recorder.step(values | (self._ending.decision.so_far() if self._ending else {}))
+
+    def _growth(self, name: str, total: Value) -> Value:
+        """Since the recorded step before."""
+        recorded = self._state.slot(f"recorded {name}", F64)
+        before, recorded.value = recorded.value, total
+        return total - before
+
+    def _record_shares(self) -> None:
+        if self._flags.shares:
+            with when(self._recorder.due):
+                for arm in self._state.each_arm(unroll=False):
+                    self._recorder.step_arm(arm, {"share": self._pulls(arm, self._step)})
+
+    def _pulls(self, arm: Index, step: Value) -> Value:
+        """Of all arms that have stood at this place."""
+        pulls = Arm(self._ledger, arm).n.to(F64)
+        return pulls + self._state.per_arm("retired", F64)[arm] if self._turnover else pulls
 
     def retire(self, arm: Value, only: Value) -> None:
         """Call it before the agent forgets the arm. Its pulls still count toward its place's share."""
-        self._retired, retired = True, self._state.per_arm("retired", F64)
+        retired = self._state.per_arm("retired", F64)
         put(arm, {retired: retired[arm] + Arm(self._ledger, arm).n}, only)
         if self._own_ledger:
             self._ledger.forget(arm, only)
+        if self._ending:
+            self._ending.retire(arm, only)
 
-    def finish(self, ties: str, tape: Tape) -> None:
-        def sample_mean(index: Index) -> Value:
-            arm = Arm(self._ledger, index)
-            return where(arm.n > 0, self._world.merit(arm.total / arm.n), -math.inf)
+    def finish(self, ties: str, estimates: Estimates) -> None:
+        def highest(of: Estimates, score: Score) -> Value:
+            scores = ArmValues(self._state, lambda index: score(Arm(of, index, {})))
+            return choosing.highest(self._state, scores, ties, lambda: self._tape.once("identified"))
 
-        state, means = self._state, ArmValues(self._state, sample_mean)
-        leader = choosing.highest(state, means, ties, lambda: tape.once("identified"))
+        last = self._state.numbers.read(self._steps)
+        leader = highest(self._ledger, lambda arm: where(arm.n > 0, self._world.merit(arm.total / arm.n), -math.inf))
         self._recorder.run({"identified": self._world.gap(leader) == 0})
-        for arm in state.each_arm(unroll=False):
-            pulls = Arm(self._ledger, arm).n.to(F64)
-            if self._retired:
-                pulls += state.per_arm("retired", F64)[arm]
+        for arm in self._state.each_arm(unroll=False):
+            own, pulls = Arm(self._ledger, arm), self._pulls(arm, last)
             self._recorder.arm(arm, {"share": pulls})
+            if self._flags.runs and not self._ending:
+                mean = own.total.to(F64) / own.n
+                self._recorder.arm(arm, {"pulls": pulls, "mean": mean, "true_mean": self._world.means[arm]})
+        if self._ending:
+            self._ending.finish(highest(estimates, lambda arm: arm.q), last, self._recorder)
+
+
+class StoppingScorer(Scorer):
+    """For an agent that can stop. The steps that remain go to its choice, and each counts that arm's true mean.
+
+    So they need no draws. In a world that stays as it is they are all alike, and only the recorded ones take time.
+    """
+
+    _ending: Ending
+
+    @contextmanager
+    def playing(self, step: Value) -> Iterator[None]:
+        self._step, decision, still = step, self._ending.decision, self._lineup.still
+        going, choice = decision.going, decision.choice.value
+        self._arm, self._reward = Variable(choice), Variable(self._world.means[choice].spread())
+        with when(going):
+            yield
+        arm, reward = self.pull = self._arm.value, self._reward.value
+        gap = self._world.gap(arm)
+        sums = self._added(reward, gap, going if still else None)
+        with when(self._recorder.due):
+            if still:
+                sums = {
+                    name: fused(self._after(step), term, sums[name]) for name, term in self._terms(reward, gap).items()
+                }
+            self._record(gap, reward, sums)
+        self._record_shares()
+        if still and not self._state.variant.watched:
+            self._recorder.rest(~decision.going.any())
+
+    @contextmanager
+    def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[None]:
+        """The agent goes on learning in a lane that has stopped, so its estimates are of no use here."""
+        going = self._ending.decision.going
+        self._own_ledger, self._ledger = True, Estimates(self._state, "ledger", Learning(), self._lineup.binary)
+        self._arm.value = where(going, arm, self._arm.value)
+        self._reward.value = where(going, reward, self._reward.value)
+        self._ending.pay(self._step, arm, reward)
+        yield
+        self._ledger.add(arm, reward, going)
+        self._ending.judge(self._step)
+
+    def _after(self, step: Value) -> Value:
+        """The steps since the stop."""
+        return where(self._ending.decision.going, 0, step.to(F64) - self._ending.decision.size.value)
+
+    def _pulls(self, arm: Index, step: Value) -> Value:
+        chosen = self._ending.decision.choice.value == of(arm, U32)
+        return super()._pulls(arm, step) + where(chosen, self._after(step), 0)

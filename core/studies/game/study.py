@@ -1,7 +1,6 @@
 """Games, played one step at a time."""
 
 from banditgrid.core.kernel.program import Program, Schedule
-from banditgrid.core.results.outcomes import Outcome, named
 from banditgrid.core.studies.game import costs
 from banditgrid.core.studies.game.loop import GameLoop
 from banditgrid.core.studies.simulation import Simulation
@@ -9,10 +8,6 @@ from banditgrid.core.studies.study import Costs
 
 
 class Game(Simulation):
-    @property
-    def outcomes(self) -> list[Outcome]:
-        return named("optimal", "reward", "average_reward", "regret", "identified", "final regret", "share")
-
     def write(self, program: Program) -> None:
         GameLoop(self.setup, program).write()
 

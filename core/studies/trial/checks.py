@@ -51,9 +51,7 @@ def _of_agent(setup: Setup, agent: Policy, lookup: Lookup, arms: Amount) -> Iter
     if obstacle := agent.looks_obstacle():
         yield "policy", f"'looks' needs the chance that the agent pulls each arm, but {obstacle}"
     yield from _of_shares(agent, lookup, arms)
-    if (stop := agent.common("stop")) and np.any(arms < 2):
-        yield "stop", "a rule needs at least two arms to decide between"
-    elif isinstance(stop, ZTestStop) and stop.bounds in SPENDING:
+    if isinstance(stop := agent.common("stop"), ZTestStop) and stop.bounds in SPENDING:
         count = len(z_designs(setup, stop, lookup)[0]) * len(setup.steps)
         if count > MOST_BOUNDS:
             what = f"{count:,} {stop.bounds} bounds, one for each look, level and delay,"

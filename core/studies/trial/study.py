@@ -5,7 +5,6 @@ import numpy as np
 from banditgrid.core.kernel.program import Program, Schedule
 from banditgrid.core.kernel.transcript import TrialReplay
 from banditgrid.core.planning.checks import refuse_any
-from banditgrid.core.results.outcomes import DECISION, Outcome, named
 from banditgrid.core.studies.simulation import Simulation
 from banditgrid.core.studies.study import Costs
 from banditgrid.core.studies.trial import costs
@@ -15,13 +14,6 @@ from banditgrid.core.studies.trial.loop import TrialLoop
 
 class Trial(Simulation):
     replay = TrialReplay
-
-    @property
-    def outcomes(self) -> list[Outcome]:
-        return [
-            *DECISION,
-            *named("optimal", "reward", "average_reward", "regret", "identified", "final regret", "share"),
-        ]
 
     def check(self) -> None:
         refuse_any(problems(self.setup))

@@ -1,0 +1,64 @@
+"""How a game comes to its decision: by the agent's rule after any step, or else after the last."""
+
+from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.policy import Policy, Pull
+from banditgrid.core.kernel.decision import Decision, Verdict
+from banditgrid.core.kernel.glr import Average, glr_verdict
+from banditgrid.core.kernel.ledger import Ledger
+from banditgrid.core.kernel.memory.state import Index, State, put
+from banditgrid.core.kernel.recorder import Recorder
+from banditgrid.core.kernel.timed import number_at
+from banditgrid.core.kernel.world.world import World
+from banditgrid.core.lanes.sample import Sample
+from banditgrid.core.lanes.values import BOOL, F64, Value, of
+from banditgrid.core.planning.setup import Setup
+from banditgrid.core.spec.trial import LEVEL
+
+
+class Ending:
+    def __init__(self, setup: Setup, state: State, world: World, policy: Policy, history: History) -> None:
+        self._state, self._name, self._stop, self._history = state, policy.name, policy.common("stop"), history
+        self._world = world
+        self._losses = setup.spec.bandit.sign < 0
+        self._paid = Ledger(state, "paid", setup.lineup.binary)
+        late = self._stop is not None and not setup.spec.feedback.immediate
+        self._known = Ledger(state, "known", setup.lineup.binary) if late else self._paid
+        self._retired = state.per_arm("retired before the end", F64)
+
+    @property
+    def decision(self) -> Decision:
+        return Decision(self._state, self._world, self._world.control, against_control=False)
+
+    def pay(self, step: Value, arm: Value, reward: Value) -> None:
+        self._paid.add(arm, Sample.equal(1, reward), self.decision.going)
+        if self._known is not self._paid:
+            self._history.write("paid", step, reward)
+
+    def learn(self, pull: Pull, step: Value) -> None:
+        """The rule sees the reward of a `step` when the agent does, but as it was paid."""
+        if self._known is not self._paid:
+            self._known.add(pull.arm, Sample.equal(1, self._history.read("paid", step)), pull.counts)
+
+    def judge(self, step: Value) -> None:
+        self.decision.take(self._verdict(step), step, of(False, BOOL), self._paid.__getitem__)
+
+    def _verdict(self, step: Value) -> Verdict:
+        def average(arm: Index) -> Average:
+            known = self._known[arm]
+            return Average(known.n, 1 - known.mean if self._losses else known.mean)
+
+        delta = number_at(self._state, self._stop.delta, step, LEVEL, f"the delta of the agent {self._name!r}")
+        leader, won = glr_verdict(lambda: self._state.each_arm(unroll=False), average, delta)
+        return Verdict(won, won, leader)
+
+    def retire(self, arm: Value, only: Value) -> None:
+        put(arm, {self._retired: self._retired[arm] + self._paid[arm].n}, only & self.decision.going)
+        self._paid.forget(arm, only)
+        if self._known is not self._paid:
+            self._known.forget(arm, only)
+
+    def finish(self, favourite: Value, last: Value, recorder: Recorder) -> None:
+        """The runs that are still going choose the `favourite`."""
+        never = of(False, BOOL)
+        self.decision.take(Verdict(never, never, favourite), last, ~never, self._paid.__getitem__)
+        self.decision.finish(recorder, self._retired.__getitem__)
