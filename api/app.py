@@ -5,18 +5,17 @@ from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import version
 
-from anyio import CapacityLimiter
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from banditgrid.api import experiments, openapi, operations, page, plots, results, specs
 from banditgrid.api.guards import STATIC, Guard
 from banditgrid.api.metrics import RequestTimer, registry_of
+from banditgrid.api.pools import Pools
+from banditgrid.api.prefix import Prefix
 from banditgrid.api.problems import answer_with_problems
 from banditgrid.api.watching import Watcher
 from banditgrid.service.service import Service
-
-_HEAVY_THREADS = 4
 
 
 def create_app(service: Service) -> FastAPI:
@@ -32,9 +31,9 @@ def create_app(service: Service) -> FastAPI:
         title="banditgrid",
         version=version("banditgrid"),
         summary="A simulation service for multi-armed bandits",
+        docs_url=None,  # `page` has one whose addresses are relative
         redoc_url=None,
         static_url=f"{STATIC}swagger",
-        swagger_ui_parameters={"validatorUrl": None},  # or the page sends this document's address to swagger.io
         responses=openapi.ERROR_RESPONSES,
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
@@ -42,7 +41,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.state.watcher = watcher
     app.state.metrics = registry_of(service)
-    app.state.heavy_threads = CapacityLimiter(_HEAVY_THREADS)
+    app.state.pools = Pools()
 
     for module in (experiments, results, plots, specs, operations, page):
         app.include_router(module.router)
@@ -50,6 +49,7 @@ def create_app(service: Service) -> FastAPI:
     token = service.settings.token
     app.openapi = cache(lambda: openapi.describe(app, with_token=bool(token)))  # type: ignore[method-assign]
     answer_with_problems(app)
+    app.add_middleware(Prefix)
     app.add_middleware(Guard, token=token)
     app.add_middleware(RequestTimer, registry=app.state.metrics)
     return app

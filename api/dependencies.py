@@ -1,13 +1,12 @@
 """What routes ask for: the service, a spec from the body, an experiment's results and the choice of their rows."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, cast
 
-import anyio.to_thread
 from fastapi import Depends, HTTPException, Query, Request
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from banditgrid import examples
+from banditgrid.api.pools import pools
 from banditgrid.api.problems import BodyTooLarge
 from banditgrid.core.errors import SpecError
 from banditgrid.core.names import nearest
@@ -17,8 +16,6 @@ from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.spec.parse import Syntax, parse
 from banditgrid.service.service import Service
 from banditgrid.store.results import Results
-
-T = TypeVar("T")
 
 _EXAMPLE = examples.text("testbed")
 
@@ -52,17 +49,6 @@ class StrictQuery(BaseModel):
         return given
 
 
-async def heavy(request: Request, work: Callable[[], T]) -> T:
-    """Do slow work on a few threads of its own, so that a crowd of such calls holds up no quick one."""
-    return await anyio.to_thread.run_sync(work, limiter=request.app.state.heavy_threads)
-
-
-async def heavy_stream(request: Request, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
-    """A thread is held only while a piece is made, not while a slow reader takes it."""
-    while (piece := await heavy(request, lambda: next(pieces, None))) is not None:
-        yield piece
-
-
 async def _service(request: Request) -> Service:
     return cast(Service, request.app.state.service)
 
@@ -91,12 +77,12 @@ async def _spec(request: Request, service: ServiceOf, text: SpecText) -> Spec:
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     syntax: Syntax = "json" if media_type.endswith(("/json", "+json")) else "yaml"
     try:
-        data = await heavy(request, lambda: parse(text, service.settings.limits, syntax=syntax))
+        data = await pools(request).specs.run(lambda: parse(text, service.settings.limits, syntax=syntax))
     except SpecError as error:
         if media_type != "application/x-www-form-urlencoded" or b"\n" in text:
             raise
         raise SpecError.at((), f"{error}; curl's -d drops line breaks, so use --data-binary") from None
-    return await heavy(request, lambda: validate(data))
+    return await pools(request).specs.run(lambda: validate(data))
 
 
 def _results(id: str, service: ServiceOf) -> Results:

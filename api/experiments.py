@@ -10,7 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 from pydantic import Field
 
-from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, StrictQuery, heavy
+from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, StrictQuery
+from banditgrid.api.pools import pools
 from banditgrid.store.errors import NotFound
 from banditgrid.store.models import Experiment, ExperimentList, State, Status
 
@@ -31,8 +32,8 @@ async def submit(
     ] = None,
 ) -> Experiment:
     """Check a spec and queue it."""
-    experiment = await heavy(request, lambda: service.submit(spec, idempotency_key))
-    response.headers["Location"] = f"{router.prefix}/{experiment.id}"
+    experiment = await pools(request).specs.run(lambda: service.submit(spec, idempotency_key))
+    response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{experiment.id}"
     return experiment
 
 

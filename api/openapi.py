@@ -23,6 +23,7 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 
 def describe(app: FastAPI, with_token: bool) -> dict[str, Any]:
     document = get_openapi(title=app.title, version=app.version, summary=app.summary, routes=app.routes)
+    document["servers"] = [{"url": "."}]  # beside this document, wherever a proxy serves it
     _, models = models_json_schema([(Spec, "validation"), (ProblemDocument, "validation")], ref_template=_REFERENCE)
     document["components"]["schemas"] |= models["$defs"]
     if with_token:

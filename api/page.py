@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Response
+from fastapi.openapi.docs import get_swagger_ui_html
 
 from banditgrid.api.guards import STATIC
 
@@ -30,6 +31,20 @@ _bundling = Lock()
 def page() -> Response:
     headers = {**_FRESH, "Content-Security-Policy": _POLICY}
     return Response((_FOLDER / "index.html").read_bytes(), media_type="text/html", headers=headers)
+
+
+@router.get("/docs")
+def reference() -> Response:
+    """Like the page, it uses relative addresses, so both work under any sub-path."""
+    files = f".{STATIC}swagger"
+    return get_swagger_ui_html(
+        openapi_url="openapi.json",
+        title="banditgrid API",
+        swagger_js_url=f"{files}/swagger-ui-bundle.js",
+        swagger_css_url=f"{files}/swagger-ui.css",
+        swagger_favicon_url=f".{STATIC}icon.svg",
+        swagger_ui_parameters={"validatorUrl": None},  # or the page sends this document's address to swagger.io
+    )
 
 
 @router.get(STATIC + "vega.js")

@@ -6,7 +6,8 @@ import orjson
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from banditgrid.api.dependencies import Agent, Filters, ResultsOf, heavy
+from banditgrid.api.dependencies import Agent, Filters, ResultsOf
+from banditgrid.api.pools import pools
 from banditgrid.plots.draw import PLOTS, draw, obstacle
 from banditgrid.plots.view import MAX_WIDTH, MIN_WIDTH, Kind, View
 
@@ -77,5 +78,6 @@ async def get_plot(
 ) -> Response:
     """A Vega-Lite chart with its data. Whatever is left out of the query is chosen to fit the experiment."""
     view = View(kind, metric, agent, filters, x, y, facet, run, log, width)
-    chart = await heavy(request, lambda: orjson.dumps(draw(results, view).to_dict()))
+    pool = pools(request).replays if kind == "arms" else pools(request).tables
+    chart = await pool.run(lambda: orjson.dumps(draw(results, view).to_dict()))
     return Response(chart, media_type="application/json")

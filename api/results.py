@@ -1,18 +1,21 @@
 """Routes that read an experiment's tables and replay its games."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Annotated
 
 import orjson
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
-from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from banditgrid.api.dependencies import Agent, Filters, ResultsOf, StrictQuery, heavy, heavy_stream
+from banditgrid.api.dependencies import Agent, Filters, ResultsOf, StrictQuery
+from banditgrid.api.pools import Body, Download, pools
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.outcomes import TABLES
 from banditgrid.store.export import MEDIA_TYPES, Format, export
 from banditgrid.store.results import Results
+
+_SMALL_PAGE = 1000  # rows that take too little memory to wait behind downloads
 
 router = APIRouter(prefix="/v1/experiments/{id}", tags=["results"])
 
@@ -69,12 +72,12 @@ class Trial(BaseModel):
     active: list[list[float]] = Field(description="1 until the arm is dropped or the run ends, and then 0.")
 
 
-def _open_page(results: Results, table: str, query: TableQuery) -> tuple[Iterator[bytes], dict[str, str]]:
+def _open_page(results: Results, table: str, query: TableQuery) -> Body:
     rows, next_cursor = results.page(table, query.agent, query.filter, query.limit, query.cursor)
     return export("json", rows.to_reader(), next_cursor), {}
 
 
-def _open_file(results: Results, table: str, query: TableQuery) -> tuple[Iterator[bytes], dict[str, str]]:
+def _open_file(results: Results, table: str, query: TableQuery) -> Body:
     rows, experiment = results.read(table, query.agent, query.filter), results.experiment
     if not (results.complete or query.partial):
         raise HTTPException(409, f"the experiment is {experiment.status}; add partial=true to get its finished cells")
@@ -91,9 +94,11 @@ def _table_route(table: str) -> Callable[..., Awaitable[Response]]:
             raise QueryError(f"`limit` and `cursor` page through JSON; {query.format} comes whole")
         if len(request.query_params.getlist("agent")) > 1:
             raise QueryError("`agent` takes one name; leave agents out with filter=agent!=NAME")
-        open_table = _open_page if query.format == "json" else _open_file
-        pieces, headers = await heavy(request, lambda: open_table(results, table, query))
-        return StreamingResponse(heavy_stream(request, pieces), headers=headers, media_type=MEDIA_TYPES[query.format])
+        pool, media_type = pools(request).tables, MEDIA_TYPES[query.format]
+        begin = partial(_open_page if query.format == "json" else _open_file, results, table, query)
+        if query.format == "json" and query.limit <= _SMALL_PAGE:
+            return Response(await pool.run(lambda: b"".join(begin()[0])), media_type=media_type)
+        return Download(pool, begin, media_type)
 
     return read_table
 
@@ -118,8 +123,8 @@ async def replay_run(
 ) -> Response:
     """One game played again, for the one cell that `agent` and `filter` pick."""
 
-    def play() -> bytes:
+    def play() -> Body:
         game = results.game(run, query.agent, query.filter, query.steps)
-        return orjson.dumps(game, option=orjson.OPT_SERIALIZE_NUMPY)
+        return (whole for whole in [orjson.dumps(game, option=orjson.OPT_SERIALIZE_NUMPY)]), {}
 
-    return Response(await heavy(request, play), media_type="application/json")
+    return Download(pools(request).replays, play, "application/json")

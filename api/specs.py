@@ -6,7 +6,8 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel
 
 from banditgrid import examples
-from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, SpecText, heavy
+from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, SpecText
+from banditgrid.api.pools import pools
 from banditgrid.core.errors import BanditgridError
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.spec.places import Place, places
@@ -26,7 +27,7 @@ class YamlResponse(Response):
 @router.post("/estimates", openapi_extra=SPEC_BODY)
 async def estimate(request: Request, service: ServiceOf, spec: SpecOf) -> Estimate:
     """Check a spec and say what it would cost. Nothing runs and nothing is stored."""
-    return await heavy(request, lambda: service.estimate(spec))
+    return await pools(request).specs.run(lambda: service.estimate(spec))
 
 
 @router.post("/places", openapi_extra=SPEC_BODY)
@@ -34,7 +35,7 @@ async def find_places(
     request: Request, service: ServiceOf, text: SpecText, pointer: Annotated[list[str], Query(max_length=100)]
 ) -> list[Place | None]:
     """The place of each `pointer`, or else of the nearest value that holds it; null if there is none."""
-    return await heavy(request, lambda: places(text, pointer, service.settings.limits.nesting))
+    return await pools(request).specs.run(lambda: places(text, pointer, service.settings.limits.nesting))
 
 
 @router.get("/schema")

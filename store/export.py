@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from typing import Any, Literal
@@ -20,19 +20,19 @@ MEDIA_TYPES: dict[Format, str] = {
 
 # Formatting holds the interpreter's lock, so it goes in slices that keep other requests waiting about a millisecond.
 _TEXT_ROWS = 2048
-_ROW_GROUP_ROWS = 131_072
+_ROW_GROUP_ROWS = 32_768  # a download holds a whole one
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
-def export(format: Format, batches: pa.RecordBatchReader, cursor: str | None = None) -> Iterator[bytes]:
+def export(format: Format, batches: pa.RecordBatchReader, cursor: str | None = None) -> Generator[bytes]:
     """`cursor` is JSON's `next`. If `batches` raises, Parquet is left without its footer and JSON unclosed."""
     if format == "json":
         return _json(batches.schema, batches, cursor)
     return {"csv": _csv, "parquet": _parquet}[format](batches.schema, batches)
 
 
-def _json(schema: pa.Schema, batches: Iterable[pa.RecordBatch], cursor: str | None) -> Iterator[bytes]:
+def _json(schema: pa.Schema, batches: Iterable[pa.RecordBatch], cursor: str | None) -> Generator[bytes]:
     yield b'{"items":['
     separator = b""
     for batch in batches:
@@ -46,7 +46,7 @@ def _slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
     return (batch.slice(start, _TEXT_ROWS) for start in range(0, batch.num_rows, _TEXT_ROWS))
 
 
-def _csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+def _csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Generator[bytes]:
     yield b",".join(map(_csv_text, schema.names)) + b"\n"
     # Neighbouring float columns are formatted together: orjson does that five times as fast as Arrow's CSV writer.
     groups: list[tuple[Callable[[pa.RecordBatch], Iterable[bytes]], list[str]]] = []
@@ -90,7 +90,7 @@ def _csv_text(text: str) -> bytes:
     return text.encode()
 
 
-def _parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+def _parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Generator[bytes]:
     from pyarrow.parquet import ParquetWriter
 
     sink = io.BytesIO()

@@ -107,3 +107,15 @@ def test_stopping_the_server_lets_waiting_clients_go(tmp_path):
     finally:
         api.kill()
     assert "Traceback" not in (tmp_path / "log").read_text()
+
+
+def test_addresses_keep_a_proxys_sub_path(http):
+    def location(prefix, path=EXPERIMENTS):
+        return http.post(path, json=SMALL, headers={"X-Forwarded-Prefix": prefix}).headers["Location"]
+
+    assert location("/v1/sim/").startswith(f"/v1/sim{EXPERIMENTS}/e")
+    assert location("/sim", EXPERIMENTS + "/").endswith(f"/sim{EXPERIMENTS}")
+    assert location("//localhost").startswith(EXPERIMENTS)
+    addresses = re.findall(r"""(?:href=|src=|url: )["'](.*?)["']""", http.get("/docs").text)
+    assert [(address[0] != "/", http.get(address).status_code) for address in addresses] == [(True, 200)] * 4
+    assert http.get("/static/swagger/swagger-ui.css", headers={"X-Forwarded-Prefix": "/sim"}).is_success
