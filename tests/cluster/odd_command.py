@@ -5,6 +5,8 @@ import signal
 import sys
 import time
 
+import billiard
+
 from banditgrid.cli.main import main
 from banditgrid.settings import Settings
 from banditgrid.worker import runner
@@ -43,4 +45,6 @@ if __name__ == "__main__":
         runner.ENGINE_VERSION += 1
     if os.environ.get("DEFECT") == "another policy":
         runner.fingerprints = lambda: fingerprints() | {"epsilon_greedy": "edited"}
+    if os.environ.get("DEFECT") == "no fork":
+        billiard.set_start_method("spawn")
     main()

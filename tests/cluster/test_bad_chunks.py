@@ -61,3 +61,16 @@ def test_split_cells_are_concluded_although_a_process_dies_after_storing_their_l
     id = api.run(spec)
     assert (cluster.folder / "died before concluding").exists()
     assert studies.stored_bits(cluster.database_url, id) == studies.undisturbed_bits(spec)
+
+
+def test_a_worker_whose_child_is_spawned_as_on_macos_plays_and_leaves(cluster):
+    for worker in cluster.workers:
+        worker.kill()
+    worker = cluster.add_worker(ODD_WORKER, DEFECT="no fork")
+    spec = studies.many_cells(20)
+    assert studies.stored_bits(cluster.database_url, cluster.api.run(spec)) == studies.undisturbed_bits(spec)
+    id = cluster.api.submit(studies.one_long_game())
+    until(lambda: cluster.api.get(id)["status"] == "running")
+    assert any("spawn" in " ".join(child.cmdline()) for child in worker.children())
+    assert worker.end() == 0
+    assert "handed back" in worker.log
