@@ -8,7 +8,7 @@ from banditgrid.core.lanes.flow import Variable, repeat_while
 from banditgrid.core.lanes.maths import exp, log, maximum, minimum, sqrt
 from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Value, of, where
 
-_NEXT_TO_NOTHING = 1e-200  # so that arms with no chance divide evenly what is left for them
+_NEXT_TO_NOTHING = 1e-200  # so that arms with no chance divide evenly what the caps leave for them
 
 
 class Shares:
@@ -19,42 +19,45 @@ class Shares:
 
     def _total(self, term: Callable[[Index], Value | float]) -> Value:
         total = Variable.in_lanes(0, F64)
-        for arm in self._state.each_arm():
+        for arm in self._state.each_arm(unroll=False):
             total.value += where(self._free(arm), term(arm), of(0, F64))
         return total.value
 
     def set(self, weight: Callable[[Index], Value | float]) -> None:
-        """In proportion to these weights."""
-        for arm in self._state.each_arm():
-            own = maximum(of(weight(arm), F64), _NEXT_TO_NOTHING)
-            self._column[arm] = where(self._free(arm), own, where(self._active(arm), self._column[arm], 0))
-        scale = self._rest / self._total(self._column.__getitem__)
-        for arm in self._state.each_arm():
-            put(arm, {self._column: self._column[arm] * scale}, self._free(arm))
+        """In proportion to these weights, or evenly if all are 0."""
+        for arm in self._state.each_arm(unroll=False):
+            self._column[arm] = where(self._free(arm), weight(arm), where(self._active(arm), self._column[arm], 0))
+        total, count = self._total(self._column.__getitem__), self._total(lambda _: 1)
+        for arm in self._state.each_arm(unroll=False):
+            part = where(total > 0, self._column[arm] / total, 1 / count)
+            put(arm, {self._column: self._rest * part}, self._free(arm))
 
     def raise_to(self, power: Value) -> None:
         top = Variable.in_lanes(0, F64)
-        for arm in self._state.each_arm():
+        for arm in self._state.each_arm(unroll=False):
             top.value = maximum(self._column[arm], top.value)
-        # A share of next to nothing stays one under any power but 0.
-        self.set(lambda arm: where((own := self._column[arm]) > 1e-150, exp(power * log(own / top.value)), power == 0))
+        self.set(
+            lambda arm: where(
+                (own := self._column[arm]) > _NEXT_TO_NOTHING, exp(power * log(own / top.value)), power == 0
+            )
+        )
 
     def mix(self, epsilon: Value) -> None:
         even = epsilon / self._total(lambda _: 1)
-        for arm in self._state.each_arm():
+        for arm in self._state.each_arm(unroll=False):
             put(arm, {self._column: (1 - epsilon) * self._column[arm] + even}, self._active(arm))
 
     def fix(self, control: Value, share: Value | None) -> None:
         """Give the control this share while it is active, or without one the share of Dunnett's square-root rule."""
         present = Variable.in_lanes(False, BOOL)
-        for arm in self._state.each_arm():
+        for arm in self._state.each_arm(unroll=False):
             present.value |= self._active(arm) & (control == of(arm, U32))
         self._free = lambda arm: self._active(arm) & (control != of(arm, U32))
         others = self._total(lambda _: 1)
         own = where(others > 0, 1 / (1 + sqrt(others)) if share is None else share, 1)
         self._rest = where(present.value, 1 - own, 1)
         self.set(self._column.__getitem__)
-        for arm in self._state.each_arm():
+        for arm in self._state.each_arm(unroll=False):
             put(arm, {self._column: own}, present.value & (control == of(arm, U32)))
 
     def bound(self, floor: Value, cap: Value) -> None:
@@ -72,7 +75,7 @@ class Shares:
 
         with repeat_while(lambda: waiting.value.any() & (tried.value <= self._state.arms)):
             excess, outside = Variable.in_lanes(0, F64), Variable.in_lanes(False, BOOL)
-            for arm in self._state.each_arm():
+            for arm in self._state.each_arm(unroll=False):
                 wanted = scale.value * share(arm)
                 loose = self._free(arm) & (high.value * share(arm) >= floor) & (low.value * share(arm) <= cap)
                 excess.value += where(loose, minimum(cap, maximum(floor, wanted)) - wanted, 0)
@@ -81,7 +84,7 @@ class Shares:
             high.value = where(waiting.value & (excess.value > 0), scale.value, high.value)
             low.value = where(waiting.value & (excess.value < 0), scale.value, low.value)
             left, weight = Variable(self._rest.spread()), Variable.in_lanes(0, F64)
-            for arm in self._state.each_arm():
+            for arm in self._state.each_arm(unroll=False):
                 raised, cut = high.value * share(arm) < floor, low.value * share(arm) > cap
                 left.value -= where(self._free(arm), where(raised, floor, where(cut, cap, 0)), 0)
                 weight.value += where(self._free(arm) & ~raised & ~cut, share(arm), 0)
@@ -90,5 +93,5 @@ class Shares:
                 waiting.value, minimum(maximum(left.value / weight.value, low.value), high.value), scale.value
             )
             tried.value += 1
-        for arm in self._state.each_arm():
+        for arm in self._state.each_arm(unroll=False):
             put(arm, {self._column: minimum(cap, maximum(floor, scale.value * share(arm)))}, self._free(arm))
