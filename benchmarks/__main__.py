@@ -19,6 +19,7 @@ SECTIONS = [
     "shapes",
     "studies",
     "exact",
+    "trials",
     "formula",
     "serving",
     "interfaces",

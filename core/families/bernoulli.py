@@ -5,7 +5,7 @@ from banditgrid.core.lanes.maths import threshold
 from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import F32, Value
-from banditgrid.core.spec.domains import PROBABILITY, Interval
+from banditgrid.core.spec.domains import PROBABILITY, Amount, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 
@@ -16,7 +16,6 @@ class Bernoulli(Family):
     p: Annotated[Parameter, PROBABILITY]
 
     nanoseconds = 0.0
-    closed_form = True
     binary = True
 
     @classmethod
@@ -31,6 +30,9 @@ class Bernoulli(Family):
     @classmethod
     def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
         return Sample.of_wins(n, binomial_quantile(stream.word(), n, mean))
+
+    def summed_nanoseconds(self, bounds: Bounds, n: Amount) -> Amount:
+        return 0.0
 
     def support(self, bounds: Bounds) -> Interval:
         return Interval(0, 1, whole=True)

@@ -1,12 +1,14 @@
 from dataclasses import replace
 from typing import Annotated, Literal
 
+import numpy as np
+
 from banditgrid.core.lanes.maths import exp, floor, log1p, minimum, sqrt
 from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample, by_count
 from banditgrid.core.lanes.samplers import COUNTING_BELOW, counts, log_poisson, transformed_rejection
 from banditgrid.core.lanes.values import Value, where
-from banditgrid.core.spec.domains import PROBABILITY, WHOLE, Interval
+from banditgrid.core.spec.domains import PROBABILITY, WHOLE, Amount, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 
@@ -54,6 +56,11 @@ class Binomial(Family):
         origin = where(success > 0.5, trials - rare.origin, rare.origin)
         counted = rare._replace(origin=origin, deviations=where(success > 0.5, -rare.deviations, rare.deviations))
         return counted.merged(super().summed(stream, n - small, mean, *terms))
+
+    def summed_nanoseconds(self, bounds: Bounds, n: Amount) -> Amount:
+        success = bounds(self.p)
+        mean = bounds(self.n).high * np.minimum(success.high, 1 - success.low)
+        return np.where(mean < COUNTING_BELOW, 25 + 5 * mean, super().summed_nanoseconds(bounds, n))
 
     def support(self, bounds: Bounds) -> Interval:
         return Interval(0, bounds(self.n).high, whole=True)

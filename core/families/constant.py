@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import Value
-from banditgrid.core.spec.domains import REAL, Interval
+from banditgrid.core.spec.domains import REAL, Amount, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 
@@ -14,7 +14,6 @@ class Constant(Family):
     value: Annotated[Parameter, REAL]
 
     nanoseconds = 0.0
-    closed_form = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:
@@ -28,6 +27,9 @@ class Constant(Family):
     @classmethod
     def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
         return Sample.equal(n, mean)
+
+    def summed_nanoseconds(self, bounds: Bounds, n: Amount) -> Amount:
+        return 0.0
 
     def support(self, bounds: Bounds) -> Interval:
         return bounds(self.value)

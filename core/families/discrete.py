@@ -12,7 +12,7 @@ from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample, by_value
 from banditgrid.core.lanes.values import F64, U32, Value, where
 from banditgrid.core.spec.base import Many, Number, refuse
-from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Bools, Domain, Floats, Interval
+from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Amount, Bools, Domain, Floats, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Lookup, Source, stacked
 
 
@@ -24,7 +24,6 @@ class Discrete(Family):
     weights: Annotated[Many[Number] | None, NON_NEGATIVE] = None
 
     nanoseconds = 1.5
-    closed_form = True
     rounds = True
 
     @model_validator(mode="after")
@@ -95,6 +94,9 @@ class Discrete(Family):
             return value, 1 - below
 
         return by_value(stream, many, entry).merged(super().summed(stream, n - many, mean, *terms))
+
+    def summed_nanoseconds(self, bounds: Bounds, n: Amount) -> Amount:
+        return np.minimum(5 * len(self.values), super().summed_nanoseconds(bounds, n))
 
     def support(self, bounds: Bounds) -> Interval:
         values, possible = self._values(bounds.lookup), self._weights(bounds.lookup) > 0

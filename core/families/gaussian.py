@@ -19,7 +19,6 @@ class Gaussian(Family):
     std: Annotated[Parameter, NON_NEGATIVE]
 
     nanoseconds = 0.15
-    closed_form = True
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:
@@ -37,6 +36,9 @@ class Gaussian(Family):
         (std,) = terms
         average = fused(std / sqrt(maximum(n, 1)), stream.normal(), mean)
         return Sample(n, average, of(0, F64).spread(), std * std * chi_square(stream, n - 1))
+
+    def summed_nanoseconds(self, bounds: Bounds, n: Amount) -> Amount:
+        return 0.0
 
     def support(self, bounds: Bounds) -> Interval:
         mean, spread = bounds(self.mean), bounds.spread(bounds(self.std).high)

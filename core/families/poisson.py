@@ -2,12 +2,14 @@ import math
 from dataclasses import replace
 from typing import Annotated, Literal
 
+import numpy as np
+
 from banditgrid.core.lanes.maths import exp, sqrt
 from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample, by_count
 from banditgrid.core.lanes.samplers import COUNTING_BELOW, counts, log_poisson, transformed_rejection
 from banditgrid.core.lanes.values import F64, Value, of, where
-from banditgrid.core.spec.domains import NON_NEGATIVE, Interval
+from banditgrid.core.spec.domains import NON_NEGATIVE, Amount, Interval
 from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 
@@ -41,6 +43,10 @@ class Poisson(Family):
         (at_zero,), small = terms, where(mean < COUNTING_BELOW, n, 0)
         counted = by_count(stream, small, at_zero, lambda k: mean * (1 / k))
         return counted.merged(super().summed(stream, n - small, mean, *terms))
+
+    def summed_nanoseconds(self, bounds: Bounds, n: Amount) -> Amount:
+        rate = bounds(self.rate).high
+        return np.where(rate < COUNTING_BELOW, 25 + 5 * rate, super().summed_nanoseconds(bounds, n))
 
     def support(self, bounds: Bounds) -> Interval:
         return Interval(0, math.inf, whole=True)

@@ -105,8 +105,6 @@ class Family(Model):
 
     nanoseconds: ClassVar[float]
     """About how long one draw takes on the reference core."""
-    closed_form: ClassVar[bool] = False
-    """`summed` takes about as long for any number of draws."""
     rounds: ClassVar[bool] = False
     """Its mean is worked out, so its distributions give a `rounding`."""
     continuous: ClassVar[bool] = False
@@ -139,6 +137,10 @@ class Family(Model):
     def summed(cls, stream: Stream, n: Value, mean: Value, *terms: Value) -> Sample:
         """n draws at once. A family that has a closed form for them says so here."""
         return one_by_one(stream, n, lambda: cls.sample(stream, mean, *terms))
+
+    def summed_nanoseconds(self, bounds: "Bounds", n: Amount) -> Amount:
+        """About how long `summed` takes."""
+        return (0.5 + self.nanoseconds) * n
 
     @abstractmethod
     def support(self, bounds: "Bounds") -> Interval:

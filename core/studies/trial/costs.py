@@ -1,14 +1,19 @@
-"""A model of a trial's time and memory, fitted to `python -m benchmarks trials`."""
+"""A model of a trial's time and memory."""
 
 import numpy as np
 
+from banditgrid.core.kernel.agent.policy import Policy, policy_of
 from banditgrid.core.lanes.values import LANES
 from banditgrid.core.planning.setup import Setup
+from banditgrid.core.spec.domains import Floats, Ints
+from banditgrid.core.spec.family import Bounds
+from banditgrid.core.spec.trial import PosteriorStop
 from banditgrid.core.studies.study import Costs, row_seconds
 from banditgrid.core.studies.trial.timetable import waiting_looks
 
 _BYTES_PER_ARM = 600
 _BYTES_PER_WAITING_ARM = 64
+_OBSERVING = 4  # nanoseconds for a pull
 
 
 def block_bytes(setup: Setup) -> int:
@@ -17,5 +22,25 @@ def block_bytes(setup: Setup) -> int:
 
 
 def costs(setup: Setup) -> Costs:
-    run = 1e-9 * len(setup.steps) * 100 * setup.arms.astype(np.float64)
-    return Costs(run, row_seconds(setup), float((run * setup.variants.widths).max()))
+    cells = map(setup.grid.cells_of, range(len(setup.spec.agents)))
+    own = [_of_an_arm(setup, policy_of(setup.spec, agent), its) for agent, its in enumerate(cells)]
+    run = 1e-9 * (40 + len(setup.steps) * setup.arms * np.concatenate(own))
+    lanes = -(-setup.runs // LANES) * LANES
+    return Costs(
+        run * lanes / setup.runs, row_seconds(setup), float((run * np.minimum(setup.variants.widths, lanes)).max())
+    )
+
+
+def _of_an_arm(setup: Setup, policy: Policy, cells: Ints) -> Floats:
+    """Nanoseconds at a look, if no run stops and the pulls go to the slowest family."""
+    bounds, arms = Bounds(setup.grid.lookup(cells), tail=3), setup.arms[cells].astype(np.float64)
+    pulls, rewards = setup.spec.steps / len(setup.steps) / arms, np.zeros(len(cells))
+    for _, template in () if setup.lineup.binary else setup.lineup.templates():
+        paying = pulls if template.chance is None else pulls * np.fmin(bounds(template.chance).high, 1)
+        rewards = np.fmax(rewards, template.summed_nanoseconds(bounds, paying))
+    if type(policy).observe is not Policy.observe and not setup.lineup.binary:
+        rewards += _OBSERVING * pulls
+    choice, stop = 15 * policy.nanoseconds(arms) / arms, policy.common("stop")
+    if isinstance(stop, PosteriorStop):  # which shares its first integral with a Thompson policy
+        choice = np.maximum(choice, 30) + 40 * stop.against_control + 100 * bool(stop.equivalence or stop.futility)
+    return np.asarray(10 + rewards + choice)
