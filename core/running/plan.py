@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from banditgrid.core.errors import SpecError
+from banditgrid.core.kernel.agent.mistakes import PolicyError, reported
 from banditgrid.core.names import nearest
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.manifest import Manifest
@@ -35,6 +36,19 @@ class Plan(Setup):
         self._check_axis_names()
         self.precision_outcome = self._outcome_named(spec.precision.metric) if spec.precision else None
         self.study.check()
+        if limits:
+            self._check_plug_ins()
+
+    def _check_plug_ins(self) -> None:
+        """Their code is run here once, so that its mistakes refuse the spec."""
+        for index, agent in enumerate(self.spec.agents):
+            if not agent.built_in:
+                try:
+                    with reported(agent):
+                        agent.nanoseconds(self.arms.astype(float))
+                        self.study.trace(index)
+                except PolicyError as error:
+                    raise SpecError.at(("agents", index, "policy"), str(error)) from None
 
     def _check_axis_names(self) -> None:
         no_rows = self.steps[:0]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from banditgrid.core.errors import SimulationError
-from tests.core.support import SIGMAS, assert_same_tables, coins, games, last, run, spec
+from tests.core.support import SIGMAS, assert_same_tables, coins, games, last, refusal, run, spec
 
 HEAD = """\
 import math
@@ -166,3 +166,44 @@ def test_writing_to_a_missing_arm_fails_the_experiment(probe):
 def test_an_arm_may_be_read_in_a_branch_and_again_after_it(probe):
     agent = probe("arm = agent.arm(0)\nwith when(agent.t > 1):\n    arm.n\nreturn arm.n >= 3")
     assert last(spec(coins(0, 1), agent)).regret == 3
+
+
+# The line at fault ends in a comment with a part of the cause.
+MISTAKES = [
+    "agent.put(0, {agent.per_arm('mark'): 1})  # is a function",
+    "return agent.highest(agent.keep(lambda arm: agent.log_t / arm.n))  # the step",
+    "log_t = agent.log_t\nreturn agent.highest(agent.keep(lambda arm: log_t))  # the step",
+    "with when(agent.arm(0).q > 0):\n    n = agent.arm(0).n\nreturn n > 1  # in a Variable",
+    "if agent.t > 1:  # use where()\n    return 0",
+    "return where(agent.t, 0, 1)  # a condition is needed",
+    "with when(agent.t):  # a condition is needed\n    pass",
+    "return sqrt(agent.any_arm())  # takes a real number",
+    "return agent.highest(lambda arm: arm.mean)  # no attribute 'mean'",
+    "return agent.highest(lambda arm: None)  # a number is needed",
+    "return [][0]  # IndexError",
+    "for index in span(0, 2): break  # cannot leave a loop\nreturn 0",
+]
+
+
+@pytest.mark.parametrize("arms", [2, 13])
+@pytest.mark.parametrize("body", MISTAKES)
+def test_a_mistake_refuses_the_spec_with_its_line(probe, body, arms):
+    [(number, line)] = [(number, line) for number, line in enumerate((HEAD + body).split("\n"), 1) if "#" in line]
+    problem = refusal(spec(coins(*[0.5] * arms), probe(body)))
+    place, _, cause = problem.detail.partition(f"`{line.strip()}`: ")
+    assert problem.pointer == "/agents/0/policy"
+    assert place == f"the policy 'probe' has a mistake in probe.py, line {number}: "
+    assert line.partition("# ")[2] in cause
+    assert "\n" not in cause
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("return agent.random.normal() > 0", "endless outcomes"),
+        ("return agent.value('last').value", "a memory of its own"),
+        ("pass", "must return an arm"),
+    ],
+)
+def test_the_exact_method_refuses_what_it_cannot_follow(probe, body, cause):
+    assert cause in refusal(spec(None, probe(body), method="exact", runs=None)).detail
