@@ -11,11 +11,24 @@ from banditgrid.core.kernel.memory.state import PerArm
 from banditgrid.core.lanes.maths import LARGEST, exp, floor, fused, maximum, minimum, sqrt
 from banditgrid.core.lanes.samplers import beta_log_odds
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Value, of, where
-from banditgrid.core.spec.base import Number
-from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, POSITIVE, PROBABILITY, REAL, WHOLE, Amount
+from banditgrid.core.spec.agent import BY_ARM
+from banditgrid.core.spec.arithmetic import uses_t
+from banditgrid.core.spec.base import Number, Numbers
+from banditgrid.core.spec.domains import (
+    COUNT,
+    FRACTION,
+    NON_NEGATIVE,
+    POSITIVE,
+    PROBABILITY,
+    REAL,
+    TIMED,
+    WHOLE,
+    Amount,
+)
 
 __all__ = [
     "BOOL",
+    "BY_ARM",
     "COUNT",
     "F32",
     "F64",
@@ -26,6 +39,7 @@ __all__ = [
     "POSITIVE",
     "PROBABILITY",
     "REAL",
+    "TIMED",
     "U32",
     "WHOLE",
     "Agent",
@@ -37,6 +51,7 @@ __all__ = [
     "Lottery",
     "Normal",
     "Number",
+    "Numbers",
     "PerArm",
     "Policy",
     "Pull",
@@ -55,6 +70,7 @@ __all__ = [
     "put",
     "span",
     "sqrt",
+    "uses_t",
     "when",
     "where",
 ]

@@ -1,6 +1,6 @@
 """Faults that only show once the grid's values are filled in. A single bad cell refuses the spec."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 from typing import Literal
 
@@ -125,15 +125,23 @@ class Mismatches:
         agents, grid = self._spec.agents, self._grid
         arms = np.broadcast_to(self._arms, grid.cells)
         for index, agent in enumerate(agents):
-            initial, own = agent.learning().initial, arms[grid.starts[index] : grid.starts[index + 1]]
-            if isinstance(initial, list) and np.any(bad := own != len(initial)):
-                cause = f"{len(initial)} values do not match {_first(own, bad)} arms"
-                yield Problem.at(("agents", index, "initial"), cause)
+            cells = grid.cells_of(index)
+            own = arms[cells]
+            for key, numbers in agent.lists().items():
+                if np.any(bad := own != len(numbers)):
+                    yield Problem.at(
+                        ("agents", index, key), f"{len(numbers)} values do not match {_first(own, bad)} arms"
+                    )
+            for wrong, key, cause in agent.faults(grid.lookup(cells)):
+                if np.any(wrong):
+                    place = grid.place_of(cells[np.argmax(wrong)]) if np.size(wrong) > 1 else ""
+                    yield Problem.at(("agents", index, key), cause + place)
             if agent.common("stop") and np.any(own < 2):
                 yield Problem.at(("agents", index, "stop"), "a rule needs at least two arms to decide between")
-        yield from self._of_unit_rewards("policy", [agent.unit_rewards and agent.policy for agent in agents])
+        ranges = {index: ends for index, agent in enumerate(agents) if (ends := agent.common("range"))}
+        yield from self._of_unit_rewards("policy", [agent.unit_rewards and agent.policy for agent in agents], ranges)
         glr = [isinstance(agent.common("stop"), GlrStop) and "the rule glr" for agent in agents]
-        yield from self._of_unit_rewards("stop", glr)
+        yield from self._of_unit_rewards("stop", glr, {})
         if self._spec.compare:
             baseline = self._spec.compare.baseline
             axes = grid.axes_of(grid.agents.index(baseline))
@@ -142,18 +150,28 @@ class Mismatches:
                     cause = f"the baseline {shown(baseline)} uses the axis {axis!r}, which {shown(name)} lacks"
                     yield Problem.at(("compare", "baseline"), cause)
 
-    def _of_unit_rewards(self, key: str, needers: Sequence[str | Literal[False]]) -> Iterator[Problem]:
-        """`needers` name what it is, under each agent's `key`, that needs rewards between 0 and 1."""
+    def _of_unit_rewards(
+        self, key: str, needers: Sequence[str | Literal[False]], ranges: Mapping[int, Sequence[float | str]]
+    ) -> Iterator[Problem]:
+        """`needers` name what it is, under each agent's `key`, that needs rewards between 0 and 1, or in its range."""
+        grid = self._grid
+        low, high = np.repeat([[0.0], [1.0]], grid.cells if ranges else 1, axis=1)
+        for index, ends in ranges.items():
+            cells = grid.cells_of(index)
+            low[cells], high[cells] = map(grid.lookup(cells), ends)
 
         def problem(bad: Bools, cause: str) -> Problem:
-            index = int(self._grid.agent_of(np.flatnonzero(bad))[0])
-            return Problem.at(("agents", index, key), f"{needers[index]} needs rewards between 0 and 1, but {cause}")
+            index = int(grid.agent_of(np.flatnonzero(bad))[0])
+            needs = f"{needers[index]} needs rewards between {_first(low, bad)} and {_first(high, bad)}"
+            return Problem.at(("agents", index, "range" if index in ranges else key), f"{needs}, but {cause}")
 
-        bounded = np.repeat(list(map(bool, needers)), np.diff(self._grid.starts))
-        for _, template in self._lineup.templates() if bounded.any() and not self._lineup.binary else ():
+        bounded = np.repeat(list(map(bool, needers)), np.diff(grid.starts))
+        for _, template in self._lineup.templates() if ranges or (bounded.any() and not self._lineup.binary) else ():
             support = template.pays(self._bounds)
-            if np.any(outside := (support.low < 0) | (support.high > 1)) and (bad := outside & bounded).any():
-                yield problem(bad, f"{self._described(template, bad)} can pay others")
+            if np.any(outside := (support.low < low) | (support.high > high)) and (bad := outside & bounded).any():
+                mendable = key == "policy" and np.isfinite(support.high - support.low).all()
+                remedy = "; give the agent a 'range' that holds them" if mendable else ""
+                yield problem(bad, f"{self._described(template, bad)} can pay others{remedy}")
                 break
         if (drift := self._spec.bandit.drift) and np.any(bad := bounded & (self._lookup(drift.std) > 0)):
             yield problem(bad, f"a drift of {self._value(drift.std, bad)} leads out of them")

@@ -20,8 +20,7 @@ class Prior(NamedTuple):
 
 
 def prior_of(learning: Learning, lookup: Lookup) -> Prior:
-    initial = learning.initial if isinstance(learning.initial, list) else [learning.initial]
-    guesses, guess_unit = _in_whole_units(stacked(lookup, initial))
+    guesses, guess_unit = _in_whole_units(learning.guesses(lookup))
     weight, weight_unit = _in_whole_units(stacked(lookup, [learning.initial_weight]))
     return Prior(guesses * weight, weight * guess_unit, np.where(weight > 0, guess_unit * weight_unit, 1))
 

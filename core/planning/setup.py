@@ -63,15 +63,15 @@ class Setup:
         self.limits.check("swept_numbers", parts * max(self.cells, _FEWEST_CELLS), what, (), _PARTS_PER_SWEPT_NUMBER)
 
     def _check_swept_tables(self) -> None:
-        """A list of one arm's values, or of an agent's guesses, is held for every cell if an axis reaches it."""
+        """A list of one arm's values, or of an agent's numbers, is held for every cell if an axis reaches it."""
         tables = (family.table() for _, template in self.lineup.templates() for family in template.nested())
         numbers = self.cells * sum(len(table) for table in tables if any_axis(table))
         for agent, cells in zip(self.spec.agents, np.diff(self.grid.starts).tolist(), strict=True):
             learning = agent.learning()
-            if isinstance(learning.initial, list) and any_axis([*learning.initial, learning.initial_weight]):
-                numbers += cells * len(learning.initial)
+            beside = [learning.initial_weight, *(agent.common("range") or ())]  # guesses are worked out with these
+            numbers += cells * sum(len(listed) for listed in agent.lists().values() if any_axis([*listed, *beside]))
         self.limits.check(
-            "swept_numbers", numbers, "numbers of swept `values`, `weights` and `initial` lists", ("grid",)
+            "swept_numbers", numbers, "numbers of swept lists, such as `values`, `weights` and `initial`,", ("grid",)
         )
 
     def _count_arms(self) -> Ints:

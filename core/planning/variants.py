@@ -110,7 +110,9 @@ class Variants:
     def _narrow_for(self, agent: int, cells: Ints, payoffs: Payoffs) -> Bools:
         policy, steps, lookup = self._spec.agents[agent], self._spec.steps, self._grid.lookup(cells)
         learning = policy.learning()
-        fits = np.full(len(cells), learning.discount is None) & policy.fits_32_bits(lookup)
+        fits = np.full(len(cells), learning.discount is None and not policy.common("range")) & policy.fits_32_bits(
+            lookup
+        )
 
         # No parameter, such as the size of a bonus, may vanish beside another or beside the rewards.
         least, greatest = np.ones(len(cells)), np.maximum(payoffs.size, 1)

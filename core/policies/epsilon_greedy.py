@@ -10,6 +10,7 @@ from banditgrid.core.toolkit import (
     FRACTION,
     POSITIVE,
     PROBABILITY,
+    TIMED,
     Agent,
     Guessing,
     Number,
@@ -67,13 +68,14 @@ class EpsilonGreedy(Guessing):
     """With probability `epsilon` any arm, the best included, and otherwise the highest Q."""
 
     policy: Literal["epsilon_greedy"]
-    epsilon: Annotated[Number, PROBABILITY]
+    epsilon: Annotated[Number, PROBABILITY, TIMED]
     decay: Annotated[SerializeAsAny[Schedule], _ANY_SCHEDULE] | None = None
 
     solvable = True
 
     def choose(self, agent: Agent) -> Value:
+        return agent.highest(lambda arm: arm.q)
+
+    def exploring(self, agent: Agent) -> Value:
         epsilon = agent.number(self.epsilon, F64)
-        if self.decay:
-            epsilon = self.decay.decayed(agent, epsilon, agent.step.to(F64) - 1)
-        return agent.explore(epsilon, agent.highest(lambda arm: arm.q))
+        return self.decay.decayed(agent, epsilon, agent.step.to(F64) - 1) if self.decay else epsilon

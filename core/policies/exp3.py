@@ -37,11 +37,20 @@ class Exp3(Policy):
     unit_rewards = True
 
     def choose(self, agent: Agent) -> Value:
-        gamma, (_, weights) = agent.number(self.gamma, F64), _columns(agent)
+        _, weights = _columns(agent)
         lottery = agent.in_proportion(lambda arm: arm[weights])
-        arm = agent.explore(gamma, lottery.arm)
-        agent.note("chance", (1 - gamma) * weights[arm] / lottery.total + gamma / agent.arms)
+        arm = agent.explore(agent.number(self.gamma, F64), lottery.arm)
+        agent.note("chance", self._chance(agent, weights[arm], lottery.total))
         return arm
+
+    def overruled(self, agent: Agent, arm: Value, say: Value) -> None:
+        _, weights = _columns(agent)
+        own = self._chance(agent, weights[arm], agent.total(lambda other: other[weights]))
+        agent.note("chance", say * own + (1 - say) / agent.arms)
+
+    def _chance(self, agent: Agent, weight: Value, total: Value) -> Value:
+        gamma = agent.number(self.gamma, F64)
+        return (1 - gamma) * weight / total + gamma / agent.arms
 
     def learn(self, agent: Agent, pull: Pull) -> None:
         logs, weights = _columns(agent)

@@ -1,18 +1,34 @@
 from typing import Annotated, Literal
 
-from banditgrid.core.toolkit import POSITIVE, Agent, Amount, Guessing, Number, Value, Variable, exp, when, where
+from banditgrid.core.toolkit import (
+    POSITIVE,
+    TIMED,
+    Agent,
+    Amount,
+    Guessing,
+    Number,
+    Value,
+    Variable,
+    exp,
+    uses_t,
+    when,
+    where,
+)
 
 
 class Softmax(Guessing):
     """In proportion to exp(Q / temperature)."""
 
     policy: Literal["softmax"]
-    temperature: Annotated[Number, POSITIVE]
+    temperature: Annotated[Number, POSITIVE, TIMED]
 
     solvable = True
 
     def choose(self, agent: Agent) -> Value:
-        """Only the pulled arm's weight changes, until the level that they are measured from has to follow Q."""
+        if uses_t(self.temperature):
+            temperature = agent.number(self.temperature)
+            return agent.softmax(lambda arm: arm.q / temperature).arm
+        # Only the pulled arm's weight changes, until the level that they are measured from has to follow Q.
         level = agent.value("level")
         weight = agent.keep(lambda arm: exp((arm.q - level.value) / agent.number(self.temperature)))
         lottery = agent.in_proportion(weight)
@@ -24,4 +40,4 @@ class Softmax(Guessing):
         return chosen.value
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 0.3 + 1.5 * super().nanoseconds(arms)
+        return 0.1 + 0.28 * arms if uses_t(self.temperature) else 0.3 + 1.5 * super().nanoseconds(arms)

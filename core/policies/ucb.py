@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from banditgrid.core.lanes.maths import inverse_root  # quicker than the toolkit's, which checks for NaN
 from banditgrid.core.toolkit import (
     NON_NEGATIVE,
+    TIMED,
     Agent,
     Amount,
     Fading,
@@ -12,6 +13,7 @@ from banditgrid.core.toolkit import (
     Value,
     fused,
     sqrt,
+    uses_t,
     where,
 )
 
@@ -20,11 +22,14 @@ class Ucb(Guessing, Fading):
     """Untried arms first, and then the highest Q + c sqrt(ln t / N)."""
 
     policy: Literal["ucb"]
-    c: Annotated[Number, NON_NEGATIVE] = math.sqrt(2)
+    c: Annotated[Number, NON_NEGATIVE, TIMED] = math.sqrt(2)
 
     solvable = True
 
     def choose(self, agent: Agent) -> Value:
+        if uses_t(self.c):
+            width, reach = agent.keep(lambda arm: inverse_root(arm.n)), agent.number(self.c) * sqrt(agent.log_t)
+            return agent.highest(lambda arm: arm.if_tried(fused(reach, width(arm), arm.q)))
         bonus = agent.keep(lambda arm: arm.if_tried(agent.number(self.c) * inverse_root(arm.n)))
         log_t = agent.log_t  # while it is 0, an arm is untried, and 0 times its infinite bonus would be NaN
         reach = where(log_t > 0, sqrt(log_t), 1)

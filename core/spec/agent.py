@@ -4,22 +4,26 @@ import hashlib
 import inspect
 import logging
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from banditgrid.core.spec.base import Name, tag_of, tagged
-from banditgrid.core.spec.domains import Amount, Bools
-from banditgrid.core.spec.family import Lookup
+from banditgrid.core.spec.base import Name, Number, refuse, tag_of, tagged
+from banditgrid.core.spec.domains import PROBABILITY, REAL, TIMED, WHOLE, Amount, Bools, Floats
+from banditgrid.core.spec.family import Lookup, stacked
+from banditgrid.core.spec.scale import Scale
 from banditgrid.core.spec.trial import TrialKeys
 
 ENTRY_POINTS = "banditgrid.policies"
+
+BY_ARM = "may be a list with a number for each arm"
+"""Beside a domain in an annotation."""
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +36,13 @@ class Learning(NamedTuple):
     step_size: float | str | None = None
     window: float | str | None = None
     discount: float | str | None = None
+    scale: Scale = Scale()
+
+    def guesses(self, lookup: Lookup) -> Floats:
+        """`initial` on the agent's scale, as [cell, arm] or what broadcasts to that."""
+        return self.scale.of(
+            stacked(lookup, self.initial if isinstance(self.initial, list) else [self.initial]), lookup
+        )
 
 
 class AgentSpec(TrialKeys):
@@ -40,9 +51,12 @@ class AgentSpec(TrialKeys):
     policy: str
     name: Name = ""
     ties: Literal["random", "first", "last"] = "random"
+    burn_in: Annotated[Number | None, WHOLE] = None
+    epsilon: Annotated[Number | None, PROBABILITY, TIMED] = None
+    range: Annotated[list[Number] | None, REAL] = None
 
     unit_rewards: ClassVar[bool] = False
-    """Refuse arms that can pay outside [0, 1]."""
+    """Refuse arms that can pay outside [0, 1], or outside a `range` that is rescaled to that."""
     solvable: ClassVar[bool] = False
     """The choice depends on nothing but the step and each arm's pulls and wins, so `method: exact` applies."""
     notes_per_arm: ClassVar[int] = 0
@@ -52,6 +66,15 @@ class AgentSpec(TrialKeys):
     @classmethod
     def _name_after_the_policy(cls, data: Any) -> Any:
         return {**data, "name": data.get("policy")} if isinstance(data, Mapping) and data.get("name") is None else data
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if (ends := self.common("range")) is not None:
+            if not self.unit_rewards:
+                refuse(f"{self.policy} takes any rewards; 'range' is for policies that need them in [0, 1]", "range")
+            if len(ends) != 2:
+                refuse("a range is two numbers, [low, high]", "range")
+        return self
 
     @property
     def built_in(self) -> bool:
@@ -65,10 +88,27 @@ class AgentSpec(TrialKeys):
     def learning(self) -> Learning:
         return Learning()
 
+    def learning_in(self, lowest: bool, binary: bool) -> Learning:
+        """In a world whose rewards may be losses, and may all be 0 or 1."""
+        low, high = self.common("range") or (0, 1)
+        mirrored = Scale(high, low, True) if binary or self.unit_rewards else Scale(0, -1, True)
+        return self.learning()._replace(scale=mirrored if lowest else Scale(low, high))
+
+    def lists(self) -> dict[str, list[float | str]]:
+        """The parameters that give a number for each arm."""
+        marked = {key: getattr(self, key) for key, field in type(self).model_fields.items() if BY_ARM in field.metadata}
+        given = marked | {"initial": self.learning().initial}
+        return {key: numbers for key, numbers in given.items() if isinstance(numbers, list)}
+
+    def faults(self, lookup: Lookup) -> Iterator[tuple[bool | Bools, str, str]]:
+        """Numbers that do not go together: in which cells, under which key, and why."""
+        if ends := self.common("range"):
+            yield lookup(ends[0]) >= lookup(ends[1]), "range", "the low end of a range must be below its high end"
+
     def exact_obstacle(self) -> str | None:
         if not self.solvable:
             return f"{self.policy} draws numbers or keeps a memory of its own, beyond each arm's pulls and wins"
-        return self._order_obstacle()
+        return "Bernoulli arms need no range" if self.common("range") else self._order_obstacle()
 
     def _order_obstacle(self) -> str | None:
         for name in ("step_size", "window", "discount"):

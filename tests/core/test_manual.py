@@ -25,7 +25,9 @@ def table_under(heading):
 
 
 def own_fields(model, *bases):
-    return [name for name in model.model_fields if not any(name in base.model_fields for base in bases)]
+    """Those that it adds, or makes required."""
+    inherited = {(name, field.is_required()) for base in bases for name, field in base.model_fields.items()}
+    return [name for name, field in model.model_fields.items() if (name, field.is_required()) not in inherited]
 
 
 def test_every_key_of_a_spec_is_listed():

@@ -15,12 +15,16 @@ from banditgrid.core.kernel.agent.posterior import Posterior
 from banditgrid.core.kernel.memory.block import fail_where
 from banditgrid.core.kernel.memory.state import Index, PerArm, State
 from banditgrid.core.kernel.memory.tape import Tape
+from banditgrid.core.kernel.timed import out_of_range, worked_out
 from banditgrid.core.lanes.flow import argument, instructions
 from banditgrid.core.lanes.maths import below, exp, log, log1p, maximum, minimum
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.values import F32, F64, U32, Kind, Operand, Value, of, where
 from banditgrid.core.lanes.written import draft
 from banditgrid.core.spec.agent import AgentSpec
+from banditgrid.core.spec.arithmetic import shape_of, uses_t
+from banditgrid.core.spec.domains import leaves
+from banditgrid.core.spec.family import stacked
 
 _LONGEST_UNROLLED = 125  # instructions; a longer score compiles slowly and gains nothing
 
@@ -88,12 +92,33 @@ class Agent:
         """ln t, or what a window or a discount makes of it."""
         learning = self._policy.learning()
         if learning.discount is not None:
-            return log1p(self._total(lambda arm: arm.n))
+            return log1p(self.total(lambda arm: arm.n))
         return log(self.t if learning.window is None else minimum(self.t, self.number(learning.window)))
 
+    @property
+    def mirrored(self) -> bool:
+        """The rewards are losses, which it learns as gains."""
+        return self.estimates.scale.mirrors
+
     def number(self, number: float | str, kind: Kind | None = None) -> Value:
-        """One of the policy's parameters, in this cell."""
-        return self._state.numbers.read(number).to(kind or self.kind)
+        """One of the policy's parameters, in this cell and at this step."""
+        value = (
+            self._at_step(number) if isinstance(number, str) and uses_t(number) else self._state.numbers.read(number)
+        )
+        return value.to(kind or self.kind)
+
+    def number_of(self, arm: Arm, numbers: float | str | list[float | str], kind: Kind | None = None) -> Value:
+        """The same for a parameter that may be a list, with a number for each arm."""
+        if not isinstance(numbers, list):
+            return self.number(numbers, kind)
+        if numbers not in self._policy.lists().values():
+            raise TypeError("a parameter that may be a list needs BY_ARM in its annotation")
+        listed = partial(self.estimates.listed, lambda lookup: stacked(lookup, numbers), tuple(numbers))
+        return arm.read(lambda arm: listed(arm.index, kind or self.kind))
+
+    def scaled(self, reward: Value) -> Value:
+        """A reward or a guess in the user's terms, as the agent learns it."""
+        return self.estimates.scaled(reward)
 
     def arm(self, index: Index) -> Arm:
         return Arm(self.estimates, index)
@@ -101,9 +126,12 @@ class Agent:
     def each_arm(self, unroll: bool = True) -> Iterator[Arm]:
         return map(partial(Arm, self.estimates), scope.loop(self._state.each_arm(unroll)))
 
+    def total(self, score: Score) -> Value:
+        return choosing.total_of(self._by_index(score), self._state.each_arm())
+
     def mean_of_others(self, arm: Value, score: Score) -> Value:
         """Over all arms but `arm`; 0 if there are none."""
-        total = self._total(lambda other: where(arm == of(other.index, U32), 0, score(other)))
+        total = self.total(lambda other: where(arm == of(other.index, U32), 0, score(other)))
         return total / maximum(self.arms - 1, 1)
 
     def keep(self, term: Score) -> Score:
@@ -182,7 +210,19 @@ class Agent:
 
     def fail_where(self, condition: Value, message: str) -> None:
         """End the experiment if `condition` holds in any game."""
-        fail_where(self._state, scope.masked(condition), f"the agent {self._policy.name!r} failed: {message}")
+        self._fail(condition, f"the agent {self._policy.name!r} failed: {message}")
+
+    def _fail(self, condition: Value, message: str, step: Operand = 0) -> None:
+        fail_where(self._state, scope.masked(condition), message, step)
+
+    def _at_step(self, text: str) -> Value:
+        shape, given = shape_of(text)
+        for location, number, domain in leaves(self._policy):
+            if number == text:
+                value, outside = worked_out(shape, map(self._state.numbers.read, given), self.step, domain)
+                what = f"the {location[-1]} of the agent {self._policy.name!r}"
+                self._fail(outside, out_of_range(what, text, domain), self.step)
+        return value
 
     def _by_index(self, score: Score, real: bool = True) -> Callable[[Index], Value]:
         def scored(index: Index) -> Value:
@@ -199,9 +239,6 @@ class Agent:
                 scores(0)
                 unroll = instructions() <= _LONGEST_UNROLLED
         return ArmValues(self._state, scores, unroll)
-
-    def _total(self, score: Score) -> Value:
-        return choosing.total_of(self._by_index(score), self._state.each_arm())
 
     def _highest(self, scores: ArmValues, word: Value) -> Value:
         return choosing.highest(self._state, scores, self._policy.ties, lambda: word)

@@ -42,8 +42,6 @@ class CheckedAgent(Agent):
                 raise mistake(self._policy, "`break` and `return` cannot leave a loop of the kernel", frames)
 
     def pulled(self, arm: Value) -> Value:
-        if not isinstance(arm, Value | int):
-            raise TypeError(f"choose() must return an arm, not {type(arm).__name__}")
         return self.required(arm, "chose", of(True, BOOL)).spread()
 
     def observed(self, reward: Value) -> Value:

@@ -1,7 +1,7 @@
 """What an agent knows of each arm: N, the sum of rewards, and all that follows from them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import TypeAlias
 
 from banditgrid.core.kernel.agent import scope
@@ -9,11 +9,13 @@ from banditgrid.core.kernel.agent.totals import Means, Sums, Wins
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import Index, PerArm, State, differs, put
 from banditgrid.core.lanes.maths import fused, maximum
-from banditgrid.core.lanes.values import F32, F64, Value, of, where
+from banditgrid.core.lanes.sample import Sample
+from banditgrid.core.lanes.values import F32, F64, Kind, Value, of, where
 from banditgrid.core.lanes.written import draft
 from banditgrid.core.planning.priors import prior_of
 from banditgrid.core.spec.agent import Learning
-from banditgrid.core.spec.family import Source, stacked
+from banditgrid.core.spec.family import Source
+from banditgrid.core.spec.scale import Scale
 
 Score: TypeAlias = Callable[["Arm"], Value]
 
@@ -71,12 +73,12 @@ class _Tried(Arm):
 
 class Estimates:
     def __init__(self, state: State, name: str, learning: Learning, binary: bool, keeping: bool = True) -> None:
-        self._state, self._name, self._learning, self._binary = state, name, learning, binary
+        self._state, self._name, self._learning, self.binary = state, name, learning, binary
         self._keeping = keeping and learning.discount is None  # a discount changes every arm at every step
-        self.kind = state.variant.kind
+        self.kind, self.scale = state.variant.kind, learning.scale
         self._kept: dict[Score, PerArm] = {}
         self._squares: tuple[PerArm, PerArm] | None = None
-        self._listed: dict[str, int] = {}
+        self._listed: dict[Hashable, int] = {}
         self._updated = False
         self._recent = None
         if learning.step_size is not None:
@@ -87,11 +89,45 @@ class Estimates:
 
     def _fitting_totals(self) -> Sums | Wins | Means:
         state = self._state
-        if self.kind == F32 and self._binary:
+        if self.kind == F32 and self.binary:
             return Wins(state, self._name)
         if state.variant.averaging:
             return Means(state, self._name, self._initial)
         return Sums(state, self._name, self._learning.window is not None)
+
+    def line(self) -> tuple[Value, Value]:
+        """The reward that is learnt as 0, and how far from it lies the one that is learnt as 1."""
+        zero, one = map(self._state.numbers.read, (self.scale.zero, self.scale.one))
+        return zero, one - zero
+
+    def scaled(self, reward: Value) -> Value:
+        """A reward in the user's terms, as the agent learns it."""
+        if self.scale == Scale():
+            return reward
+        zero, unit = self.line()
+        return zero - reward if self.scale.only_mirrors else (reward - zero) / unit
+
+    def unscaled(self, learnt: Value) -> Value:
+        if self.scale == Scale():
+            return learnt
+        zero, unit = self.line()
+        return zero + learnt * unit
+
+    def sample(self, arm: Arm) -> Sample:
+        n = arm.n.to(F64)
+        return Sample(n, where(n > 0, arm.total / n, 0), of(0, F64), where(n > 0, n * arm.variance, 0))
+
+    def listed(self, source: Source, key: Hashable, index: Index, kind: Kind) -> Value:
+        """An arm's number in a list that has one for each."""
+        numbers = self._state.numbers
+        if key not in self._listed:
+            self._listed[key] = numbers.lay_out(source)
+        start = self._listed[key]
+
+        def given(arm: Index) -> Value:
+            return TABLES[numbers.whole(start, ("list", start)) + arm].to(kind)
+
+        return self._state.per_arm(f"list {start} {kind}", kind, given)[index] if differs(index) else given(index)
 
     def keep(self, term: Score) -> Score:
         """`term`, worked out only when its arm changes."""
@@ -148,21 +184,12 @@ class Estimates:
 
     def _for_arm(self, source: Source, name: str, index: Index) -> Value:
         """A number that differs between the arms if `initial` does."""
-        if not isinstance(self._learning.initial, list):
-            return self._number(source, name)
-        numbers = self._state.numbers
-        if name not in self._listed:
-            self._listed[name] = numbers.lay_out(source)
-
-        def given(arm: Index) -> Value:
-            return TABLES[numbers.whole(self._listed[name], name) + arm].to(self.kind)
-
-        return self._state.per_arm(name, self.kind, given)[index] if differs(index) else given(index)
+        if isinstance(self._learning.initial, list):
+            return self.listed(source, name, index, self.kind)
+        return self._number(source, name)
 
     def _initial(self, index: Index) -> Value:
-        initial = self._learning.initial
-        guesses = initial if isinstance(initial, list) else [initial]
-        return self._for_arm(lambda lookup: stacked(lookup, guesses), "initial", index)
+        return self._for_arm(self._learning.guesses, "initial", index)
 
     def _q(self, arm: Arm) -> Value:
         if self._plain_q:
@@ -177,7 +204,7 @@ class Estimates:
         return total / n if isinstance(arm, _Tried) else where(arm.n > 0, total / n, self._initial(arm.index))
 
     def _variance(self, arm: Arm) -> Value:
-        if self._binary:
+        if self.binary:
             return arm.total * (arm.n - arm.total) / (arm.n * arm.n)
         if not self._squares and self._updated:
             raise TypeError("a policy that needs an arm's variance must first ask for it in choose()")

@@ -10,7 +10,7 @@ from pydantic import model_validator
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.estimates import Arm
 from banditgrid.core.kernel.agent.history import History
-from banditgrid.core.lanes.values import Value
+from banditgrid.core.lanes.values import F64, Value
 from banditgrid.core.spec.agent import AgentSpec, Learning
 from banditgrid.core.spec.base import Number, Numbers, refuse
 from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, REAL
@@ -40,6 +40,13 @@ class Policy(AgentSpec):
     @abstractmethod
     def choose(self, agent: Agent) -> Value:
         """The arm to pull."""
+
+    def exploring(self, agent: Agent) -> Value | None:
+        """The chance that this step goes to any arm, in place of the choice."""
+        return None if (epsilon := self.common("epsilon")) is None else agent.number(epsilon, F64)
+
+    def overruled(self, agent: Agent, arm: Value, say: Value) -> None:
+        """`epsilon` or `burn_in` left the choice only the chance `say`, and spread the rest evenly. `arm` is pulled."""
 
     def observe(self, agent: Agent, reward: Value) -> Value:
         """What the agent learns in place of a reward."""

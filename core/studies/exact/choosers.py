@@ -23,9 +23,9 @@ class Chooser(Agent, ABC):
 
     @cached_property
     def causes(self) -> list[str]:
-        return ["its choice was NaN"]
+        return [f"the agent {self._policy.name!r} failed: its choice was NaN"]
 
-    def fail_where(self, condition: Value, message: str) -> None:
+    def _fail(self, condition: Value, message: str, step: Operand = 0) -> None:
         first = scope.masked(condition) & (self._fault.value == 0)
         self._fault.value = where(first, len(self.causes), self._fault.value)
         self.causes.append(message)

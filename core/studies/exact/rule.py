@@ -38,7 +38,9 @@ class Rule:
         policy, module = policy_of(spec, agent), ir.Module()
         self.state = state = State(Variant(agent, F64, 2), 2, 2)
         with routine(module, "chances", *parameters_of(Plane)):
-            estimates = Estimates(state, "agent", policy.learning(), binary=True, keeping=False)
+            estimates = Estimates(
+                state, "agent", policy.learning_in(spec.bandit.sign < 0, binary=True), binary=True, keeping=False
+            )
             chooser_type = Mixing if policy.built_in else Enumerating
             chooser = chooser_type(policy, state, estimates, History(state, 1, False), Tape(), spec.steps, binary=True)
             totals = estimates.totals
@@ -52,6 +54,6 @@ class Rule:
                     Array("chances", F64).set_row(
                         wins * rows + row, chooser.second_arm(lambda: player.choose(policy, chooser))
                     )
-        self.failures = [f"the agent {policy.name!r} failed: {cause}" for cause in chooser.causes]
+        self.failures = chooser.causes
         """By minus the chance that stands for each."""
         self.source = str(module)

@@ -42,12 +42,13 @@ class GameLoop:
 
     def _play(self) -> tuple[Agent, Scorer]:
         spec, policy, state, world, lineup = self._spec, self._policy, self._state, self._world, self._setup.lineup
-        learning, recorder = policy.learning(), self._program.recorder
+        learning, recorder = policy.learning_in(spec.bandit.sign < 0, lineup.binary), self._program.recorder
         lasting = learning.window is not None or not spec.feedback.immediate
         history = History(state, self._setup.variants.ring(state.variant.agent), lasting)
-        estimates = Estimates(state, "agent", learning, lineup.binary and policy.plain_rewards)
+        binary = lineup.binary and not policy.common("range")
+        estimates = Estimates(state, "agent", learning, binary and policy.plain_rewards)
         agent_type = Agent if policy.built_in else CheckedAgent
-        agent = agent_type(policy, state, estimates, history, self._program.tape, spec.steps, lineup.binary)
+        agent = agent_type(policy, state, estimates, history, self._program.tape, spec.steps, binary)
         ending = Ending(self._setup, state, world, policy, history) if spec.decides else None
         learner = Learner(state, history, spec, policy, ending.learn if ending else None)
         stops = policy.common("stop") is not None
@@ -64,7 +65,7 @@ class GameLoop:
                     if not stops and (state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE):
                         arm = self._in_a_new_loop(strips, arm)
                     reward = world.pay(arm, step)
-                    observed = player.observe(policy, agent, reward)
+                    observed = player.observe(policy, agent, agent.scaled(reward))
                     complete = observed is reward and not lasting and learning.discount is None
                     with scorer.scoring(arm, reward, estimates if complete else None):
                         learner.learn(agent, arm, observed)
@@ -93,6 +94,11 @@ class GameLoop:
     def _write_down(self, agent: Agent, pulled: Value, reward: Value) -> None:
         def of_arm(index: Index) -> list[Value]:
             arm = Arm(agent.estimates, index, {})
-            return [self._world.means[index], self._world.pay(index, agent.step), arm.q, arm.n]
+            return [
+                self._world.means[index],
+                self._world.pay(index, agent.step),
+                agent.estimates.unscaled(arm.q),
+                arm.n,
+            ]
 
         write_line(self._state, agent.step, [pulled, reward], of_arm)

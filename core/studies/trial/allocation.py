@@ -6,6 +6,7 @@ from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.policy import Policy
 from banditgrid.core.kernel.memory.state import PerArm, State
 from banditgrid.core.kernel.memory.tape import Tape
+from banditgrid.core.lanes.flow import when
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.studies.trial.beliefs import BeliefsOf
 from banditgrid.core.studies.trial.chances import ChanceAgent, CheckedChanceAgent
@@ -19,18 +20,35 @@ class Allocator:
     ) -> None:
         self._policy, history = policy, History(state, 1, False)
         self._agent = (ChanceAgent if policy.built_in else CheckedChanceAgent)(
-            beliefs, policy, state, estimates, history, tape, setup.spec.steps, setup.lineup.binary
+            beliefs,
+            policy,
+            state,
+            estimates,
+            history,
+            tape,
+            setup.spec.steps,
+            setup.lineup.binary and not policy.common("range"),
         )
 
     def allocate(self, look: Look, column: PerArm) -> None:
+        with when(over := look.step >= look.state.numbers.whole(self._policy.common("burn_in") or 0)):
+            self._by_policy(look, column)
+        if self._policy.common("burn_in") is not None:
+            with when(~over):
+                Shares(look.state, column, look.active).set(lambda _: 1)
+
+    def _by_policy(self, look: Look, column: PerArm) -> None:
         agent, policy, shares = self._agent, self._policy, Shares(look.state, column, look.active)
-        agent.look, agent.step = look, look.t
-        read, choice = look.state.numbers.read, player.choose(policy, agent)
+        agent.look, agent.step, read = look, look.t, look.state.numbers.read
+        with agent.playing():
+            choice, epsilon = agent.pulled(player.own_choice(policy, agent)), policy.exploring(agent)
         shares.set(lambda arm: agent.chance_of(arm, choice))
         total = look.total(lambda arm: agent.chance_of(arm, choice))
         agent.fail_where(~(total > 0), "its choice rests on NaN or on bad weights, or is an arm that does not exist")
         if policy.common("power") is not None:
             shares.raise_to(look.read(policy, "power"))
+        if epsilon is not None:
+            shares.mix(epsilon)
         if (fixed := policy.common("control_share")) is not None:
             shares.fix(look.control, None if fixed == "sqrt" else read(fixed))
         floor, cap = policy.common("floor"), policy.common("cap")

@@ -104,8 +104,8 @@ class ChanceAgent(Agent):
     def greatest(self, score: Score) -> Value:
         return super().greatest(lambda arm: where(self.look.active(arm.index), score(arm), -math.inf))
 
-    def fail_where(self, condition: Value, message: str) -> None:
-        super().fail_where(condition & self.look.going, message)
+    def _fail(self, condition: Value, message: str, step: Operand = 0) -> None:
+        super()._fail(condition & self.look.going, message, step)
 
 
 class CheckedChanceAgent(ChanceAgent, CheckedAgent):

@@ -19,6 +19,8 @@ from banditgrid.core.lanes.sample import Sample, Tally, one_by_one
 from banditgrid.core.lanes.values import F64, Value, of, where
 from banditgrid.core.lanes.written import draft
 from banditgrid.core.planning.setup import Setup
+from banditgrid.core.spec.agent import Learning
+from banditgrid.core.spec.scale import Scale
 from banditgrid.core.spec.trial import GlrStop
 from banditgrid.core.studies.trial.arrivals import Arrivals, Delayed, Lagging
 from banditgrid.core.studies.trial.timetable import Timetable
@@ -27,15 +29,18 @@ from banditgrid.core.studies.trial.timetable import Timetable
 class Summaries(Estimates):
     """Estimates that are read off each arm's sample, and not built up reward by reward."""
 
-    def __init__(self, state: State, policy: Policy, binary: bool, known: Callable[[Index], Sample]) -> None:
+    def __init__(self, state: State, learning: Learning, known: Callable[[Index], Sample]) -> None:
         self._known = known
-        super().__init__(state, "agent", policy.learning(), binary, keeping=False)
+        super().__init__(state, "agent", learning, binary=False, keeping=False)
 
     def learn(self) -> None:
         assert isinstance(self.totals, Sums)
         for arm in self._state.each_arm(unroll=False):
             sample = self._known(arm)
             self.totals.counts[arm], self.totals.sums[arm] = sample.n, sample.total
+
+    def sample(self, arm: Arm) -> Sample:
+        return self._known(arm.index)
 
     def _variance(self, arm: Arm) -> Value:
         sample = self._known(arm.index)
@@ -50,9 +55,10 @@ class Learner:
     ) -> None:
         self._policy, self._state, self._world, self._timetable = policy, state, world, timetable
         self._feedback, self._losses, binary = setup.spec.feedback, setup.spec.bandit.sign < 0, setup.lineup.binary
-        self.estimates = Summaries(state, policy, False, lambda arm: self._all[-1].known(arm))
+        self.estimates = Summaries(state, policy.learning_in(self._losses, binary), self._learnt)
         agent_type, history = Agent if policy.built_in else CheckedAgent, History(state, 1, False)
-        self.observer = agent_type(policy, state, self.estimates, history, tape, setup.spec.steps, binary)
+        wins = binary and not policy.common("range")
+        self.observer = agent_type(policy, state, self.estimates, history, tape, setup.spec.steps, wins)
         self.rewards = self._arrivals(Ledger(state, "paid", binary))
         self._all = [self.rewards]
         with draft():
@@ -72,6 +78,13 @@ class Learner:
         with scope.repeated():
             return player.observe(self._policy, self.observer, reward)
 
+    def _learnt(self, arm: Index) -> Sample:
+        known = self._all[-1].known(arm)
+        if len(self._all) > 1 or self.estimates.scale == Scale():
+            return known
+        zero, unit = self.estimates.line()
+        return known.mapped(-zero / unit, 1 / unit)
+
     def pay(self, arm: Index, n: Value, length: Value, stream: Stream) -> Sample:
         """The rewards of an arm's n pulls in `length` steps."""
         if len(self._all) == 1:
@@ -83,7 +96,8 @@ class Learner:
                 count = stream.needed.to(F64)
                 reward = self._world.paid(arm, count, stream).total
                 with scope.only(stream.needed):
-                    observed.add(Sample.equal(count, where(stream.needed, self._observed(reward), 0)))
+                    learnt = self._observed(self.observer.scaled(reward))
+                    observed.add(Sample.equal(count, where(stream.needed, learnt, 0)))
                 return reward
 
             paid = one_by_one(stream, n, pull)

@@ -89,7 +89,7 @@ class TrialLoop:
     def _write_down(self, look: Look, stretches: Stretches, estimates: Summaries) -> None:
         def of_arm(index: Index) -> list[Value]:
             arm, played = Arm(estimates, index), (self._shares, stretches.pulls, stretches.rewards, self._world.means)
-            return [*(column[index] for column in played), arm.q, arm.n, look.active(index)]
+            return [*(column[index] for column in played), estimates.unscaled(arm.q), arm.n, look.active(index)]
 
         write_line(self._state, look.number, [look.step], of_arm)
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 
+from banditgrid.core.kernel.agent.posterior import from_samples
 from banditgrid.core.kernel.decision import Verdict
 from banditgrid.core.kernel.glr import Average, glr_verdict
 from banditgrid.core.kernel.memory.state import Index
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
 from banditgrid.core.lanes.maths import log, log1p, maximum, minimum, sqrt
-from banditgrid.core.lanes.sample import Tally
 from banditgrid.core.lanes.values import BOOL, F64, U32, Value, of, where
 from banditgrid.core.spec.trial import GlrStop, PosteriorStop, Stop, ZTestStop
 from banditgrid.core.studies.trial.beliefs import Beliefs, BeliefsOf
@@ -65,17 +65,8 @@ def beta_shapes(look: Look) -> tuple[Parameters, Value]:
 
 
 def normal_shapes(look: Look) -> tuple[Parameters, Value]:
-    """An arm whose rewards are all equal so far borrows the variance of all arms' rewards together."""
-    together = Tally()
-    for arm in look.arms():
-        together.add(look.known(arm))
-    pooled = together.sample.scatter / (together.sample.n - 1)
-
-    def parameters(arm: Index) -> tuple[Value, Value]:
-        own = look.known(arm)
-        return own.mean, sqrt(where(own.scatter > 0, own.squared_error, pooled / own.n))
-
-    return parameters, (pooled > 0) & ~look.any(lambda arm: look.active(arm) & (look.known(arm).n == 0))
+    posterior, spread = from_samples(look.arms, look.known)
+    return posterior, spread & ~look.any(lambda arm: look.active(arm) & (look.known(arm).n == 0))
 
 
 def against_all(look: Look, stop: PosteriorStop, beliefs: Beliefs, shapes: Parameters, defined: Value) -> Verdict:
