@@ -20,7 +20,7 @@ from banditgrid.core.kernel.program import Program, Schedule
 from banditgrid.core.lanes.target import writing_for
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.planning.variants import Variant
-from banditgrid.core.results.accumulators import Accumulator, Moments, Sums
+from banditgrid.core.results.accumulators import Accumulator, EachRun, Moments, Sums
 from banditgrid.core.results.outcomes import RUN
 from banditgrid.core.results.partial import Partial, merged
 from banditgrid.core.spec.domains import Floats, Ints
@@ -102,6 +102,8 @@ class Player:
                 found[outcome.name] = Sums(totals[: len(own), layout.totals[key]])
             elif outcome.reducer == "sketch":
                 found[outcome.name] = driver.sketch(values, layout.values[key], len(runs), shown)
+            elif outcome.reducer == "each":
+                found[outcome.name] = EachRun(driver.fetch(values, layout.values[key], len(runs), shown))
             else:
                 found[outcome.name] = moments_of(layout.values[key], -1)
         for outcome in layout.compared:

@@ -9,8 +9,9 @@ Scope = tuple[Key, ...]
 RUN: Scope = ()
 STEP: Scope = ("step",)
 ARM: Scope = ("arm",)
+STEP_AND_ARM: Scope = ("step", "arm")
 
-Kind = Literal["mean", "proportion", "percentile", "error", "bound", "whole"]
+Kind = Literal["mean", "proportion", "percentile", "error", "bound", "whole", "value"]
 """A proportion is the share of runs in which something holds, and a bound is an end of an interval, which is
 worked out on reading."""
 
@@ -51,15 +52,20 @@ class Outcome(NamedTuple):
     title: str
     """Empty for one that is only a mask, and has no column."""
     scope: Scope
-    reducer: Literal["moments", "count", "sum", "sketch"] = "moments"
-    """A mean with its error; the same for a condition; the mean of whole numbers, with no error; percentiles."""
+    reducer: Literal["moments", "count", "sum", "sketch", "each"] = "moments"
+    """A mean with its error; the same for a condition; the mean of whole numbers, with no error; percentiles; or no
+    reduction at all, but each run's own value."""
     is_share: bool = False
     per_step: bool = False
     """A run gives its total so far, and tables show that divided by the step."""
+    recent: bool = False
+    """A `sum` of totals so far, which tables show as their growth per step since the recorded step before."""
+    whole: bool = False
+    """It is a count of steps, or an arm's number."""
     among: str | None = None
     """The mask of the runs that count: a `count` of the same scope."""
     of: str | None = None
-    """Another outcome whose values it reduces in its own way."""
+    """The name of its values and columns, if outcomes of several scopes or reducers share that."""
     values: Values = "any"
     of_pull: bool = False
 
@@ -74,11 +80,13 @@ class Outcome(NamedTuple):
             return {}
         if self.reducer == "sketch":
             return {f"{self.source}_p{level}": self._percentile(level) for level in PERCENTILES}
+        if self.reducer == "each":
+            return {self.source: Column(self.title, "whole" if self.whole else "value")}
         kind: Kind = "proportion" if self.reducer == "count" else "mean"
         value = {
-            self.name: Column(self.title, kind, self.is_share, self.per_step, self.among, self.values, self.of_pull)
+            self.source: Column(self.title, kind, self.is_share, self.per_step, self.among, self.values, self.of_pull)
         }
-        error = {f"{self.name}_se": Column(f"{self.title}, standard error", "error")}
+        error = {f"{self.source}_se": Column(f"{self.title}, standard error", "error")}
         return value if self.reducer == "sum" else value | error
 
     def _percentile(self, level: int) -> Column:
@@ -105,7 +113,7 @@ DECISION = [
     Outcome("correct", "Right winner", STEP, is_share=True),
     Outcome("wrong", "Wrong winner", STEP, is_share=True),
     Outcome("size", "Steps until the stop", RUN, values="from 0"),
-    Outcome("size percentiles", "Steps until the stop", RUN, "sketch", of="size"),
+    Outcome("size percentiles", "Steps until the stop", RUN, "sketch", of="size", whole=True),
     Outcome("lifted", "Won by another arm than the control", RUN, "count", is_share=True),
     Outcome("lift_bias", "Bias of the winner's lift", RUN, among="lifted"),
     Outcome("pulls", "Pulls until the stop", ARM, values="from 0"),
@@ -116,6 +124,25 @@ DECISION = [
     Outcome("coverage", "Coverage of the 95% interval", ARM, "count", is_share=True, among="measured"),
 ]
 """Of runs that end in a decision. A study lists them first, so that its tables lead with them."""
+
+FLAGGED = {
+    "percentiles": [Outcome("regret percentiles", "Regret", STEP, "sketch", of="regret")],
+    "shares": [Outcome("recent share", "Share of pulls", STEP_AND_ARM, "sum", of="share", is_share=True, recent=True)],
+    "runs": [
+        Outcome("each pulls", "Pulls", ARM, "each", of="pulls", whole=True),
+        Outcome("each mean", "Sample mean", ARM, "each", of="mean"),
+        Outcome("each true mean", "True mean", ARM, "each", of="true_mean"),
+        Outcome("each regret", "Regret", RUN, "each", of="regret"),
+    ],
+}
+"""What each flag of `record` adds."""
+
+EACH_DECISION = [
+    Outcome("each size", "Steps until the stop", RUN, "each", of="size", whole=True),
+    Outcome("each winner", "Winner", RUN, "each", of="winner", whole=True),
+    Outcome("each choice", "Choice", RUN, "each", of="choice", whole=True),
+]
+"""What `record.runs` adds to that if runs end in a decision."""
 
 OUTCOMES = {
     outcome.name: outcome
@@ -141,10 +168,17 @@ class TableKind(NamedTuple):
     asked_by: str | None = None
     """What a spec needs in order to have it."""
 
+    def shows(self, outcome: Outcome) -> bool:
+        return outcome.scope in self.scopes and (outcome.reducer == "each") == ("run" in self.keys)
+
 
 TABLES = {
     "summary": TableKind("A row for each cell, at the last step.", (), (STEP, RUN)),
     "curves": TableKind("A row for each cell and recorded step.", ("step",), (STEP,)),
     "arms": TableKind("A row for each cell and arm.", ("arm",), (ARM,)),
     "comparison": TableKind("Paired differences from the baseline agent.", ("metric",), asked_by="`compare`"),
+    "shares": TableKind(
+        "A row for each cell, recorded step and arm.", ("step", "arm"), (STEP_AND_ARM,), "`record: {shares: true}`"
+    ),
+    "runs": TableKind("A row for each cell, run and arm.", ("run", "arm"), (ARM, RUN), "`record: {runs: true}`"),
 }

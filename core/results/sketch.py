@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from banditgrid.core.spec.domains import Floats, Ints
+from banditgrid.core.spec.domains import Amount, Floats, Ints
 
 DROPPED_BITS = 40
 BIN_BITS = 64 - DROPPED_BITS
@@ -48,12 +48,27 @@ class Sketch(NamedTuple):
         firsts = np.flatnonzero(np.diff(keys, prepend=-1))
         return Sketch(self.size, keys[firsts], np.add.reduceat(counts[order], firsts))
 
-    def percentiles(self, runs: Ints, levels: Sequence[int]) -> Floats:
-        """[level, cell, series]: the least value that this share of a cell's runs do not pass, within 0.1%."""
+    def percentiles(self, runs: Ints, levels: Sequence[int], last_step: Amount | None = None) -> Floats:
+        """[level, cell, series]: the least value that this share of a cell's runs do not pass, within 0.1%.
+
+        With a `last_step`, the values are steps up to it.
+        """
         runs = runs.repeat(self.size)
         ranks = runs.cumsum() - runs - (-runs * np.array(levels)[:, None] // 100)
         bins = self.keys[self.counts.cumsum().searchsorted(ranks)] & 2**BIN_BITS - 1
-        return _to_four_digits((bins << DROPPED_BITS).view(np.float64)).reshape(len(levels), -1, int(self.size))
+        bins = bins.reshape(len(levels), -1, int(self.size))
+        low, high = ((edges << DROPPED_BITS).view(np.float64) for edges in (bins, bins + 1))
+        return (
+            _to_four_digits(low) if last_step is None else np.where(high > last_step, last_step, _roundest(low, high))
+        )
+
+
+def _roundest(low: Floats, high: Floats) -> Floats:
+    """The whole number from `low` up to `high` that ends in the most zeros, as the steps of looks tend to."""
+    found = np.ceil(low)
+    for power in _POWERS_OF_TEN[311:326]:
+        found = np.where((rounder := np.ceil(low / power) * power) < high, rounder, found)
+    return found
 
 
 def _to_four_digits(values: Floats) -> Floats:

@@ -18,9 +18,13 @@ def estimates(outcome: Outcome, partial: Partial, steps: Ints) -> list[Floats]:
     """Each of the outcome's columns, as [cell, series]."""
     found, runs = partial.accumulators[outcome.name], partial.runs[:, None].astype(np.float64)
     if isinstance(found, Sketch):
-        return list(found.percentiles(partial.runs, PERCENTILES))
+        return list(found.percentiles(partial.runs, PERCENTILES, steps[-1] if outcome.whole else None))
     counted = _counted(outcome, partial)
     length = (steps if outcome.scope == STEP else steps[-1]) if outcome.per_step else None
+    if isinstance(found, Sums) and outcome.recent:
+        growth = np.diff(found.total.reshape(len(runs), len(steps), -1), axis=1, prepend=0)
+        shares = growth / (counted * np.diff(steps, prepend=0))[..., None]
+        return [shares.clip(0, 1).reshape(found.total.shape)]  # an exact answer's rounding may pass either end
     if isinstance(found, Sums):
         mean = found.total / (counted if length is None else counted * length)
         return [mean] if outcome.reducer == "sum" else [mean, np.sqrt(mean * (1 - mean) / (counted - 1))]
@@ -48,6 +52,7 @@ def is_precise(outcome: Outcome, partial: Partial, steps: Ints, se: float) -> Bo
     runs = _counted(outcome, partial)[:, -1]
     if outcome.is_share:
         with np.errstate(all="ignore"):
-            wilson = np.sqrt(mean * (1 - mean) / runs + Z * Z / (4 * runs * runs)) / (1 + Z * Z / runs)
+            variance = error * error * (runs - 1)  # mean (1 - mean), or less if each run gives an average
+            wilson = np.sqrt(variance / runs + Z * Z / (4 * runs * runs)) / (1 + Z * Z / runs)
         return np.asarray(np.maximum(error, wilson) <= se)
     return have_varied(mean, error, runs) & (error <= se)

@@ -108,7 +108,7 @@ def tables_of(outcomes: Sequence[Outcome], keys: Mapping[str, Key], compared: bo
     """Each table that has something to show."""
     tables = {}
     for name, kind in TABLES.items():
-        if columns := dict(column for one in outcomes if one.scope in kind.scopes for column in one.columns.items()):
+        if columns := dict(column for one in outcomes if kind.shows(one) for column in one.columns.items()):
             own = {key: keys[key] for key in kind.keys} or {"step": keys["step"].last()}
             tables[name] = Table(own, (RUNS if STEP in kind.scopes else {}) | columns)
     if compared:

@@ -31,7 +31,11 @@ class Plan(Setup):
         super().__init__(spec, limits or Limits.none())
         self.study = study_of(self)
         self.exact = self.study.exact
-        keys = {"step": Key.listing("step", self.steps), "arm": Key.counting(self.arms)}
+        keys = {
+            "step": Key.listing("step", self.steps),
+            "arm": Key.counting(self.arms),
+            "run": Key(np.array([self.runs])),
+        }
         self.tables = tables_of(self.study.outcomes, keys, bool(spec.compare))
         self._check_axis_names()
         self.precision_outcome = self._outcome_named(spec.precision.metric) if spec.precision else None
@@ -75,7 +79,7 @@ class Plan(Setup):
             precision=spec.precision.metric if spec.precision else None,
             unit=spec.looks.unit if spec.looks else None,
             rewards=self._reward_bounds(),
-            averaged=spec.looks is not None,
+            averaged=bool(spec.looks or spec.recording.average),
         )
 
     def _reward_bounds(self) -> list[float]:

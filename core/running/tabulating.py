@@ -1,8 +1,11 @@
 """From the merged runs of some cells to their rows in each table."""
 
+from functools import cache
+
 import numpy as np
 
-from banditgrid.core.results.outcomes import RUN, TABLES
+from banditgrid.core.results.accumulators import Accumulator
+from banditgrid.core.results.outcomes import RUN, TABLES, Outcome
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.results.statistics import estimates
 from banditgrid.core.results.tables import Rows
@@ -14,24 +17,40 @@ def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
     """`cells` are the partial's, in its order."""
     order: Ints | slice = slice(None) if (np.diff(cells) > 0).all() else cells.argsort()
     cells, runs = cells[order], partial.runs[order, None]
-    found = {}
-    for outcome in plan.study.outcomes:
-        for column, values in zip(outcome.columns, estimates(outcome, partial, plan.steps), strict=False):
-            exact_error = plan.exact and column == f"{outcome.name}_se"
-            found[outcome.scope, column] = np.zeros((1, 1)) if exact_error else values[order]
+
+    @cache
+    def columns_of(outcome: Outcome) -> dict[str, Floats]:
+        """As [cell, series]."""
+        if outcome.reducer == "each":
+            return {outcome.source: _by_run_and_arm(plan, partial.accumulators[outcome.name])[order]}
+        found = zip(outcome.columns.items(), estimates(outcome, partial, plan.steps), strict=False)
+        return {
+            name: np.zeros((1, 1)) if plan.exact and column.kind == "error" else values[order]
+            for (name, column), values in found
+        }
 
     tables = {}
     for name, table in plan.tables.items():
         if (kind := TABLES[name]).scopes:
             series = slice(None) if kind.keys else slice(-1, None)
-            columns = {column: values[:, series] for (scope, column), values in found.items() if scope in kind.scopes}
+            shown = filter(kind.shows, plan.study.outcomes)
+            columns = {column: values[:, series] for one in shown for column, values in columns_of(one).items()}
             columns["runs"] = np.full((1, 1), np.nan) if plan.exact else runs.astype(np.float64)
-            tables[name] = table.rows(cells, columns)
+            played = np.arange(table.rows_per_cell) < runs * table.shape[-1] if "run" in kind.keys else None
+            tables[name] = table.rows(cells, columns, played)
     if plan.spec.compare:
         others = plan.baselines[cells] != cells
         columns = {name: values[order][others] for name, values in _comparison(plan, partial).items()}
         tables["comparison"] = plan.tables["comparison"].rows(cells[others], columns)
     return tables
+
+
+def _by_run_and_arm(plan: Plan, each: Accumulator) -> Floats:
+    """A value of the whole run stands in each arm's row. Under `precision`, the last runs may not be played."""
+    [values] = each
+    rows = np.zeros((len(values), *plan.tables["runs"].shape))
+    rows[:, : values.shape[2]] = values.transpose(0, 2, 1)
+    return rows.reshape(len(values), -1)
 
 
 def _comparison(plan: Plan, partial: Partial) -> dict[str, Floats]:

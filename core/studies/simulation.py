@@ -8,10 +8,10 @@ from banditgrid.core.drivers.device import Device
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.program import Program, Schedule
 from banditgrid.core.kernel.transcript import AnyReplay, Replay
-from banditgrid.core.results.outcomes import DECISION, Outcome, named
+from banditgrid.core.results.outcomes import DECISION, EACH_DECISION, Outcome, named
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.spec.domains import Floats, Ints
-from banditgrid.core.studies.study import Study
+from banditgrid.core.studies.study import Costs, Study, flag_seconds
 
 if TYPE_CHECKING:
     from banditgrid.core.drivers.tasks import Player
@@ -30,6 +30,10 @@ class Simulation(Study):
         """It must be the same for all cells that share a variant."""
 
     @abstractmethod
+    def playing_costs(self) -> Costs:
+        """Without what the flags of `record` add."""
+
+    @abstractmethod
     def block_bytes(self) -> int:
         """The most memory that the state of one block of runs takes."""
 
@@ -37,8 +41,9 @@ class Simulation(Study):
     def outcomes(self) -> list[Outcome]:
         spec = self.setup.spec
         always = named("optimal", "reward", "average_reward", "regret", "identified", "final regret", "share")
-        groups = [(spec.decides, DECISION), (True, always)]
-        return [outcome for wanted, group in groups if wanted for outcome in group]
+        if not spec.decides:
+            return [*always, *self._flagged]
+        return [*DECISION, *always, *self._flagged, *(EACH_DECISION if spec.recording.runs else ())]
 
     def turn_of(self, cell: int, step: int) -> int:
         """The turn in which a step is played."""
@@ -58,6 +63,10 @@ class Simulation(Study):
     def check(self) -> None:
         needed = self.block_bytes() + self.layout.bytes(min(self.setup.runs, int(self.setup.variants.widths.max())))
         self.setup.limits.check("game_bytes", needed, "bytes of working memory")
+
+    def costs(self) -> Costs:
+        playing = self.playing_costs()
+        return playing._replace(per_run=playing.per_run + flag_seconds(self.setup))
 
     def trace(self, agent: int) -> None:
         for variant, _ in self.setup.variants.among(self.setup.grid.cells_of(agent)):

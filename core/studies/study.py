@@ -7,7 +7,7 @@ import numpy as np
 
 from banditgrid.core.drivers.device import Device
 from banditgrid.core.planning.setup import Setup
-from banditgrid.core.results.outcomes import Outcome
+from banditgrid.core.results.outcomes import FLAGGED, Outcome
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.spec.domains import Floats, Ints
 
@@ -35,6 +35,11 @@ class Study(ABC):
         """What it measures, in the order of the tables' columns."""
 
     @property
+    def _flagged(self) -> list[Outcome]:
+        """What the flags of `record` ask for."""
+        return [one for flag, added in FLAGGED.items() if getattr(self.setup.spec.recording, flag) for one in added]
+
+    @property
     def groups(self) -> Ints:
         """A number shared by the cells that are best worked on together."""
         return self.setup.baselines
@@ -59,4 +64,12 @@ class Study(ABC):
 
 
 def row_seconds(setup: Setup) -> Floats:
-    return 1e-9 * (1000 + 60 * len(setup.steps) + 20 * setup.arms.astype(np.float64))
+    points, arms = len(setup.steps), setup.arms.astype(np.float64)
+    return 1e-9 * (1000 + 60 * points + 20 * arms * (1 + points * bool(setup.spec.recording.shares)))
+
+
+def flag_seconds(setup: Setup) -> Floats:
+    """What the flags of `record` add to a run."""
+    flags, points, arms = setup.spec.recording, len(setup.steps), setup.arms.astype(np.float64)
+    per_point = 30 * bool(flags.percentiles) + 0.2 * arms * bool(flags.shares)
+    return 1e-9 * (per_point * points + 150 * arms * bool(flags.runs))

@@ -102,7 +102,7 @@ def test_every_outcome_follows_from_the_pulls_and_rewards(arms, world, feedback)
             np.testing.assert_allclose(rows[f"{name}_se"], values.sem(), atol=1e-7, err_msg=name)
     earned = np.mean([one["reward"].cumsum() for one in found], axis=0)
     np.testing.assert_allclose(tables["curves"].average_reward * tables["curves"].step, earned)
-    assert tables["summary"].size_p50.round().item() == sorted(one["size"] for one in found)[runs // 2 - 1]
+    assert tables["summary"].size_p50.item() == sorted(one["size"] for one in found)[runs // 2 - 1]
 
 
 def test_an_agent_with_no_rule_keeps_its_values_beside_one_that_stops():

@@ -45,6 +45,8 @@ def solve(setup: Setup, outcomes: Sequence[Outcome], groups: Ints, own: Ints, wo
         "regret": abs(right - left) * np.where(second_is_best, steps - pulled, pulled),
         "share": np.stack([steps[-1] - pulled[:, -1], pulled[:, -1]], axis=1),
     }
+    if setup.spec.recording.shares:
+        expected["recent share"] = np.stack([steps - pulled, pulled], axis=2).reshape(len(cells), -1)
     if setup.spec.recording.average:
         hits = np.where(left == right, steps, np.where(second_is_best, pulled, steps - pulled))
         for name, total in ("optimal", hits), ("reward", expected["average_reward"]):
@@ -95,7 +97,7 @@ def _second_arm(
             states = step * (step + 1) * (step + 2) // 6
             failed = np.flatnonzero(~(second[:states] >= 0))[0]
             cause = round(np.nan_to_num(-second[failed] / layer[failed]))
-            raise SimulationError(rule.failures[cause] + setup.grid.place_of(cells[0]))
+            raise SimulationError(f"{rule.failures[cause]} at step {step}{setup.grid.place_of(cells[0])}")
         if step == setup.steps[point]:
             chance, pulled = found[point]
             evaluate(step, layer, second, left_powers, right_powers, lefts, rights, chance, pulled)

@@ -21,7 +21,7 @@ class Exact(Study):
 
     @property
     def outcomes(self) -> list[Outcome]:
-        return named("optimal", "reward", "average_reward", "regret", "share")
+        return [*named("optimal", "reward", "average_reward", "regret", "share"), *self._flagged]
 
     @cached_property
     def groups(self) -> Ints:

@@ -17,5 +17,5 @@ class Game(Simulation):
     def block_bytes(self) -> int:
         return costs.block_bytes(self.setup)
 
-    def costs(self) -> Costs:
+    def playing_costs(self) -> Costs:
         return costs.costs(self.setup)

@@ -32,5 +32,5 @@ class Trial(Simulation):
     def block_bytes(self) -> int:
         return costs.block_bytes(self.setup)
 
-    def costs(self) -> Costs:
+    def playing_costs(self) -> Costs:
         return costs.costs(self.setup)
