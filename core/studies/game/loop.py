@@ -20,7 +20,7 @@ from banditgrid.core.planning.setup import Setup
 from banditgrid.core.studies.game.ending import Ending
 from banditgrid.core.studies.game.scoring import Scorer, StoppingScorer
 
-_SHORT_CHOICE = 170  # instructions, as traced
+_SHORT_CHOICE = 100  # instructions, as traced
 
 
 class GameLoop:
