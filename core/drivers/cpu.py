@@ -13,7 +13,7 @@ from banditgrid.core.kernel.memory.state import CACHE_LINE
 from banditgrid.core.kernel.memory.tape import STRETCH
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.lanes.compiler import compiled, host
-from banditgrid.core.lanes.values import LANES
+from banditgrid.core.lanes.target import LANES
 from banditgrid.core.results.sketch import Sketch
 from banditgrid.core.results.tree import power_of_two_below
 from banditgrid.core.spec.domains import Floats, Ints
@@ -37,7 +37,7 @@ class CpuKernel:
 
     def play(self, job: Job, values: Floats, first: int, total_count: int = 0) -> tuple[Floats, Floats]:
         cells, runs, size = len(job.varying), len(job.runs), self._layout.moments
-        strips, state_bytes = -(-min(job.width, runs) // LANES), sum(self._bytes.values())
+        strips, state_bytes = -(-min(job.width, runs) // host().strip), sum(self._bytes.values())
         depth = (-(-runs // job.width)).bit_length()
         most = min(
             _LARGEST_BATCH,
@@ -49,7 +49,7 @@ class CpuKernel:
         sizes = (job.seed, job.runs.start, runs, job.schedule.turns, job.width, STRETCH)
         drive(
             self._routines,
-            (*sizes, self._tables_start, self._bytes["state"], self._resting_at),
+            (*sizes, self._tables_start, self._bytes["state"], self._resting_at, host().strip),
             np.append(job.schedule.points, 0),
             self._places,
             job.varying,

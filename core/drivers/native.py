@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from banditgrid.core.kernel.memory.block import FAULT, Arguments
 from banditgrid.core.lanes.jit import jit
-from banditgrid.core.lanes.values import LANES
 from banditgrid.core.results.tree import LEAF, joins_at, merged_sums, with_run
 from banditgrid.core.spec.domains import Floats, Ints
 
@@ -62,7 +61,7 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @jit(
-    "void(UniTuple(i8, 5), UniTuple(i8, 9), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, :, ::1], u1[:, ::1],"
+    "void(UniTuple(i8, 5), UniTuple(i8, 10), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, :, ::1], u1[:, ::1],"
     "f8[:, :, :, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1], f8[::1], i8[::1], f8[::1])"
 )
 def drive(
@@ -87,7 +86,7 @@ def drive(
     Once all their strips are resting, by the byte `resting_at` of their states, only the recorded turns are played.
     """
     seed_tape, start, fill, play, finish = routines
-    seed, first_run, runs, turns, width, stretch, tables_start, bulk_start, resting_at = sizes
+    seed, first_run, runs, turns, width, stretch, tables_start, bulk_start, resting_at, strip = sizes
     for first_cell in range(0, len(varying), len(numbers)):
         batch, work_per_turn, top = min(len(numbers), len(varying) - first_cell), 0.0, 0
         for member in range(batch):
@@ -96,7 +95,7 @@ def drive(
                 numbers[member, place] = varying[first_cell + member, column]
         for first in range(0, runs, width):
             count, leaf = min(width, runs - first), top
-            strips, first_step, point, resting = -(-count // LANES), 1, 0, False
+            strips, first_step, point, resting = -(-count // strip), 1, 0, False
             while first_step <= turns:
                 stop_step = min(first_step + (1 if resting else stretch), turns + 1)
                 for member in range(batch):

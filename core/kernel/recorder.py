@@ -6,10 +6,9 @@ from contextlib import contextmanager
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.block import add_to_total
 from banditgrid.core.kernel.memory.state import Index, Slot, State
-from banditgrid.core.kernel.sums import StripSums, ThreadSums
+from banditgrid.core.kernel.sums import block_sums
 from banditgrid.core.lanes.flow import argument, when
 from banditgrid.core.lanes.memory import Array
-from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Operand, Value, where
 from banditgrid.core.results.outcomes import ARM, RUN, STEP, Scope
 
@@ -32,7 +31,7 @@ class Recorder:
         """Around the loops over strips of each step or look."""
         self._point, self._points = self._next.value, self._numbers.whole(self._layout.sizes["step"])
         self.due, curves = (turn == _POINTS[self._point]) & (argument("recording") != 0), len(self._layout.curves)
-        self._sums = ThreadSums(curves, self._point) if target().gpu else StripSums(curves)
+        self._sums = block_sums(curves, self._point)
         yield
         with when(self.due):
             for place, moments in self._sums.moments():

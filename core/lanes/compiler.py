@@ -13,7 +13,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from banditgrid.core.lanes.cache import kept
-from banditgrid.core.lanes.target import Target
+from banditgrid.core.lanes.target import LANES, Target
 
 KEPT_IN_MEMORY = 64
 
@@ -39,7 +39,19 @@ def host() -> Target:
     """This CPU, unless NUMBA_CPU_NAME and NUMBA_CPU_FEATURES name another, as they do for numba."""
     name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
     features = "" if name == "generic" else llvm.get_host_cpu_features().flatten()
-    return Target(llvm.get_process_triple(), name, os.environ.get("NUMBA_CPU_FEATURES", features))
+    found = cpu_target(llvm.get_process_triple(), name, os.environ.get("NUMBA_CPU_FEATURES", features))
+    return found._replace(masked_stores=_masks_quickly(found, llvm.get_host_cpu_name()) and found.masked_stores)
+
+
+def cpu_target(triple: str, name: str, features: str) -> Target:
+    found = Target(triple, name, features)
+    strip = LANES if found.has("avx512f") else LANES // 2  # or a step would not fit the registers
+    return found._replace(strip=strip, masked_stores=_masks_quickly(found, name))
+
+
+def _masks_quickly(target: Target, processor: str) -> bool:
+    """Before Zen 5, AMD's processors take tens of cycles for a masked store of AVX2's."""
+    return target.has("avx512f") or not processor.startswith(("bdver", "btver", "znver1", "znver2", "znver3", "znver4"))
 
 
 def _machine(target: Target) -> Any:

@@ -66,6 +66,14 @@ def shifted(**amounts: Value) -> Iterator[None]:
     writing.reset(token)
 
 
+def add_local_area(name: str, size: int) -> None:
+    """Bytes that last for this call. They become registers if they are only read at fixed places."""
+    builder = writing.get().builder
+    with builder.goto_entry_block():
+        area = writing.get().arguments[name] = builder.alloca(ir.ArrayType(ir.IntType(8), size))
+    area.align, area.type = 8 if target().gpu else 64, ir.PointerType()
+
+
 class Variable:
     """A value that a loop or a branch can change."""
 

@@ -1,46 +1,53 @@
-"""Small tables, which a CPU reads by shuffling a register."""
+"""Small tables of 32-bit numbers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from llvmlite import ir
 
+from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import target
-from banditgrid.core.lanes.values import F32, LANES, U32, Value, where, writing
+from banditgrid.core.lanes.values import BOOL, F32, U32, Value, call, named_call, of, writing
+
+_SHUFFLES = {(16, "avx512f"): "x86.avx512.permvar.sf.512", (8, "avx2"): "x86.avx2.permps"}
 
 
 def looked_up(table: Sequence[float], indices: Value) -> Value:
-    """Each lane's entry in a table of `LANES` numbers, by the last bits of its index."""
-    if target().gpu:
-        return _loaded(table, indices.lane(0) % LANES).spread()
-    if target().has("avx512f") or not target().has("avx2"):
-        return _shuffled(table, indices)
-    # LLVM finds AVX2's shuffle only if table and indices each fit one of its registers.
-    half = LANES // 2
-    lower, upper = (
-        _joined(*(_shuffled(part, some) for some in indices.halves())) for part in (table[:half], table[half:])
-    )
-    return where(indices & half != 0, upper, lower)
+    """Each lane's entry, by the last bits of its index. A table with an entry for each lane stays in a register."""
+    size = len(table)
+    if size == indices.lanes:
+        entries = F32.type(size)(list(table))
+        for (lanes, feature), name in _SHUFFLES.items():
+            if size == lanes and target().has(feature):
+                return Value(named_call(name, entries.type, [entries, indices.code]), F32)
+        if size == 8 and target().triple.startswith(("aarch64", "arm64")):
+            return _by_bytes(Value(entries, F32), indices)
+    return _Constants("table", F32, entries=tuple(table)).gather(indices & (size - 1), of(True, BOOL))
 
 
-def _loaded(table: Sequence[float], index: Value) -> Value:
-    builder, entries = writing.get().builder, ir.ArrayType(F32.type(), len(table))(list(table))
-    stored = ir.GlobalVariable(builder.module, entries.type, builder.module.get_unique_name("table"))
-    stored.linkage, stored.global_constant, stored.unnamed_addr, stored.initializer = "internal", True, True, entries
-    return Value(builder.load(builder.gep(stored, [U32.type()(0), index.code], True)), F32)
+def _by_bytes(entries: Value, indices: Value) -> Value:
+    """NEON looks up 16 bytes at a time, in a table of two registers."""
+    builder, octets = writing.get().builder, ir.VectorType(ir.IntType(8), 16)
+    table = [builder.bitcast(half.code, octets) for half in entries.halves()]
+    places = ((indices & 7) * 0x04040404 + 0x03020100).halves()
+    found = (call("aarch64.neon.tbl2", octets, [*table, builder.bitcast(half.code, octets)]) for half in places)
+    low, high = (builder.bitcast(half, F32.type(4)) for half in found)
+    return Value(builder.shuffle_vector(low, high, U32.type(8)(list(range(8)))), F32)
 
 
-def _shuffled(table: Sequence[float], indices: Value) -> Value:
-    builder, vector = writing.get().builder, F32.type(len(table))
-    found, places = ir.Constant(vector, None), indices & _same(len(table) - 1, len(table))
-    for lane in map(U32.type(), range(len(table))):
-        entry = builder.extract_element(vector(list(table)), builder.extract_element(places.code, lane))
-        found = builder.insert_element(found, entry, lane)
-    return Value(found, F32)
+@dataclass(frozen=True, eq=False)
+class _Constants(Array):
+    entries: tuple[float, ...] = ()
 
-
-def _same(number: int, lanes: int) -> Value:
-    return Value(U32.type(lanes)([number] * lanes), U32)
-
-
-def _joined(low: Value, high: Value) -> Value:
-    return Value(writing.get().builder.shuffle_vector(low.code, high.code, U32.type(LANES)(list(range(LANES)))), F32)
+    def base(self) -> Any:
+        module, entries = writing.get().builder.module, ir.ArrayType(F32.type(), len(self.entries))(list(self.entries))
+        stored = ir.GlobalVariable(module, entries.type, module.get_unique_name(self.area))
+        stored.linkage, stored.global_constant, stored.unnamed_addr, stored.initializer = (
+            "internal",
+            True,
+            True,
+            entries,
+        )
+        stored.type = ir.PointerType()
+        return stored

@@ -7,7 +7,19 @@ from llvmlite import ir
 
 from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.target import target
-from banditgrid.core.lanes.values import BOOL, I64, LANES, U32, Kind, Operand, Value, call, lane_numbers, of, writing
+from banditgrid.core.lanes.values import (
+    BOOL,
+    I64,
+    U32,
+    Kind,
+    Operand,
+    Value,
+    call,
+    lane_numbers,
+    of,
+    where,
+    writing,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +44,11 @@ class Array:
     def set_row(self, index: Operand, value: Operand) -> None:
         self._store(self._row_address(index), of(value, self.kind).spread())
 
+    def set_row_where(self, index: Operand, value: Operand, only: Value) -> None:
+        """LLVM makes a masked store of this, unless it is volatile."""
+        blended = where(only, of(value, self.kind), self.row(index)).spread()
+        self._store(self._row_address(index), blended, volatile=bool(only.lanes) and not target().masked_stores)
+
     def gather(self, indices: Value, only: Value) -> Value:
         """The element at each lane's index, and 0 where `only` does not hold."""
         if target().gpu:
@@ -47,14 +64,14 @@ class Array:
         """Each lane's element of its own row."""
         if target().gpu:
             return self.row(rows.lane(0))
-        return self.gather(rows * LANES + lane_numbers(), of(True, BOOL))
+        return self.gather(rows * target().strip + lane_numbers(), of(True, BOOL))
 
     def scatter_rows(self, rows: Value, value: Operand, only: Value) -> None:
         if target().gpu:
             with when(only):
                 self.set_row(rows.lane(0), value)
             return
-        addresses = self._addresses(rows * LANES + lane_numbers())
+        addresses = self._addresses(rows * target().strip + lane_numbers())
         arguments = [of(value, self.kind).spread().code, addresses, U32.type()(self.kind.size), only.spread().code]
         call("masked.scatter", ir.VoidType(), arguments)
 
@@ -67,8 +84,8 @@ class Array:
 
     def _row_address(self, index: Operand) -> Any:
         if not target().gpu:
-            return self.address(index * LANES)
-        return self.address(index if self.private else index * LANES + lane_numbers().lane(0))
+            return self.address(index * target().strip)
+        return self.address(index if self.private else index * target().strip + lane_numbers().lane(0))
 
     def _addresses(self, indices: Value) -> Any:
         addresses = writing.get().builder.gep(self.address(0), [indices.code], True, source_etype=self.kind.type())
@@ -78,5 +95,15 @@ class Array:
     def _load(self, address: Any, lanes: int) -> Value:
         return Value(writing.get().builder.load(address, align=self.kind.size, typ=self.kind.type(lanes)), self.kind)
 
-    def _store(self, address: Any, value: Value) -> None:
-        writing.get().builder.store(value.code, address, align=self.kind.size)
+    def _store(self, address: Any, value: Value, volatile: bool = False) -> None:
+        store = writing.get().builder.store(value.code, address, align=self.kind.size)
+        if volatile:
+            store.__class__ = _VolatileStore
+
+
+class _VolatileStore(ir.StoreInstr):  # type: ignore[misc]
+    """llvmlite has none."""
+
+    def descr(self, buffer: list[str]) -> None:
+        super().descr(buffer)
+        buffer[-1] = buffer[-1].replace("store", "store volatile", 1)

@@ -6,10 +6,12 @@ from statistics import NormalDist
 from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.lookup import looked_up
 from banditgrid.core.lanes.maths import fused, polynomial
-from banditgrid.core.lanes.values import F32, LANES, Value, where
+from banditgrid.core.lanes.target import target
+from banditgrid.core.lanes.values import F32, Value
 
 _NODES = (1.0, 1.0625, 1.25, 1.5, 1.75, 1.9375, 2.0)  # near Chebyshev's, and with both ends, so that the pieces join
 _CENTRE = 1.5
+_PIECES = 32
 
 
 @cache
@@ -33,13 +35,15 @@ def normal_quantile(word: Value) -> Value:
     bits = tail.reinterpreted()
     x = ((bits & (2**23 - 1)) | (127 << 23)).reinterpreted() - _CENTRE
 
-    def size(fewest: int) -> Value:
-        """The exponent's last four bits pick among sixteen pieces, which is one instruction for each coefficient."""
-        by_exponent = sorted(range(fewest, fewest + LANES), key=lambda halvings: (127 - halvings) % LANES)
+    def size(most: int) -> Value:
+        """The exponent's last bits pick among so many pieces, the first of which serve the most lanes."""
+        by_exponent = sorted(range(1, most + 1), key=lambda halvings: (127 - halvings) % most)
         columns = zip(*map(_piece, by_exponent), strict=True)
         return polynomial(x, [looked_up(column, bits >> 23) for column in columns])
 
-    found = Variable(size(1))
-    with when(far := tail < 2.0**-LANES, likely=False):
-        found.value = where(far, size(1 + LANES), found.value)
+    near = _PIECES if target().gpu else target().width
+    found = Variable(size(near))
+    if near < _PIECES:
+        with when(tail < 2.0**-near, likely=False):
+            found.value = size(_PIECES)
     return (found.value.reinterpreted() ^ (word & 2**31)).reinterpreted()

@@ -6,15 +6,19 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 LANES = 16
-"""The runs of a strip, and the elements of a row of memory: one AVX-512 register of 32-bit numbers."""
+"""The most runs in a strip: one AVX-512 register of 32-bit numbers."""
 
 
 class Target(NamedTuple):
-    """In LLVM's terms."""
+    """The first three are in LLVM's terms."""
 
     triple: str = ""
     cpu: str = ""
     features: str = ""
+    strip: int = LANES
+    """The runs that share their memory, where a row has an element for each."""
+    masked_stores: bool = True
+    """Whether writing some lanes of a row is quicker than blending it and writing all."""
 
     @property
     def gpu(self) -> bool:
@@ -23,7 +27,7 @@ class Target(NamedTuple):
     @property
     def width(self) -> int:
         """The lanes that a value holds. On a GPU each lane is a thread, which takes its own branches."""
-        return 1 if self.gpu else LANES
+        return 1 if self.gpu else self.strip
 
     def has(self, feature: str) -> bool:
         return f"+{feature}" in self.features.split(",")

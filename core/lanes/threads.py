@@ -34,14 +34,6 @@ def inline(name: str, arguments: tuple[Any, ...]) -> None:
     builder.call(function, [one.code if isinstance(one, Value) else one for one in arguments])
 
 
-def add_private_area(name: str, size: int) -> None:
-    """Bytes of this thread's own, which become registers if they are only read at fixed places."""
-    builder = writing.get().builder
-    with builder.goto_entry_block():
-        area = writing.get().arguments[name] = builder.alloca(ir.ArrayType(ir.IntType(8), size))
-    area.align, area.type = 8, ir.PointerType()
-
-
 @dataclass(frozen=True, eq=False)
 class Shared(Array):
     """So many elements that all threads of a block see."""

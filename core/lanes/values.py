@@ -178,16 +178,18 @@ def alike(*operands: Operand) -> list[Value]:
 def call(name: str, result: Any, arguments: Sequence[Any]) -> Any:
     """Call an LLVM intrinsic. LLVM spells out the types in its name, which here only has to be distinct."""
     types = "".join(str(one) for one in (result, *(argument.type for argument in arguments)))
-    return _call(f"llvm.{name}." + "".join(filter(str.isalnum, types)), result, arguments)
+    return named_call(f"{name}." + "".join(filter(str.isalnum, types)), result, arguments)
 
 
 def nvvm(name: str, kind: Kind | None, *operands: Value) -> Value:
     """One of NVIDIA's intrinsics, which gives a scalar of this kind, or nothing."""
     result = ir.VoidType() if kind is None else kind.type()
-    return Value(_call(f"llvm.nvvm.{name}", result, [operand.code for operand in operands]), kind or BOOL)
+    return Value(named_call(f"nvvm.{name}", result, [operand.code for operand in operands]), kind or BOOL)
 
 
-def _call(name: str, result: Any, arguments: Sequence[Any]) -> Any:
+def named_call(name: str, result: Any, arguments: Sequence[Any]) -> Any:
+    """Call an intrinsic by its whole name."""
+    name = f"llvm.{name}"
     builder, signature = writing.get().builder, ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(builder.module.globals.get(name) or ir.Function(builder.module, signature, name), arguments)
 
@@ -208,5 +210,5 @@ def where(condition: Value, yes: Operand, no: Operand) -> Value:
 def lane_numbers() -> Value:
     """Each lane's place in its strip."""
     if target().gpu:
-        return (nvvm("read.ptx.sreg.tid.x", U32) % LANES).spread()
-    return Value(U32.type(LANES)(list(range(LANES))), U32)
+        return (nvvm("read.ptx.sreg.tid.x", U32) % target().strip).spread()
+    return Value(U32.type(target().strip)(list(range(target().strip))), U32)

@@ -6,7 +6,7 @@ from banditgrid.core.kernel.memory.block import FAULT, Arguments
 from banditgrid.core.kernel.memory.state import Slot
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.lanes import threads
-from banditgrid.core.lanes.flow import Address, Variable, argument, repeat_while, shifted, times, when
+from banditgrid.core.lanes.flow import Address, Variable, add_local_area, argument, repeat_while, shifted, times, when
 from banditgrid.core.lanes.maths import minimum
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.values import F64, I64, LANES, U32, Operand, Value, of, where, writing
@@ -42,8 +42,8 @@ class Launch(NamedTuple):
 def write_games(program: Program) -> None:
     """Each thread has its own state and a tape of one turn, and so both can lie in registers."""
     with threads.kernel(program.module, "games", Launch):
-        threads.add_private_area("state", program.state.bytes["state"])
-        threads.add_private_area("tape", program.tape.bytes)
+        add_local_area("state", program.state.bytes["state"])
+        add_local_area("tape", program.tape.bytes)
         cells, runs, width = argument("cells"), argument("runs"), threads.block_size().to(I64)
         for item in threads.each_of_block(cells * ((runs + width - 1) // width)):
             # Neighbours play different cells, or they would all add to the same totals.

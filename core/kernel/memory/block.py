@@ -1,6 +1,6 @@
 """What the driver hands to every routine of a kernel.
 
-A block of runs is played together. It is made of strips, each of `LANES` runs with their own state and tape.
+A block of runs is played together. It is made of strips, each of 8 or 16 runs with their own state and tape.
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from banditgrid.core.lanes.maths import maximum, minimum
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Stream, hashed
 from banditgrid.core.lanes.target import target
-from banditgrid.core.lanes.values import BOOL, F64, I64, LANES, U32, Operand, Value, intrinsic, lane_numbers, of, where
+from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Operand, Value, intrinsic, lane_numbers, of, where
 
 
 class Arguments(NamedTuple):
@@ -52,9 +52,10 @@ _FAULT_CODES = 2**20
 @contextmanager
 def each_strip() -> Iterator[Value]:
     """In here, the routine's arguments are those of one strip, and "before" is the block's runs before it."""
-    strips = (argument("runs") + (LANES - 1)) // LANES
-    with nullcontext((threads.thread() // LANES).to(I64)) if target().gpu else times(strips) as strip:
-        areas, run = {area: strip * argument(f"{area}_stride") for area in ("state", "bulk", "tape")}, strip * LANES
+    size = target().strip
+    strips = (argument("runs") + (size - 1)) // size
+    with nullcontext((threads.thread() // size).to(I64)) if target().gpu else times(strips) as strip:
+        areas, run = {area: strip * argument(f"{area}_stride") for area in ("state", "bulk", "tape")}, strip * size
         with shifted(**areas, values=run * F64.size, before=run, runs=-run):
             yield strip
 
@@ -62,7 +63,7 @@ def each_strip() -> Iterator[Value]:
 @contextmanager
 def common_state() -> Iterator[None]:
     """Within `each_strip`, for keeping what all strips would work out alike. On a GPU, each has its own anyway."""
-    back = of(0, I64) if target().gpu else -(argument("before") // LANES)
+    back = of(0, I64) if target().gpu else -(argument("before") // target().strip)
     with shifted(**{area: back * argument(f"{area}_stride") for area in ("state", "bulk")}):
         yield
 
@@ -74,7 +75,7 @@ def counted() -> Value:
 
 def how_many(condition: Value) -> Value:
     """The strip's runs in which `condition` holds, on a CPU."""
-    return intrinsic("ctpop", condition.flags() & ((of(1, I64) << minimum(argument("runs"), LANES)) - 1))
+    return intrinsic("ctpop", condition.flags() & ((of(1, I64) << minimum(argument("runs"), target().strip)) - 1))
 
 
 def add_to_total(place: Operand, value: Value) -> None:
@@ -82,7 +83,7 @@ def add_to_total(place: Operand, value: Value) -> None:
     if not target().gpu:
         TOTALS[place] += how_many(value) if value.kind == BOOL else where(counted(), value.to(F64), 0).sum()
         return
-    total = threads.sum_among(LANES, where(counted(), value.to(F64), 0))
+    total = threads.sum_among(target().strip, where(counted(), value.to(F64), 0))
     with when((lane_numbers() == 0) & (total != 0)):
         threads.add_atomically(TOTALS, place, total)
 

@@ -8,7 +8,7 @@ from banditgrid.core.kernel.memory.numbers import Numbers
 from banditgrid.core.lanes.flow import span
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import target
-from banditgrid.core.lanes.values import BOOL, I64, LANES, U32, Kind, Operand, Value, of, where
+from banditgrid.core.lanes.values import BOOL, I64, U32, Kind, Operand, Value, of, where
 from banditgrid.core.planning.variants import Variant
 from banditgrid.core.spec.family import Source
 
@@ -108,7 +108,7 @@ def put(arm: Index, values: Mapping[PerArm, Operand], only: Value | None = None)
         if differs(arm):
             rows.scatter_rows(arm, value, only)
         else:
-            rows.set_row(arm, where(only, of(value, rows.kind), rows.row(arm)))
+            rows.set_row_where(arm, value, only)
 
 
 class State:
@@ -140,19 +140,19 @@ class State:
 
     def slot(self, name: str, kind: Kind, initial: float | None = 0, in_lanes: bool = True) -> Slot:
         if name not in self._slots:
-            offset = self._reserve("state", kind.size * (LANES if in_lanes else 1))
+            offset = self._reserve("state", kind.size * (target().strip if in_lanes else 1))
             self._slots[name] = Slot(Array("state", kind, offset, private=True), in_lanes), initial
         return self._slots[name][0]
 
     def rows(self, kind: Kind, count: int) -> Callable[[], Array]:
         """Room whose size changes no code. The spare row keeps equal arrays off each other's cache sets."""
-        offset = self._reserve("bulk", kind.size * LANES * (count + 1))
+        offset = self._reserve("bulk", kind.size * target().strip * (count + 1))
         return lambda: Array("bulk", kind, self.numbers.whole(offset, ("offset", offset)))
 
     def per_arm(self, name: str, kind: Kind, initial: Initial = 0) -> PerArm:
         if name not in self._columns:
             if arms := self.variant.arms:
-                array = Array("state", kind, self._reserve("state", kind.size * LANES * arms), private=True)
+                array = Array("state", kind, self._reserve("state", kind.size * target().strip * arms), private=True)
                 self._columns[name] = PerArm(lambda: array, arms), initial
             else:
                 self._columns[name] = PerArm(self.rows(kind, self.most_arms + _PADDING), 0), initial

@@ -6,7 +6,8 @@ from banditgrid.core.kernel.memory.block import stream_for
 from banditgrid.core.lanes.flow import argument, span
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Random, Shape, Stream
-from banditgrid.core.lanes.values import LANES, U32, Kind, Value
+from banditgrid.core.lanes.target import target
+from banditgrid.core.lanes.values import U32, Kind, Value
 
 STRETCH = 16
 """The steps on a tape: few enough that a block's tracks stay in a fast cache."""
@@ -23,7 +24,7 @@ class Tape:
 
     def _rows(self, kind: Kind, count: int) -> Array:
         array = Array("tape", kind, self.bytes, private=True)
-        self.bytes += kind.size * LANES * (count + 1)
+        self.bytes += kind.size * target().strip * (count + 1)
         return array
 
     def track(self, purpose: str, number: int, shape: Shape, kind: Kind) -> Array:
