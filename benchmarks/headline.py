@@ -8,7 +8,7 @@ from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 
 from banditgrid.core.drivers.control import Control
-from banditgrid.core.running.chunks import Cutting
+from banditgrid.core.running.chunks import Chunk, Cutter, first_round
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import play
 from banditgrid.core.spec.model import validate
@@ -26,13 +26,13 @@ def lasting(spec: SpecData, pulls: float) -> SpecData:
 def time_bare(spec: SpecData) -> float:
     """Seconds to play the spec's chunks on every core, with nothing queued, merged, tabulated or stored."""
     plan = prepared(spec)
-    cutting = Cutting(plan)
+    chunks = [part for chunk in Cutter(plan).pieces(first_round(plan), 1.5) for part in chunk.subtrees()]
 
-    def play_chunk(index: int) -> None:
-        play(plan, cutting.chunk(index), 1, Control())
+    def play_chunk(chunk: Chunk) -> None:
+        play(plan, chunk, 1, Control())
 
     with ThreadPoolExecutor(CORES) as pool:
-        return seconds_of(lambda: list(pool.map(play_chunk, range(cutting.count))))
+        return seconds_of(lambda: list(pool.map(play_chunk, chunks)))
 
 
 def main(options: Namespace) -> None:

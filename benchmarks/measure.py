@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 
 from banditgrid import examples
 from banditgrid.core.drivers.control import Control
-from banditgrid.core.running.chunks import Cutting
+from banditgrid.core.running.chunks import first_round
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import conclude, play, run_whole
 from banditgrid.core.spec.limits import Limits
@@ -48,7 +48,7 @@ def seconds_of(action: Callable[[], object]) -> float:
 def prepared(spec: SpecData) -> Plan:
     """A plan whose kernel is ready, since one run of its first cell has been played."""
     plan = Plan(validate(spec))
-    chunk = Cutting(plan).chunk(0)._replace(stop=1, stop_run=1)
+    chunk = first_round(plan)._replace(stop=1, stop_run=1)
     conclude(plan, chunk, [play(plan, chunk, 1, Control())])
     return plan
 

@@ -43,9 +43,10 @@ def tiny_chunks(report: Report, quick: bool) -> None:
             "Redis": [cluster.redis],
             "workers": cluster.workers,
         }
+        earlier = scalar(cluster, "SELECT count(*) FROM pages WHERE result = 'summary'")  # one for each chunk
         before = {name: sum(map(Process.cpu_seconds, servers)) for name, servers in parts.items()}
         seconds = timed(cluster, studies.many_cells(4000 if quick else 100_000, runs=64))
-        chunks = scalar(cluster, "SELECT chunks_total FROM experiments ORDER BY number DESC LIMIT 1")
+        chunks = scalar(cluster, "SELECT count(*) FROM pages WHERE result = 'summary'") - earlier
         report.row(f"chunks a second, {workers} workers", chunks / seconds, ">= 200")
         for name, servers in parts.items():
             report.row(

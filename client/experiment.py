@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from banditgrid.client.backend import Backend
 from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
-from banditgrid.client.progress import share_done, showing_progress
+from banditgrid.client.progress import showing_progress
 from banditgrid.core.errors import QueryError
 from banditgrid.core.names import nearest
 from banditgrid.core.results.outcomes import TABLES
 from banditgrid.plots.view import Kind, View
 from banditgrid.store import models
+from banditgrid.store.errors import OtherCode
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,8 +60,8 @@ class Experiment:
 
     @property
     def progress(self) -> float:
-        """The share of its pulls that are done, from 0 to 1."""
-        return share_done(self.info())
+        """The share of its work that is done, from 0 to 1."""
+        return self.info().progress.fraction
 
     def wait(self, timeout: float | None = None) -> Self:
         """Return once it has succeeded, or raise `ExperimentFailed`, `ExperimentCancelled` or `TimeoutError`."""
@@ -134,6 +135,8 @@ class Experiment:
             agents = [agent["name"] for agent in self.spec["agents"]]
             remedy = f"name a baseline among {', '.join(map(repr, agents))}" if agents[1:] else "it has only one agent"
             raise QueryError(f"the spec has no `compare`: {remedy}")
+        if difference := self.info().other_code:
+            raise OtherCode(f"the games of experiment {self.id} cannot be played again: {difference}")
         spec = self.spec | {"compare": {"baseline": baseline}}
         key = f"{self.id}-against-{sha256(ascii(baseline).encode()).hexdigest()}"
         return Experiment(self._backend, self._backend.submit(spec, key), self._shows_progress).resume()

@@ -15,14 +15,8 @@ _SECONDS_BETWEEN_LINES = 10
 _QUIET_SECONDS = 1  # an idle moment between two chunks is no news
 
 
-def share_done(state: models.State) -> float:
-    if state.status == "succeeded":  # under `precision` that can be long before the last pull
-        return 1.0
-    return state.progress.pulls_done / max(1, state.progress.pulls_total)
-
-
 def percent_done(state: models.State) -> str:
-    return f"{int(100 * share_done(state))}%"
+    return f"{int(100 * state.progress.fraction)}%"
 
 
 @contextmanager
@@ -39,7 +33,7 @@ def showing_progress(first: models.Experiment) -> Iterator[Callable[[models.Expe
         transient=True,
         redirect_stdout=False,
     )
-    task = bar.add_task(name, total=1, completed=share_done(first), outlook=first.status)  # type: ignore[arg-type]
+    task = bar.add_task(name, total=1, completed=first.progress.fraction, outlook=first.status)  # type: ignore[arg-type]
     started = last_line = time.monotonic()
 
     def outlook(state: models.Experiment) -> str:
@@ -52,7 +46,7 @@ def showing_progress(first: models.Experiment) -> Iterator[Callable[[models.Expe
 
     def show(state: models.Experiment) -> None:
         nonlocal last_line
-        bar.update(task, completed=share_done(state))
+        bar.update(task, completed=state.progress.fraction)
         bar.update(task, outlook=outlook(state))
         if console.is_jupyter:
             cell.update(bar.make_tasks_table(bar.tasks))

@@ -1,3 +1,21 @@
-"""Raise this with any change that alters the bits of a result, or how an experiment is cut into chunks."""
+"""Which code gives which bits."""
+
+from collections.abc import Mapping
 
 ENGINE_VERSION = 1
+"""Raise this with any change that alters the bits of a result, or the order of a plan's cells."""
+
+BUILT_IN = "built-in"
+"""The fingerprint of a policy that the engine's version covers."""
+
+
+def code_difference(engine: int, needs: Mapping[str, str], own_engine: int, own: Mapping[str, str]) -> str | None:
+    """Why a process would not give the bits of an experiment's engine and policies, if it would not."""
+    if engine != own_engine:
+        return f"it was begun by engine version {engine}, and this is version {own_engine}"
+    for policy, fingerprint in needs.items():
+        if policy not in own:
+            return f"the plug-in of its policy {policy!r} is not installed"
+        if not own[policy].startswith(fingerprint):  # an older fingerprint may cover only a plug-in's first file
+            return f"the source of its policy {policy!r} has changed since it was submitted"
+    return None

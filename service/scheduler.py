@@ -8,12 +8,15 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
-from banditgrid.core.spec.agent import policies
-from banditgrid.core.version import ENGINE_VERSION
+from banditgrid.core.spec.agent import fingerprints, policies
+from banditgrid.core.version import BUILT_IN, ENGINE_VERSION, code_difference
+from banditgrid.service import sizing
 from banditgrid.settings import Settings
-from banditgrid.store.chunks import MOST_ATTEMPTS, Chunks, Tally
+from banditgrid.store.chunks import MOST_ATTEMPTS, ChunkCount, Chunks
 from banditgrid.store.database import Database, Record
 from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
@@ -25,18 +28,52 @@ from banditgrid.worker.transport import Transport, TransportDown
 log = logging.getLogger(__name__)
 
 
-def share(places: int, in_flight: Mapping[str, int], wanted: Mapping[str, int]) -> Counter[str]:
-    """Give each place to the experiment with the fewest chunks in flight; among equals, to the first in `wanted`."""
-    line = sorted((in_flight.get(id, 0), rank, id) for rank, id in enumerate(wanted) if wanted[id] > 0)
+def other_code(experiment: Record) -> str | None:
+    """Why this process cannot play an experiment's games, if it cannot."""
+    plug_ins = {policy: fingerprint for policy, fingerprint in experiment.needs.items() if fingerprint != BUILT_IN}
+    return code_difference(experiment.engine_version, plug_ins, ENGINE_VERSION, fingerprints() if plug_ins else {})
+
+
+def share(places: int, in_flight: Mapping[str, int], experiments: Sequence[str]) -> Counter[str]:
+    """Give each place to the experiment with the fewest chunks in flight; among equals, to the first."""
+    line = sorted((in_flight.get(id, 0), rank, id) for rank, id in enumerate(experiments))
     given: Counter[str] = Counter()
-    for _ in range(places):
-        if not line:
-            break
-        count, rank, id = heapq.heappop(line)
+    for _ in range(places if line else 0):
+        count, rank, id = line[0]
         given[id] += 1
-        if given[id] < wanted[id]:
-            heapq.heappush(line, (count + 1, rank, id))
+        heapq.heapreplace(line, (count + 1, rank, id))
     return given
+
+
+class Queue(NamedTuple):
+    """The workers of one kind, and the messages that wait for them."""
+
+    name: str
+    workers: list[Member]
+    waiting: int
+    playing: int
+
+    @property
+    def places(self) -> int:
+        return len(self.workers) - self.waiting
+
+    @property
+    def idle(self) -> int:
+        """Workers with no chunk in hand or in sight; below 0, messages that wait for a busy worker."""
+        return self.places - self.playing
+
+
+def _queues(workers: Sequence[Member], counts: Sequence[ChunkCount]) -> dict[str, Queue]:
+    kinds: dict[str, list[Member]] = {}
+    for worker in workers:
+        kinds.setdefault(worker.queue, []).append(worker)
+    playing, waiting = {count.holder for count in counts if count.state == "running"}, Counter[str | None]()
+    for count in counts:
+        waiting[count.holder] += count.number * (count.state == "queued")
+    return {
+        name: Queue(name, own, waiting[name], sum(worker.name in playing for worker in own))
+        for name, own in kinds.items()
+    }
 
 
 class Scheduler:
@@ -95,30 +132,39 @@ class Scheduler:
             self._woken.wait(self._settings.beat_seconds / 2)
 
     def _turn(self) -> None:
-        demand, tallies = self._chunks.survey()
+        demand, counts = self._chunks.survey()
         now, lease = time.monotonic(), self._settings.lease_seconds
         if now - self._last_turn > lease / 2:
             self._lenient_until = now + lease
         self._last_turn = now
         if not demand:
             return
-        self._end(demand, tallies)
-        if now > self._lenient_until and any(tally.state == "running" and tally.overdue for tally in tallies):
+        self._end(demand, counts)
+        if now > self._lenient_until and any(count.state == "running" and count.overdue for count in counts):
             self._note(self._chunks.expire_leases(), "outlived its lease")
         live = self._workers.live()
-        crews: dict[str, list[Member]] = {}
-        for member in self._transport.reachable(live):
-            crews.setdefault(member.queue, []).append(member)
-        waiting = Counter[str | None]()
-        for tally in tallies:
-            waiting[tally.holder] += tally.number * (tally.state == "queued")
-        manned = {member.queue for member in live}
-        overdue = {tally.holder for tally in tallies if tally.state == "queued" and tally.overdue and tally.holder}
-        lost = [q for q in overdue if q not in manned or (q in crews and self._backlog(q) < waiting[q])]
+        if not self._settings.broker_url:
+            self._end_unplayable(demand, live)
+        queues = _queues(self._transport.reachable(live), counts)
+        self._resend_lost(queues, live, counts)
+        self._hand_out(queues, demand, counts)
+
+    def _resend_lost(self, queues: Mapping[str, Queue], live: Sequence[Member], counts: Sequence[ChunkCount]) -> None:
+        staffed = {worker.queue for worker in live}
+        overdue = {count.holder for count in counts if count.state == "queued" and count.overdue and count.holder}
+        lost = [q for q in overdue if q not in staffed or (q in queues and self._backlog(q) < queues[q].waiting)]
         if lost:
             self._note(self._chunks.forget_overdue_messages(lost), "is to be sent again")
-        for queue, crew in crews.items():
-            self._fill(queue, crew[0], len(crew) - waiting[queue], demand, tallies)
+
+    def _hand_out(self, queues: Mapping[str, Queue], demand: Sequence[Record], counts: Sequence[ChunkCount]) -> None:
+        """First to workers that have nothing to do, and among those to the strongest."""
+        workers = [worker for queue in queues.values() for worker in queue.workers]
+        for queue in sorted(queues.values(), key=lambda queue: (queue.idle <= 0, -queue.workers[0].power)):
+            if queue.places > 0:
+                kind = queue.workers[0]
+                own = [row for row in demand if self._can_cut(row) and kind.can_play(row.engine_version, row.needs)]
+                if not self._fill(queue, own, counts, workers) and queue.idle > 0:
+                    self._take_back({row.id for row in own}, {q.name for q in queues.values() if q.idle < 0}, counts)
 
     def _backlog(self, queue: str) -> int:
         """Messages that cannot be counted count as lost: sending one twice is harmless, and waiting may never end."""
@@ -128,16 +174,23 @@ class Scheduler:
             log.warning("%s", error)
             return 0
 
-    def _end(self, demand: Sequence[Record], tallies: Sequence[Tally]) -> None:
-        busy = {tally.experiment for tally in tallies}
+    def _end(self, demand: Sequence[Record], counts: Sequence[ChunkCount]) -> None:
+        busy = {count.experiment for count in counts}
         for row in demand:
-            if not row.uncut and row.id not in busy and self._experiments.succeed(row.id):
+            if row.id not in busy and self._experiments.succeed(row.id):
                 log.info("experiment=%s succeeded", row.id)
                 self._transport.announce(row.id)
-        for tally in tallies:
-            if tally.state == "pending" and tally.attempts >= MOST_ATTEMPTS:
-                cause = self._chunks.last_error(tally.experiment)
-                self._fail(tally.experiment, f"a chunk failed {MOST_ATTEMPTS} times, the last time because: {cause}")
+        for count in counts:
+            if count.state == "pending" and count.attempts >= MOST_ATTEMPTS:
+                cause = self._chunks.last_error(count.experiment)
+                self._fail(count.experiment, f"a chunk failed {MOST_ATTEMPTS} times, the last time because: {cause}")
+
+    def _end_unplayable(self, demand: Sequence[Record], live: Sequence[Member]) -> None:
+        """Without a broker, no worker with other code will ever join."""
+        for row in demand:
+            difference = self.covers(row.id) and other_code(row)
+            if difference and not any(worker.can_play(row.engine_version, row.needs) for worker in live):
+                self._fail(row.id, f"it cannot be played here: {difference}")
 
     def _fail(self, id: str, error: str) -> None:
         log.warning("experiment=%s failed: %s", id, error)
@@ -149,29 +202,42 @@ class Scheduler:
             log.info("experiment=%s chunk=%d %s", experiment, id, what)
             self.wake()
 
-    def _fill(self, queue: str, kind: Member, places: int, demand: Sequence[Record], tallies: Sequence[Tally]) -> None:
-        if places <= 0:
-            return
-        wanted = {
-            row.id: row.uncut for row in demand if self._can_cut(row) and kind.can_play(row.engine_version, row.needs)
-        }
-        in_flight = Counter[str]()
-        for tally in tallies:
-            if tally.state != "pending":
-                in_flight[tally.experiment] += tally.number
-            elif tally.experiment in wanted:
-                wanted[tally.experiment] += tally.number
-        for id, count in share(places, in_flight, wanted).items():
-            for chunk in self._queue(id, queue, count):
-                self._transport.send(queue, chunk)
-                self.obstacle = None
+    def _fill(
+        self, queue: Queue, demand: Sequence[Record], counts: Sequence[ChunkCount], workers: Sequence[Member]
+    ) -> bool:
+        """Returns whether any of these experiments had work to send."""
+        in_flight, pending = Counter[str](), {}
+        for count in counts:
+            if count.state == "pending":
+                pending[count.experiment] = count.share
+            else:
+                in_flight[count.experiment] += count.number
+        wanting = {row.id: row for row in demand if row.id in pending}
+        sent = 0
+        for id, given in share(queue.places, in_flight, list(wanting)).items():
+            able = [worker for worker in workers if worker.can_play(wanting[id].engine_version, wanting[id].needs)]
+            for chunk in self._queue(id, queue, given, pending[id], able):
+                self._transport.send(queue.name, chunk)
+                self.obstacle, sent = None, sent + 1
+        if 0 < sent < queue.places:  # an experiment had less than its share, so others can have more
+            self.wake()
+        return bool(wanting)
+
+    def _take_back(self, experiments: Collection[str], busy: Collection[str], counts: Sequence[ChunkCount]) -> None:
+        """No chunk waits for a busy kind of worker while another kind has nothing to do."""
+        for count in counts:
+            if count.state == "queued" and count.holder in busy and count.experiment in experiments:
+                self._note(self._chunks.take_back(count.experiment, str(count.holder)), "goes to an idle worker")
 
     def _can_cut(self, row: Record) -> bool:
         return self.covers(row.id) and row.engine_version == ENGINE_VERSION and row.needs.keys() <= policies().keys()
 
-    def _queue(self, id: str, queue: str, count: int) -> list[int]:
+    def _queue(self, id: str, queue: Queue, places: int, pending: float, workers: Sequence[Member]) -> list[int]:
         try:
-            return self._chunks.queue(id, *self._plans.open(id), queue, count, 2 * self._settings.beat_seconds)
+            workload, takers = self._plans.open(id), queue.workers
+            seconds = sizing.chunk_work(workload.plan, pending, takers, workers, self._settings.chunk_seconds)
+            split = partial(workload.split, seconds=seconds, threads=takers[0].threads)
+            return self._chunks.queue(id, split, queue.name, places, 2 * self._settings.beat_seconds)
         except Unavailable:
             raise
         except NotFound:

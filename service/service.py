@@ -7,29 +7,42 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self, get_args
 
-from banditgrid.core.running.chunks import Cutting
+from banditgrid.core.running.chunks import first_round
 from banditgrid.core.running.plan import Plan
+from banditgrid.core.spec.agent import policies
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.studies.exact.study import exact_obstacle
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.service import sizing
-from banditgrid.service.scheduler import Scheduler
+from banditgrid.service.scheduler import Scheduler, other_code
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import Chunks
 from banditgrid.store.database import Database, Record
+from banditgrid.store.errors import OtherCode
 from banditgrid.store.experiments import Experiments
-from banditgrid.store.models import UNFINISHED, Estimate, Experiment, ExperimentList, Figures, State, Status, Worker
+from banditgrid.store.models import (
+    UNFINISHED,
+    Estimate,
+    Experiment,
+    ExperimentList,
+    Figures,
+    Progress,
+    State,
+    Status,
+    Worker,
+)
 from banditgrid.store.pages import Pages
 from banditgrid.store.workers import Member, Workers
 from banditgrid.worker.embedded import Embedded
-from banditgrid.worker.plans import Plans
+from banditgrid.worker.plans import Plans, Workload
 from banditgrid.worker.runner import describe_self
 from banditgrid.worker.transport import Transport
 
 if TYPE_CHECKING:
     from banditgrid.store.results import Results
 
-_LOOK_AGAIN_SECONDS = 0.25  # news of an ending comes at once, unless Redis is down or another process brought it about
+_REMEDY = "Put that code back, or submit the spec anew"
+_LOOK_AGAIN_SECONDS = 0.25  # an ending is announced at once, unless Redis is down or another process brought it about
 
 
 class Service:
@@ -68,19 +81,25 @@ class Service:
         """Raises SpecError, KeyReused or TooManyUnfinished."""
         limits = self.settings.limits
         plan = Plan(spec.seeded(), limits)
-        seconds, threads = sizing.chunk_size(plan, self._crew(), self.settings)
-        cutting = {
-            "chunk_seconds": seconds,
-            "chunk_threads": threads,
-            "chunks_total": Cutting(plan, seconds, threads).count,
-        }
+        work = Workload(plan).measured(first_round(plan))
         scheduler = self._start(shared=False)
-        id = self._experiments.add(spec, plan, cutting, idempotency_key, limits.unfinished)
+        id = self._experiments.add(spec, plan, work, idempotency_key, limits.unfinished)
         scheduler.take_up(id)
         return self.get(id)
 
     def resume(self, id: str) -> Experiment:
-        """Go on with an experiment that was interrupted, cancelled or failed. Finished chunks are not played again."""
+        """Go on with an experiment that was interrupted, cancelled or failed. Finished chunks are not played again.
+
+        Raises OtherCode if neither this process nor a live worker has the code that began it.
+        """
+        row = self._experiments.get(id)
+        fit = (one for one in self._workers.live() if one.shared and one.can_play(row.engine_version, row.needs))
+        if (
+            row.status != "succeeded"
+            and other_code(row)
+            and not ((row.status in UNFINISHED and row.in_hand) or any(fit))
+        ):
+            raise OtherCode(f"experiment {id} cannot go on: {other_code(row)}. {_REMEDY}")
         self._experiments.reopen(id, self.settings.limits.unfinished)
         if not (experiment := self.get(id)).ended:
             self._start(shared=False).take_up(id)
@@ -94,7 +113,7 @@ class Service:
             cells=plan.cells,
             pulls=plan.pulls,
             result_bytes=plan.result_bytes,
-            seconds=sizing.seconds(plan, self._crew()),
+            seconds=sizing.seconds(plan, self._available_workers()),
             exact_possible=obstacle is None,
             exact_obstacle=obstacle,
         )
@@ -110,11 +129,11 @@ class Service:
     def wait(self, id: str, seconds: float) -> Experiment:
         """The experiment, as soon as it has ended or `seconds` have passed."""
         deadline = time.monotonic() + seconds
-        news = threading.Event()
-        with self.listening(lambda ended: news.set() if ended == id else None):
+        announced = threading.Event()
+        with self.listening(lambda ended: announced.set() if ended == id else None):
             while not (experiment := self.get(id)).ended and (left := deadline - time.monotonic()) > 0:
-                news.wait(min(left, _LOOK_AGAIN_SECONDS))
-                news.clear()
+                announced.wait(min(left, _LOOK_AGAIN_SECONDS))
+                announced.clear()
         return experiment
 
     @contextmanager
@@ -138,6 +157,9 @@ class Service:
         self._hear(id)
 
     def plan(self, id: str) -> Plan:
+        """Raises OtherCode."""
+        if difference := other_code(self._experiments.get(id)):
+            raise OtherCode(f"the games of experiment {id} cannot be played again: {difference}. {_REMEDY}")
         return self._plans.open(id).plan
 
     def results(self, id: str) -> "Results":
@@ -180,12 +202,15 @@ class Service:
             for listener in tuple(self._listeners):
                 listener(ended)
 
-    def _crew(self) -> Sequence[Member]:
+    def _available_workers(self) -> Sequence[Member]:
         """The workers that a new experiment can count on."""
         if self.settings.broker_url:
             return [member for member in self._workers.live() if member.shared]
         own = describe_self(self.settings, shared=False)
-        own.speed = self._workers.last_speed(own.host)
+        if last := self._workers.last_on(own.host):
+            own.speed = last.speed
+            if self.settings.device != "cpu":
+                own.device, own.power = last.device, last.power
         return [own]
 
     def _describe(self, rows: Sequence[Record]) -> Sequence[dict[str, Any]]:
@@ -195,21 +220,24 @@ class Service:
         return [
             row._asdict()
             | {
-                "progress": {"pulls_done": int(row.pulls_done), "pulls_total": row.pulls_total},
+                "progress": _progress(row),
+                "other_code": other_code(row),
                 "waiting": waiting.get(row.id),
             }
             for row in rows
         ]
 
     def _why_waiting(self, row: Record, live: Sequence[Member]) -> str | None:
-        crew = [member for member in live if member.shared]
+        workers = [member for member in live if member.shared]
         if not self.settings.broker_url and self._scheduler and self._scheduler.covers(row.id):
-            crew.append(describe_self(self.settings, shared=False))
+            workers.append(describe_self(self.settings, shared=False))
         if row.engine_version != ENGINE_VERSION:
             return f"it was begun by engine version {row.engine_version}, not this {ENGINE_VERSION}: submit it again"
-        if any(member.can_play(row.engine_version, row.needs) for member in crew):
+        if any(member.can_play(row.engine_version, row.needs) for member in workers):
+            if self.settings.broker_url and not row.needs.keys() <= policies().keys():
+                return f"the API cannot cut it into chunks: {other_code(row)}"
             return self._scheduler.obstacle if self._scheduler else None
-        if crew:
+        if workers:
             return (
                 f"waiting for a worker with engine version {row.engine_version} and the same source of "
                 f"{', '.join(row.needs)} as at submission; no live worker has that"
@@ -225,3 +253,9 @@ class Service:
         """Newest first. Raises QueryError for a cursor that is not one."""
         rows, next = self._experiments.newest(limit, cursor, status)
         return ExperimentList(items=[Experiment(**fields) for fields in self._describe(rows)], next=next)
+
+
+def _progress(row: Record) -> Progress:
+    # Under `precision` it can succeed long before the last pull. Rounding hides what sums in other orders leave.
+    fraction = 1.0 if row.status == "succeeded" else min(1.0, max(0.0, round(row.share_done, 12)))
+    return Progress(fraction=fraction, pulls_done=int(row.pulls_done), pulls_total=row.pulls_total)

@@ -1,10 +1,9 @@
 """From modelled work and measured speed: how large to cut chunks, and how long an experiment will take."""
 
-import math
 from collections.abc import Sequence
 
+from banditgrid.core.running.devices import gains_from_gpu
 from banditgrid.core.running.plan import Plan
-from banditgrid.settings import Settings
 from banditgrid.store.workers import Member
 
 _SHORTEST_SECONDS = 0.05  # below this, a chunk's messages and transactions are no longer small beside it
@@ -12,21 +11,30 @@ _OVERHEAD_SECONDS = 0.12
 _STORING_A_CELL, _STORING_A_ROW = 5e-6, 3.5e-7  # the database's part, which more workers do not shorten
 
 
-def chunk_size(plan: Plan, crew: Sequence[Member], settings: Settings) -> tuple[float, int]:
-    """The modelled seconds and the threads to cut for, such that no worker is left to finish alone."""
-    if not crew:
-        return settings.chunk_seconds, 1
-    weakest = min(crew, key=_power)
-    rounds = math.ceil(plan.work / (len(crew) * _power(weakest) * settings.chunk_seconds))
-    seconds = plan.work / (len(crew) * _power(weakest) * max(1, rounds)) if len(crew) > 1 else settings.chunk_seconds
-    return min(settings.chunk_seconds, max(_SHORTEST_SECONDS, seconds)) * weakest.speed, weakest.threads
+def chunk_work(plan: Plan, pending: float, takers: Sequence[Member], workers: Sequence[Member], most: float) -> float:
+    """The modelled seconds of a chunk that any of `takers` plays in `most` seconds, or sooner toward the end.
+
+    A chunk takes no longer than all `workers` need for the `pending` share of the work, so none finishes alone.
+    """
+    work, powers = plan.work, _powers(plan, workers)
+    weakest = min(takers, key=lambda worker: powers[worker.name])
+    shortest = max(_SHORTEST_SECONDS, plan.costs.longest / weakest.speed)
+    return min(most, max(shortest, pending * work / sum(powers.values()))) * powers[weakest.name]
 
 
-def seconds(plan: Plan, crew: Sequence[Member]) -> float:
-    shared = plan.work / (sum(map(_power, crew)) or 1.0)
-    alone = plan.costs.longest / max((member.speed for member in crew), default=1.0)
-    return _OVERHEAD_SECONDS + max(shared, alone) + plan.cells * (_STORING_A_CELL + _STORING_A_ROW * len(plan.steps))
+def seconds(plan: Plan, workers: Sequence[Member]) -> float:
+    shared = plan.work / (sum(_powers(plan, workers).values()) or 1.0)
+    alone = plan.costs.longest / max((worker.speed for worker in workers), default=1.0)
+    rows = plan.tables["curves"].rows_per_cell
+    return _OVERHEAD_SECONDS + max(shared, alone) + plan.cells * (_STORING_A_CELL + _STORING_A_ROW * rows)
 
 
-def _power(member: Member) -> float:
-    return member.threads * member.speed
+def _powers(plan: Plan, workers: Sequence[Member]) -> dict[str, float]:
+    """How many reference cores each is worth for this plan. A GPU counts if a second of its work has enough runs."""
+    runs_a_second = plan.cells * plan.runs / plan.work
+    return {
+        worker.name: worker.power
+        if worker.device != "cpu" and gains_from_gpu(plan, runs_a_second * min(worker.power, plan.work), worker.threads)
+        else worker.threads * worker.speed
+        for worker in workers
+    }

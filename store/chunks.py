@@ -2,22 +2,34 @@
 
 A queued or running chunk has a deadline, after which it may be put back to pending. So a chunk can be played twice,
 but only the first to remove its row stores anything.
+
+An experiment begins as one pending chunk. A chunk is cut as it is queued, to the size of the workers that it is sent
+to. Its pieces get new ids, so a worker that still plays it whole stores nothing.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, column, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, column, delete, exists, func, insert, select, update
 
-from banditgrid.core.running.chunks import Chunk, Cutting, pulls
-from banditgrid.core.running.plan import Plan
-from banditgrid.store import workers as members
+from banditgrid.core.running.chunks import Chunk
+from banditgrid.store import workers
 from banditgrid.store.database import Database, Now, Record
-from banditgrid.store.experiments import unfinished
-from banditgrid.store.schema import chunks, experiments
+from banditgrid.store.schema import chunks, experiments, unfinished
 from banditgrid.store.workers import Member
 
 MOST_ATTEMPTS = 10
+
+
+class Work(NamedTuple):
+    """A chunk, and what it counts for in the experiment's progress."""
+
+    chunk: Chunk
+    pulls: int
+    share: float
+
+    def record(self) -> dict[str, Any]:
+        return self.chunk._asdict() | {"pulls": self.pulls, "share": self.share}
 
 
 class Claim(NamedTuple):
@@ -27,13 +39,14 @@ class Claim(NamedTuple):
     chunk: Chunk
 
 
-class Tally(NamedTuple):
+class ChunkCount(NamedTuple):
     """The chunks of one experiment that have the same state and holder."""
 
     experiment: str
     state: str
     holder: str | None
     number: int
+    share: float
     overdue: bool
     attempts: int
 
@@ -45,46 +58,36 @@ _deadline = Now() + bindparam("seconds")
 
 # These run for every chunk, so they are built once.
 _DEMAND = (
-    select(
-        *experiments.c["id", "engine_version", "needs"],
-        (experiments.c.chunks_total - experiments.c.chunks_cut).label("uncut"),
-    )
+    select(*experiments.c["id", "engine_version", "needs"])
     .where(unfinished)
     .order_by(experiments.c.served_at.nulls_first(), experiments.c.number)
 )
-_TALLY = (
+_COUNTS = (
     select(*chunks.c["experiment", "state", "holder"], func.count())
-    .add_columns(func.min(chunks.c.deadline) < Now(), func.max(chunks.c.attempts))
+    .add_columns(func.sum(chunks.c.share), func.min(chunks.c.deadline) < Now(), func.max(chunks.c.attempts))
     .where(_wanted)
     .group_by(*chunks.c["experiment", "state", "holder"])
 )
-_SERVE = (
-    update(experiments)
-    .where(experiments.c.id == bindparam("owner"), unfinished)
-    .values(served_at=Now())
-    .returning(*experiments.c["chunks_cut", "chunks_total"])
+_SERVE = update(experiments).where(experiments.c.id == bindparam("owner"), unfinished).values(served_at=Now())
+_NEXT_PENDING = (
+    select(*chunks.c["id", "attempts", "error", "done", "pulls", "share"], *chunks.c[Chunk._fields])
+    .where(chunks.c.experiment == bindparam("owner"), chunks.c.state == "pending", chunks.c.attempts < MOST_ATTEMPTS)
+    .order_by(chunks.c.first, chunks.c.first_run)
+    .limit(bindparam("places"))
+    .with_for_update(skip_locked=True)
 )
-_QUEUE_PENDING = (
+_QUEUE = (
     update(chunks)
-    .where(
-        chunks.c.id.in_(
-            select(chunks.c.id)
-            .where(chunks.c.experiment == bindparam("owner"), chunks.c.state == "pending")
-            .where(chunks.c.attempts < MOST_ATTEMPTS)
-            .order_by(chunks.c.id)
-            .limit(bindparam("places"))
-            .with_for_update(skip_locked=True)
-        )
-    )
+    .where(chunks.c.id == bindparam("chunk"))
     .values(state="queued", holder=bindparam("queue"), deadline=_deadline)
-    .returning(chunks.c.id)
 )
-_ADD = insert(chunks).values(deadline=_deadline).returning(chunks.c.id)
+REMOVE = delete(chunks).where(chunks.c.id == bindparam("chunk"))
+_ADD = insert(chunks).values(deadline=_deadline).returning(*chunks.c["id", "state"])
 _COUNT_CUT = (
     update(experiments)
     .where(experiments.c.id == bindparam("owner"))
     .values(
-        chunks_cut=experiments.c.chunks_cut + bindparam("more_chunks"),
+        share_cut=experiments.c.share_cut + bindparam("more_share"),
         pulls_cut=experiments.c.pulls_cut + bindparam("more_pulls"),
     )
 )
@@ -107,7 +110,7 @@ _RENEW = (
     .values(
         deadline=_deadline,
         # A retry starts again from nothing, but progress never goes back.
-        pulls_done=case((chunks.c.pulls_done < bindparam("done"), bindparam("done")), else_=chunks.c.pulls_done),
+        done=case((chunks.c.done < bindparam("part"), bindparam("part")), else_=chunks.c.done),
     )
 )
 
@@ -116,32 +119,43 @@ class Chunks:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def survey(self) -> tuple[Sequence[Record], list[Tally]]:
+    def survey(self) -> tuple[Sequence[Record], list[ChunkCount]]:
         """The unfinished experiments, longest unserved first, and their chunks."""
         with self._database.reading() as connection:
             demand = connection.execute(_DEMAND).all()
-            return demand, [Tally(*row) for row in connection.execute(_TALLY)] if demand else []
+            return demand, [ChunkCount(*row) for row in connection.execute(_COUNTS)] if demand else []
 
     def counts(self) -> dict[str, int]:
         counts = {"pending": 0, "queued": 0, "running": 0}
-        for tally in self.survey()[1]:
-            counts[tally.state] += tally.number
+        for count in self.survey()[1]:
+            counts[count.state] += count.number
         return counts
 
     def queue(
-        self, experiment: str, plan: Plan, cutting: Cutting, queue: str, places: int, seconds: float
+        self, experiment: str, split: Callable[[Work], list[Work]], queue: str, places: int, seconds: float
     ) -> list[int]:
-        """Mark chunks as sent to `queue`: pending ones, then newly cut ones, up to `places` in all."""
-        values = {"owner": experiment, "queue": queue, "places": places, "seconds": seconds}
+        """Mark up to `places` chunks as sent to `queue`. Each is the first piece that `split` makes of pending work."""
+        sent = {"state": "queued", "holder": queue}
         with self._database.writing() as connection:
-            if (row := connection.execute(_SERVE, {"owner": experiment}).first()) is None:  # also locks out others
+            if not connection.execute(_SERVE, {"owner": experiment}).rowcount:  # also locks out other schedulers
                 return []
-            ids = list(connection.scalars(_QUEUE_PENDING, values))
-            indices = range(row.chunks_cut, min(row.chunks_total, row.chunks_cut + places - len(ids)))
-            fresh = [cutting.chunk(index) for index in indices]
-            return ids + add(
-                connection, experiment, plan, fresh, cut=len(fresh), state="queued", holder=queue, seconds=seconds
-            )
+            ids: list[int] = []
+            for row in connection.execute(_NEXT_PENDING, {"owner": experiment, "places": places}).all():
+                pieces, rest = _cut(
+                    Work(Chunk(*row[-len(Chunk._fields) :]), row.pulls, row.share), split, places - len(ids)
+                )
+                if len(pieces) == 1 and not rest:
+                    connection.execute(_QUEUE, {"chunk": row.id, "queue": queue, "seconds": seconds})
+                    ids.append(row.id)
+                else:
+                    connection.execute(REMOVE, {"chunk": row.id})
+                    kept = {"attempts": row.attempts, "error": row.error, "done": row.done, "seconds": seconds}
+                    records = [piece.record() | sent for piece in pieces] + [piece.record() for piece in rest]
+                    added = connection.execute(_ADD, [_new(experiment) | kept | record for record in records])
+                    ids += sorted(id for id, state in added if state == "queued")
+                if len(ids) == places:
+                    break
+            return ids
 
     def claim(self, id: int, worker: Member, seconds: float) -> Claim | None:
         """Take a lease, unless the message is stale or a duplicate, or was meant for another kind of worker."""
@@ -154,15 +168,15 @@ class Chunks:
                 connection.execute(_START, {"owner": experiment})
         return Claim(id, experiment, attempt, Chunk(*chunk))
 
-    def renew(self, worker: Member, pulls_done: Mapping[int, int], seconds: float) -> list[int]:
-        """Report a worker and its chunks' progress. Returns the chunks that it should give up."""
+    def renew(self, worker: Member, progress: Mapping[int, float], seconds: float) -> list[int]:
+        """Report a worker, and what part of each of its chunks is done. Returns the chunks that it should give up."""
         values = {"worker": worker.name, "seconds": seconds}
         with self._database.writing() as connection:
-            members.report(connection, worker, seconds)
+            workers.report(connection, worker, seconds)
             return [
                 id
-                for id, done in sorted(pulls_done.items())
-                if not connection.execute(_RENEW, values | {"chunk": id, "done": done}).rowcount
+                for id, done in sorted(progress.items())
+                if not connection.execute(_RENEW, values | {"chunk": id, "part": done}).rowcount
             ]
 
     def hand_back(self, id: int, worker: str) -> None:
@@ -185,6 +199,10 @@ class Chunks:
     def forget_overdue_messages(self, queues: Collection[str]) -> Sequence[Record]:
         return self._put_back(chunks.c.state == "queued", chunks.c.holder.in_(queues), chunks.c.deadline < Now())
 
+    def take_back(self, experiment: str, queue: str) -> Sequence[Record]:
+        """Free the chunks that wait in a queue, so that other workers can have them."""
+        return self._put_back(chunks.c.experiment == experiment, chunks.c.state == "queued", chunks.c.holder == queue)
+
     def last_error(self, experiment: str) -> str | None:
         """What went wrong with a chunk that has used up its attempts."""
         query = select(chunks.c.error).where(chunks.c.experiment == experiment).order_by(chunks.c.attempts.desc())
@@ -200,15 +218,24 @@ class Chunks:
             return connection.execute(statement.returning(*chunks.c["id", "experiment"])).all()
 
 
-def add(
-    connection: Connection, experiment: str, plan: Plan, new: Sequence[Chunk], cut: int = 0, **values: object
-) -> list[int]:
-    """Give chunks their rows. `cut` says how many of them come from the experiment's first cutting."""
-    if not new:
-        return []
-    sizes = [pulls(plan, chunk) for chunk in new]
-    common = {"experiment": experiment, "state": "pending", "holder": None, "seconds": 0.0} | values
-    records = [common | chunk._asdict() | {"pulls": size} for chunk, size in zip(new, sizes, strict=True)]
-    if cut or any(sizes):
-        connection.execute(_COUNT_CUT, {"owner": experiment, "more_chunks": cut, "more_pulls": sum(sizes)})
-    return list(connection.scalars(_ADD, records))
+def add(connection: Connection, experiment: str, work: Work, **values: object) -> int:
+    """Give new work its row, and return its id."""
+    if work.pulls:
+        connection.execute(_COUNT_CUT, {"owner": experiment, "more_pulls": work.pulls, "more_share": work.share})
+    id: int = connection.execute(_ADD, _new(experiment) | work.record() | values).one().id
+    return id
+
+
+def _new(experiment: str) -> dict[str, Any]:
+    return {"experiment": experiment, "state": "pending", "holder": None, "seconds": 0.0}
+
+
+def _cut(work: Work, split: Callable[[Work], list[Work]], most: int) -> tuple[list[Work], list[Work]]:
+    """Up to so many pieces, and what is left."""
+    pieces: list[Work] = []
+    uncut = [work]
+    while uncut and len(pieces) < most:
+        piece, *rest = split(uncut.pop())
+        pieces.append(piece)
+        uncut += reversed(rest)
+    return pieces, uncut

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from banditgrid.core.errors import Stopped
+from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.results.tables import Rows
-from banditgrid.core.running.chunks import Chunk
-from banditgrid.core.running.plan import Plan
 from banditgrid.store import summary_rows
-from banditgrid.store.chunks import Claim, add
+from banditgrid.store.chunks import REMOVE, Claim, Work, add
 from banditgrid.store.database import Database
-from banditgrid.store.experiments import unfinished
 from banditgrid.store.pages import encode
 from banditgrid.store.parts import Parts
-from banditgrid.store.schema import chunks, experiments, pages
+from banditgrid.store.schema import experiments, pages, unfinished
 
 # The lock holds off a delete, and comes before the chunk's so that the two cannot deadlock.
 _STILL_WANTED = (
@@ -24,23 +22,13 @@ _STILL_WANTED = (
     .with_for_update(read=True, key_share=True)
 )
 _ADD_PAGE = insert(pages)
-_REMOVE = delete(chunks).where(chunks.c.id == bindparam("chunk"))
-
-
-def is_whole(chunk: Chunk) -> bool:
-    return chunk.first_run == 0 and chunk.stop_run == chunk.goal
-
-
-def is_conclusion(chunk: Chunk) -> bool:
-    """A chunk with no runs: what is left to do for a range of cells once all its parts are stored."""
-    return chunk.first_run == chunk.stop_run and not is_whole(chunk)
 
 
 class Commits:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def results(self, claim: Claim, plan: Plan, tables: dict[str, Rows]) -> None:
+    def results(self, claim: Claim, manifest: Manifest, tables: dict[str, Rows]) -> None:
         """Finish a range of cells."""
         with self._database.writing() as connection:
             if not _remove(connection, claim):
@@ -48,11 +36,11 @@ class Commits:
             for name, rows in tables.items():
                 for page in encode(claim.experiment, name, rows):
                     connection.execute(_ADD_PAGE, page)
-            summary_rows.write(connection, claim.experiment, plan.manifest, tables["summary"])
-            if not is_whole(claim.chunk):
+            summary_rows.write(connection, claim.experiment, manifest, tables["summary"])
+            if not claim.chunk.is_whole:
                 _parts(connection, claim).clear()
 
-    def part(self, claim: Claim, plan: Plan, partial: Partial, worker: str, seconds: float) -> Claim | None:
+    def part(self, claim: Claim, partials: Sequence[Partial], worker: str, seconds: float) -> Claim | None:
         """Store some of a range's runs. Whoever stores the last of them gets the claim to its conclusion.
 
         That is a chunk like any other, so if this worker dies first, another concludes.
@@ -61,20 +49,20 @@ class Commits:
         with self._database.writing() as connection:
             if not _remove(connection, claim):
                 return None
-            if _parts(connection, claim).add(partial) < chunk.goal:
+            if max(map(_parts(connection, claim).add, partials)) < chunk.goal:
                 return None
             conclusion = chunk._replace(first_run=chunk.goal, stop_run=chunk.goal)
             held = {"state": "running", "holder": worker, "seconds": seconds, "attempts": 1}
-            (id,) = add(connection, claim.experiment, plan, [conclusion], 0, **held)
+            id = add(connection, claim.experiment, Work(conclusion, 0, 0), **held)
         return Claim(id, claim.experiment, 1, conclusion)
 
-    def next_round(self, claim: Claim, plan: Plan, so_far: Partial, more: Sequence[Chunk]) -> None:
-        """Keep a range's merged runs, and add the chunks that `precision` still asks for."""
+    def next_round(self, claim: Claim, so_far: Partial, more: Work) -> None:
+        """Keep a range's merged runs, and add the work that `precision` still asks for."""
         with self._database.writing() as connection:
             if _remove(connection, claim):
                 _parts(connection, claim).clear()
                 _parts(connection, claim).add(so_far)
-                add(connection, claim.experiment, plan, more)
+                add(connection, claim.experiment, more)
 
     def parts(self, claim: Claim) -> Iterator[Partial]:
         """A range's stored parts in the order of their runs, read one at a time."""
@@ -85,7 +73,7 @@ class Commits:
 def _remove(connection: Connection, claim: Claim) -> bool:
     if connection.scalar(_STILL_WANTED, {"owner": claim.experiment}) is None:
         raise Stopped("the experiment has ended")
-    return connection.execute(_REMOVE, {"chunk": claim.id}).rowcount == 1
+    return connection.execute(REMOVE, {"chunk": claim.id}).rowcount == 1
 
 
 def _parts(connection: Connection, claim: Claim) -> Parts:

@@ -5,35 +5,37 @@ import json
 import re
 import secrets
 from bisect import bisect
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, select, update
+from sqlalchemy import BigInteger, ColumnElement, Connection, Select, cast, delete, exists, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.running.plan import Plan
-from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.version import ENGINE_VERSION
+from banditgrid.store.chunks import Work, add
 from banditgrid.store.database import Database, Now, Record
-from banditgrid.store.errors import Incompatible, KeyReused, NotFound, OtherCode, TooManyUnfinished
-from banditgrid.store.models import UNFINISHED, Status
-from banditgrid.store.schema import FORMAT, chunks, experiments, manifests, summary
+from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
+from banditgrid.store.models import Status
+from banditgrid.store.schema import FORMAT, chunks, experiments, manifests, summary, unfinished
 
 _LISTED_BYTES = 2**22
 
-unfinished = experiments.c.status.in_(UNFINISHED)
 _own_chunks = chunks.c.experiment == experiments.c.id
 
 # Finished chunks leave no row, and no counter that every worker would queue for: progress is what was cut, less
 # what is still to do.
-_pulls_left = select(func.coalesce(func.sum(chunks.c.pulls - chunks.c.pulls_done), 0)).where(_own_chunks)
+_pulls_done = cast(chunks.c.pulls * chunks.c.done, BigInteger)
+_pulls_left = select(func.coalesce(func.sum(chunks.c.pulls - _pulls_done), 0)).where(_own_chunks)
+_share_left = select(func.coalesce(func.sum(chunks.c.share * (1 - chunks.c.done)), 0)).where(_own_chunks)
 _STATE = select(
     *experiments.c["id", "status", "error", "pulls_total", "engine_version", "needs"],
     (experiments.c.pulls_cut - _pulls_left.scalar_subquery()).label("pulls_done"),
+    (experiments.c.share_cut - _share_left.scalar_subquery()).label("share_done"),
     exists().where(_own_chunks, chunks.c.state == "running", chunks.c.deadline > Now()).label("in_hand"),
 )
 _WHOLE = _STATE.add_columns(
@@ -56,23 +58,11 @@ def _hash(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
-def code_difference(engine_version: int, needs: Mapping[str, str]) -> str | None:
-    """Why this process would not give the bits of the one that accepted an experiment, if it would not."""
-    if engine_version != ENGINE_VERSION:
-        return f"it was begun by engine version {engine_version}, and this is version {ENGINE_VERSION}"
-    for policy, fingerprint in needs.items():
-        if policy not in fingerprints():
-            return f"the plug-in of its policy {policy!r} is not installed"
-        if fingerprints()[policy] != fingerprint:
-            return f"the source of its policy {policy!r} has changed since it was submitted"
-    return None
-
-
 class Experiments:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, request: Spec, plan: Plan, cutting: dict[str, float], key: str | None, most_unfinished: int) -> str:
+    def add(self, request: Spec, plan: Plan, work: Work, key: str | None, most_unfinished: int) -> str:
         """Store `plan`, made from `request`, and return its id; or that of the experiment that has this `key`."""
         id = "e" + secrets.token_hex(6)  # the letter keeps spreadsheets and YAML from reading it as a number
         request_hash, data, manifest = _hash(request.to_data()), plan.spec.to_data(), plan.manifest.to_bytes()
@@ -90,13 +80,15 @@ class Experiments:
             cells=plan.cells,
             pulls_total=plan.pulls,
             created_at=Now(),
-            **cutting,
+            pulls_cut=0,
+            share_cut=0,
         )
         try:
             with self._database.writing() as connection:
                 connection.execute(statement)  # first, so that a retry is recognised even when there is no room
                 _check_room(connection, most_unfinished)
                 connection.execute(insert(manifests), {"experiment": id, "data": manifest})
+                add(connection, id, work)
         except IntegrityError:
             with self._database.reading() as connection:
                 query = select(*experiments.c["id", "request_hash"]).where(experiments.c.idempotency_hash == _hash(key))
@@ -141,13 +133,8 @@ class Experiments:
         query = select(experiments.c.format, manifests.c.data).join(manifests).where(_named(id))
         return Manifest.from_bytes(self._stored(id, query.execution_options(binary=True)).data)
 
-    def spec(self, id: str) -> tuple[Spec, float, int]:
-        """The spec, and the seconds and threads that its chunks are cut for. Raises OtherCode."""
-        columns = experiments.c["format", "spec", "engine_version", "needs", "chunk_seconds", "chunk_threads"]
-        row = self._stored(id, select(*columns).where(_named(id)))
-        if difference := code_difference(row.engine_version, row.needs):
-            raise OtherCode(f"experiment {id} cannot be played here: {difference}")
-        return validate(row.spec), row.chunk_seconds, row.chunk_threads
+    def spec(self, id: str) -> Spec:
+        return validate(self._stored(id, select(*experiments.c["format", "spec"]).where(_named(id))).spec)
 
     def _stored(self, id: str, query: Select[*tuple[Any, ...]]) -> Record:
         with self._database.reading() as connection:
@@ -164,12 +151,7 @@ class Experiments:
 
     def succeed(self, id: str) -> bool:
         """End an experiment if nothing of it is left to do."""
-        return self._end(
-            _named(id),
-            experiments.c.chunks_cut == experiments.c.chunks_total,
-            ~exists().where(_own_chunks),
-            status="succeeded",
-        )
+        return self._end(_named(id), ~exists().where(_own_chunks), status="succeeded")
 
     def _end(self, *conditions: ColumnElement[bool], **values: str | None) -> bool:
         with self._database.writing() as connection:

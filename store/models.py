@@ -11,6 +11,7 @@ UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
 
 class Progress(BaseModel):
+    fraction: float = Field(description="From 0 to 1, by the modelled time of the work. Pulls can differ in cost.")
     pulls_done: int
     pulls_total: int = Field(description="An upper bound under `precision`.")
 
@@ -33,6 +34,7 @@ class Experiment(State):
     name: str | None
     cells: int
     engine_version: int
+    other_code: str | None = Field(description="Why this service could not play its games again, if it could not.")
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
@@ -56,8 +58,10 @@ class Estimate(BaseModel):
 class Worker(BaseModel):
     name: str
     threads: int
+    device: str = Field(description="`cpu`, or the name of its GPU.")
     pulls_per_second: float | None = Field(description="Over its latest chunks.")
     speed: float = Field(description="Of each of its threads, as a multiple of the core that estimates assume.")
+    power: float = Field(description="Of its device as a whole, in such cores.")
     chunks_done: int
     engine_version: int
     policies: dict[str, str] = Field(description="Each policy that it has, with a hash of that policy's source.")
@@ -69,5 +73,5 @@ class Figures(BaseModel):
     """Counts for monitoring."""
 
     experiments: dict[str, int] = Field(description="By status.")
-    chunks: dict[str, int] = Field(description="Those of unfinished experiments that are cut and not done, by state.")
+    chunks: dict[str, int] = Field(description="Those of unfinished experiments that are not done, by state.")
     workers: Sequence[Worker]

@@ -15,7 +15,9 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0002"  # the latest migration
+from banditgrid.store.models import UNFINISHED
+
+REVISION = "0003"  # the latest migration
 VERSION_TABLE = "banditgrid_version"
 FORMAT = 1  # of stored specs and pages
 
@@ -46,12 +48,9 @@ experiments = Table(
     Column("request_hash", Text, nullable=False),
     Column("cells", BigInteger, nullable=False),
     Column("pulls_total", BigInteger, nullable=False),
-    # How it is cut into chunks, and how far the cutting has got.
-    Column("chunk_seconds", Double, nullable=False),
-    Column("chunk_threads", Integer, nullable=False),
-    Column("chunks_total", BigInteger, nullable=False),
-    Column("chunks_cut", BigInteger, nullable=False, default=0),
-    Column("pulls_cut", BigInteger, nullable=False, default=0),
+    # The work that has had a chunk: all of it, but for the rounds that `precision` has yet to ask for.
+    Column("pulls_cut", BigInteger, nullable=False),
+    Column("share_cut", Double, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("served_at", Double),
     Column("started_at", Double),
@@ -60,9 +59,11 @@ experiments = Table(
     sqlite_autoincrement=True,
 )
 
+unfinished = experiments.c.status.in_(UNFINISHED)
+
 manifests = Table("manifests", metadata, _owner(primary_key=True), Column("data", LargeBinary, nullable=False))
 
-# Only chunks that are cut and not yet done have a row, so this table stays about twice as long as `workers`.
+# The work that is left. What no worker has been given is in a few large rows, so this table stays short.
 chunks = Table(
     "chunks",
     metadata,
@@ -75,7 +76,8 @@ chunks = Table(
     Column("goal", BigInteger, nullable=False),
     Column("active", LargeBinary, nullable=False),
     Column("pulls", BigInteger, nullable=False),
-    Column("pulls_done", BigInteger, nullable=False, default=0),
+    Column("share", Double, nullable=False),  # of the modelled work of the whole experiment
+    Column("done", Double, nullable=False, default=0),  # the part of it that has been played
     Column("state", Text, nullable=False),
     Column("holder", Text),  # the queue of a queued chunk, the worker of a running one
     Column("deadline", Double),
@@ -148,7 +150,9 @@ workers = Table(
     Column("threads", Integer, nullable=False),
     Column("engine_version", Integer, nullable=False),
     Column("policies", JSON, nullable=False),
+    Column("device", Text, nullable=False),
     Column("speed", Double, nullable=False),
+    Column("power", Double, nullable=False),
     Column("pulls_per_second", Double),
     Column("chunks_done", BigInteger, nullable=False),
     Column("started_at", Double, nullable=False),

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from banditgrid.core.version import code_difference
 from banditgrid.store.database import Database, Now
 from banditgrid.store.schema import workers
 
@@ -22,7 +23,11 @@ class Member:
     threads: int
     engine_version: int
     policies: dict[str, str]
+    device: str = "cpu"
     speed: float = 1.0
+    """Of each thread, in reference cores."""
+    power: float = 1.0
+    """Of its device, in reference cores."""
     pulls_per_second: float | None = None
     chunks_done: int = 0
     started_at: float = 0.0
@@ -30,12 +35,11 @@ class Member:
 
     def can_play(self, engine_version: int, needs: Mapping[str, str]) -> bool:
         """Whether it would give the same bits as the process that accepted the experiment."""
-        return engine_version == self.engine_version and needs.items() <= self.policies.items()
+        return code_difference(engine_version, needs, self.engine_version, self.policies) is None
 
 
-_LIVE = (
-    select(*(workers.c[field.name] for field in fields(Member))).where(workers.c.live_until > Now()).order_by("name")
-)
+_ALL = select(*(workers.c[field.name] for field in fields(Member)))
+_LIVE = _ALL.where(workers.c.live_until > Now()).order_by("name")
 
 
 class Workers:
@@ -46,11 +50,11 @@ class Workers:
         with self._database.reading() as connection:
             return [Member(*row) for row in connection.execute(_LIVE)]
 
-    def last_speed(self, host: str) -> float:
-        """The speed of the last worker on this machine, which is the best guess for the next."""
-        query = select(workers.c.speed).where(workers.c.host == host).order_by(workers.c.seen_at.desc()).limit(1)
+    def last_on(self, host: str) -> Member | None:
+        """The last worker on a machine, whose speed is the best guess for the next."""
         with self._database.reading() as connection:
-            return connection.scalar(query) or 1.0
+            row = connection.execute(_ALL.filter_by(host=host).order_by(workers.c.seen_at.desc()).limit(1)).first()
+        return None if row is None else Member(*row)
 
     def leave(self, member: Member) -> None:
         with self._database.writing() as connection:
@@ -60,7 +64,7 @@ class Workers:
 def report(connection: Connection, member: Member, lease_seconds: float) -> None:
     """Keep a worker on the list for one more lease, adding it if need be."""
     times = {"seen_at": Now(), "live_until": Now() + lease_seconds}
-    figures = {"speed": member.speed, "pulls_per_second": member.pulls_per_second, "chunks_done": member.chunks_done}
+    figures = {name: getattr(member, name) for name in ("device", "speed", "power", "pulls_per_second", "chunks_done")}
     if not connection.execute(update(workers).where(workers.c.name == member.name).values(times | figures)).rowcount:
         connection.execute(insert(workers).values(asdict(member) | times | {"started_at": Now()}))
         connection.execute(delete(workers).where(workers.c.seen_at < Now() - _REMEMBERED_SECONDS))

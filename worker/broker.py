@@ -25,8 +25,8 @@ _TIMEOUT_SECONDS = 2.0
 
 
 def queue_for(member: Member) -> str:
-    """Workers share a queue only if they give the same bits for the same policies."""
-    kind = json.dumps([member.engine_version, member.policies], sort_keys=True)
+    """Workers share a queue only if they give the same bits for the same policies, and suit chunks of one size."""
+    kind = json.dumps([member.engine_version, member.policies, member.device, member.threads], sort_keys=True)
     return _QUEUES + hashlib.sha256(kind.encode()).hexdigest()[:12]
 
 

@@ -3,10 +3,12 @@
 import logging
 import signal
 import threading
+from concurrent.futures import ProcessPoolExecutor
 
 import billiard
 from celery import current_app, shared_task, signals
 
+from banditgrid.core.running.devices import Devices
 from banditgrid.settings import Settings
 from banditgrid.store.database import Database
 from banditgrid.store.experiments import Experiments
@@ -18,14 +20,22 @@ from banditgrid.worker.runner import Runner, describe_self
 log = logging.getLogger(__name__)
 
 
+def _device(settings: Settings) -> str:
+    devices = Devices(settings.device, settings.threads)
+    devices.look()
+    return devices.name
+
+
 class Child:
     """Made in the parent, handed on in Celery's configuration, and started anew in each child."""
 
     def __init__(self, settings: Settings, broker_url: str) -> None:
-        self._settings = settings
         self._broker_url = broker_url
         self._told_to_leave, self._tell_to_leave = billiard.Pipe(duplex=False)
         self.member = describe_self(settings, shared=True)
+        with ProcessPoolExecutor(1) as pool:  # a process that has opened a GPU cannot pass it on in a fork
+            self.member.device = pool.submit(_device, settings).result()
+        self._settings = settings.model_copy(update={"device": "cpu"}) if self.member.device == "cpu" else settings
         self.member.queue = queue_for(self.member)
 
     def start(self) -> None:

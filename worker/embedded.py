@@ -26,7 +26,8 @@ class Embedded:
             self._runner.run(chunk)
 
     def reachable(self, live: Sequence[Member]) -> Sequence[Member]:
-        return [member for member in live if member.name == self._member.name]
+        """As it is now, since its row is up to a second behind when it takes up a GPU."""
+        return [self._member for member in live if member.name == self._member.name]
 
     def send(self, queue: str, chunk: int) -> None:
         self._messages.put(chunk)

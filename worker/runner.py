@@ -11,15 +11,16 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from banditgrid.core.drivers.control import Control
-from banditgrid.core.errors import SimulationError, Stopped
+from banditgrid.core.errors import DeviceError, SimulationError, Stopped
 from banditgrid.core.results.partial import Partial
-from banditgrid.core.running.chunks import pulls, work
+from banditgrid.core.running.chunks import next_round, work
+from banditgrid.core.running.devices import Devices
 from banditgrid.core.running.rounds import Finished, conclude, play
 from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import Chunks, Claim
-from banditgrid.store.commits import Commits, is_conclusion, is_whole
+from banditgrid.store.commits import Commits
 from banditgrid.store.database import Database
 from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
@@ -35,7 +36,7 @@ T = TypeVar("T")
 def describe_self(settings: Settings, shared: bool) -> Member:
     host = socket.gethostname()
     name = f"{host}-{os.getpid()}-{secrets.token_hex(2)}"
-    return Member(name, host, name, shared, settings.threads, ENGINE_VERSION, fingerprints())
+    return Member(name, host, name, shared, settings.threads, ENGINE_VERSION, fingerprints(), power=settings.threads)
 
 
 class Runner:
@@ -51,6 +52,9 @@ class Runner:
         self._member = member
         self._announce = announce
         self._speedometer = Speedometer(member)
+        self._devices = Devices(settings.device, settings.threads)
+        if member.device != "cpu" or settings.device == "cuda":  # otherwise not before a job is large enough
+            self._devices.look()
         self._held: dict[Claim, Control] = {}
         self._failures_in_a_row = 0
         self._joined, self._stopped, self._closed = threading.Event(), threading.Event(), threading.Event()
@@ -76,9 +80,9 @@ class Runner:
         if alone:
             self._finish_storing()
         with self._answering_for(claim):
-            partial = None if is_conclusion(claim.chunk) else self._play(claim, control)
+            partials = [] if claim.chunk.is_conclusion else self._play(claim, control)
             self._finish_storing()
-            self._storing = threading.Thread(target=self._store, args=[claim, partial], daemon=True)
+            self._storing = threading.Thread(target=self._store, args=[claim, partials], daemon=True)
             self._storing.start()
         if alone:
             self._finish_storing()
@@ -107,40 +111,43 @@ class Runner:
             control.stop()
         return control
 
-    def _play(self, claim: Claim, control: Control) -> Partial:
-        plan = self._patiently(lambda: self._plans.open(claim.experiment).plan)
+    def _play(self, claim: Claim, control: Control) -> list[Partial]:
+        plan, chunk = self._patiently(lambda: self._plans.open(claim.experiment).plan), claim.chunk
+        gpu = self._devices.gpu_for(plan, len(chunk.playing()) * (chunk.stop_run - chunk.first_run))
+        self._speedometer.use(self._devices.name)
         start = time.perf_counter()
-        partial = play(plan, claim.chunk, self._settings.threads, control)
+        partials = [play(plan, part, self._settings.threads, control, gpu) for part in chunk.subtrees()]
         seconds = time.perf_counter() - start
-        self._speedometer.record(plan, claim.chunk, seconds)
+        self._speedometer.record(plan, chunk, seconds, gpu is not None)
         log.info(
             "experiment=%s chunk=%d attempt=%d played in %.3f s", claim.experiment, claim.id, claim.attempt, seconds
         )
-        return partial
+        return partials
 
     def _finish_storing(self) -> None:
         if self._storing:
             self._storing.join()
 
-    def _store(self, claim: Claim, partial: Partial | None) -> None:
+    def _store(self, claim: Claim, partials: list[Partial]) -> None:
         with self._answering_for(claim):
-            conclusion = self._patiently(lambda: self._commit(claim, partial))
+            conclusion = self._patiently(lambda: self._commit(claim, partials))
             self._failures_in_a_row = 0
             self._held.pop(claim, None)
             if conclusion:
                 self._hold(conclusion)
-                self._store(conclusion, None)
+                self._store(conclusion, [])
             self._announce(None)
 
-    def _commit(self, claim: Claim, partial: Partial | None) -> Claim | None:
-        plan, cutting = self._plans.open(claim.experiment)
-        if partial is not None and not is_whole(claim.chunk):
-            return self._commits.part(claim, plan, partial, self._member.name, self._settings.lease_seconds)
-        outcome = conclude(plan, claim.chunk, self._commits.parts(claim) if partial is None else [partial])
+    def _commit(self, claim: Claim, partials: list[Partial]) -> Claim | None:
+        if partials and not claim.chunk.is_whole:
+            return self._commits.part(claim, partials, self._member.name, self._settings.lease_seconds)
+        workload = self._plans.open(claim.experiment)
+        plan = workload.plan
+        outcome = conclude(plan, claim.chunk, partials or self._commits.parts(claim))
         if isinstance(outcome, Finished):
-            self._commits.results(claim, plan, outcome.tables)
+            self._commits.results(claim, plan.manifest, outcome.tables)
         else:
-            self._commits.next_round(claim, plan, outcome.partial, cutting.extend(outcome))
+            self._commits.next_round(claim, outcome.partial, workload.measured(next_round(plan, outcome)))
         return None
 
     def _patiently(self, action: Callable[[], T]) -> T:
@@ -168,6 +175,11 @@ class Runner:
         if isinstance(error, Stopped | NotFound):
             log.info("%s handed back", label)
             self._chunks.hand_back(claim.id, self._member.name)
+        elif isinstance(error, DeviceError):
+            self._devices.failed(error)
+            self._speedometer.use(self._devices.name)
+            self._report()  # so that the chunk is cut for the power that is left
+            self._chunks.hand_back(claim.id, self._member.name)
         elif isinstance(error, SimulationError):
             log.info("%s ends the experiment: %s", label, error)
             self._experiments.end(claim.experiment, "failed", str(error))
@@ -189,20 +201,21 @@ class Runner:
             if self._closed.wait(self._settings.beat_seconds):
                 return
 
-    def _pulls_done(self, claim: Claim, control: Control) -> int:
+    def _part_done(self, claim: Claim, control: Control) -> float:
         if not control.work_done:
-            return 0
-        plan = self._plans.open(claim.experiment).plan
-        return int(pulls(plan, claim.chunk) * min(1, control.work_done / work(plan, claim.chunk)))
+            return 0.0
+        return min(1.0, control.work_done / work(self._plans.open(claim.experiment).plan, claim.chunk))
 
     def _report(self) -> None:
         if joining := not self._joined.is_set():
-            self._member.speed = self._workers.last_speed(self._member.host)
+            if last := self._workers.last_on(self._member.host):
+                self._member.speed = last.speed
+            self._speedometer.use(self._devices.name)
             for id, experiment in self._chunks.recover_from_crash(self._member.name):
                 log.warning("experiment=%s chunk=%d was in hand when this worker's process died", experiment, id)
             self._joined.set()
         held = self._held.copy()
-        progress = {claim.id: self._pulls_done(claim, control) for claim, control in held.items()}
+        progress = {claim.id: self._part_done(claim, control) for claim, control in held.items()}
         lost = self._chunks.renew(self._member, progress, self._settings.lease_seconds)
         for claim, control in held.items():
             if claim.id in lost:

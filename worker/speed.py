@@ -8,6 +8,7 @@ from banditgrid.core.running.plan import Plan
 from banditgrid.store.workers import Member
 
 _SHORTEST_SECONDS = 0.025  # of a chunk whose time says anything about speed
+_GPU_POWER = 70.0  # an H100's, which stands for any card's until that is measured
 
 
 class Speedometer:
@@ -16,14 +17,28 @@ class Speedometer:
     def __init__(self, member: Member) -> None:
         self._member = member
         self._rates: deque[float] = deque(maxlen=9)
-        self._speeds: deque[float] = deque(maxlen=9)
+        self._cpu_powers: deque[float] = deque(maxlen=9)
+        self._gpu_powers: deque[float] = deque(maxlen=9)
 
-    def record(self, plan: Plan, chunk: Chunk, seconds: float) -> None:
-        self._member.chunks_done += 1
+    def record(self, plan: Plan, chunk: Chunk, seconds: float, on_gpu: bool) -> None:
+        member, modelled = self._member, work(plan, chunk)
+        member.chunks_done += 1
         self._rates.append(pulls(plan, chunk) / seconds)
-        self._member.pulls_per_second = statistics.median(self._rates)
-        modelled = work(plan, chunk) / self._member.threads
-        if modelled >= max(_SHORTEST_SECONDS, 0.9 * plan.costs.longest):  # or some threads were idle
-            self._speeds.append(modelled / seconds)
-        if len(self._speeds) >= 3:  # enough for the median to pass over a chunk that had to compile
-            self._member.speed = statistics.median(self._speeds)
+        member.pulls_per_second = statistics.median(self._rates)
+        if on_gpu:
+            if modelled >= _SHORTEST_SECONDS * member.power:
+                self._gpu_powers.append(modelled / seconds)
+        elif modelled / member.threads >= max(_SHORTEST_SECONDS, 0.9 * plan.costs.longest):  # or some threads idled
+            self._cpu_powers.append(modelled / seconds)
+        member.speed = _typical(self._cpu_powers, member.speed * member.threads) / member.threads
+        self.use(member.device)
+
+    def use(self, device: str) -> None:
+        member = self._member
+        power = member.speed * member.threads if device == "cpu" else _typical(self._gpu_powers, _GPU_POWER)
+        member.device, member.power = device, power
+
+
+def _typical(powers: deque[float], guess: float) -> float:
+    """Three are enough for the median to pass over a chunk that had to compile."""
+    return statistics.median(powers) if len(powers) >= 3 else guess

@@ -1,20 +1,23 @@
-"""Cutting an experiment into chunks. The same plan and settings give the same chunks on every machine."""
+"""Chunks, and cutting them to a worker's size. No cut changes a bit, so the rules here are free to change."""
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from banditgrid.core.results.outcomes import STEP
 from banditgrid.core.results.partial import Partial
-from banditgrid.core.results.tree import power_of_two_below
+from banditgrid.core.results.tree import power_of_two_below, subtrees
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Bools, Ints
 
 FIRST_ROUND = 1024
 
 _BATCH = 32  # cells that stay together, to share their random numbers, even if their runs must then be sliced
-_MOST_ROWS = 2**18
-_BINS_PER_ROW = 16
-_MOST_BINS = 2**13
+_MOST_BYTES = 2**25  # of a chunk's results
+_MOST_BINS = 2**22  # of its sketches, for every four threads up to sixteen
+_BINS_PER_SERIES = 2**13
 _SLACK = 1.5
 
 
@@ -38,6 +41,21 @@ class Chunk(NamedTuple):
             return np.arange(self.stop - self.first)
         return np.flatnonzero(np.unpackbits(np.frombuffer(self.active, np.uint8)))
 
+    @property
+    def is_whole(self) -> bool:
+        """Only then can its cells be parted: the stored parts of a range all have the same cells."""
+        return self.first_run == 0 and self.stop_run == self.goal
+
+    @property
+    def is_conclusion(self) -> bool:
+        """It has no runs: it is what is left to do for a range of cells once all its parts are stored."""
+        return self.first_run == self.stop_run
+
+    def subtrees(self) -> list["Chunk"]:
+        """Its runs, in the pieces that can be played and stored as one."""
+        ranges = subtrees(range(self.first_run, self.stop_run), self.goal)
+        return [self._replace(first_run=runs.start, stop_run=runs.stop) for runs in ranges]
+
 
 class Unfinished(NamedTuple):
     """A round of `precision` after which some cells need more runs."""
@@ -47,63 +65,89 @@ class Unfinished(NamedTuple):
     wanting: Bools
 
 
+def first_round(plan: Plan) -> Chunk:
+    """All the work that an experiment is sure to need."""
+    goal = min(plan.runs, FIRST_ROUND) if plan.spec.precision else plan.runs
+    return Chunk(0, plan.cells, 0, goal, goal)
+
+
+def next_round(plan: Plan, unfinished: Unfinished) -> Chunk:
+    """It doubles the runs of the cells that want more."""
+    done = unfinished.chunk
+    goal = min(2 * done.goal, plan.runs)
+    return Chunk(done.first, done.stop, done.goal, goal, goal, np.packbits(unfinished.wanting).tobytes())
+
+
 def pulls(plan: Plan, chunk: Chunk) -> int:
-    return len(chunk.playing()) * (chunk.stop_run - chunk.first_run) * plan.spec.steps
+    steps = plan.tables["summary"].labels(chunk.cells(plan)[chunk.playing()])["step"]
+    return int(np.asarray(steps).sum()) * (chunk.stop_run - chunk.first_run)
 
 
 def work(plan: Plan, chunk: Chunk) -> float:
-    """Seconds on one reference core."""
+    """Seconds of playing on one reference core."""
     return float(plan.costs.per_run[chunk.cells(plan)[chunk.playing()]].sum()) * (chunk.stop_run - chunk.first_run)
 
 
-class Cutting:
-    """Ranges of cells, each played whole or in slices of runs that are subtrees of the tree that runs merge along."""
+class Cutter:
+    """Splits any chunk of a plan, in a time that does not grow with the chunk."""
 
-    def __init__(self, plan: Plan, seconds: float = 1.5, threads: int = 1) -> None:
-        self._plan, self._budget = plan, seconds * threads
-        self._goal = min(plan.runs, FIRST_ROUND) if plan.spec.precision else plan.runs
-        self._least = int(plan.variants.widths.max()) * (1 << (threads - 1).bit_length())
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
         per_run, per_cell = plan.costs.per_run[plan.order], plan.costs.per_cell[plan.order]
+        # The seconds of the cells before each place: for one run, and for the first round with its rows.
+        self._run_seconds = np.append(0, per_run.cumsum())
+        self._round_seconds = np.append(0, (per_cell + per_run * first_round(plan).goal).cumsum())
+        self._width = int(plan.variants.widths.max())
+        self._batch = 1 if plan.exact else _BATCH if plan.spec.compare else min(_BATCH, max(1, plan.cells // _BATCH))
+        self._cell_bytes = plan.result_bytes / plan.cells
+        points = plan.tables["curves"].rows_per_cell
+        series = sum(points if one.scope == STEP else 1 for one in plan.study.outcomes if one.reducer == "sketch")
+        self._cell_bins = max(1, series * min(plan.runs, _BINS_PER_SERIES))
+        stop_together = plan.spec.precision and plan.spec.compare and not plan.exact
+        self._groups = plan.study.groups[plan.order] if stop_together else None
 
-        batch = 1 if plan.exact else _BATCH if plan.spec.compare else min(_BATCH, max(1, plan.cells // _BATCH))
-        rows = len(plan.steps) + plan.tables["arms"].rows_per_cell / 8 + min(plan.runs, _MOST_BINS) / _BINS_PER_ROW
-        # The part of a chunk that each cell takes up: by its time, by its time for one slice, and by its memory.
-        parts = np.minimum((per_cell + per_run * self._goal) / self._budget, 1 / batch)
-        parts = np.maximum(parts, np.maximum(per_run * min(self._least, self._goal) / self._budget, rows / _MOST_ROWS))
-        parts = np.minimum(parts, 1)
-        reached = parts.cumsum()
-        numbers = np.floor((reached - parts / 2) * (np.ceil(reached[-1] - 1e-6) / reached[-1]))
-        cuts = np.flatnonzero(np.diff(numbers)) + 1
-        if plan.spec.precision and plan.spec.compare and not plan.exact:  # compared cells stop together
-            groups = plan.study.groups[plan.order]
-            cuts = np.setdiff1d(groups.searchsorted(groups[cuts]), [0])
-        self._bounds = np.concatenate([[0], cuts, [plan.cells]]).astype(np.int64)
-        self._slices = [
-            self._slice(cost, self._goal)
-            for cost in np.diff(per_run.cumsum()[self._bounds[1:] - 1], prepend=0).tolist()
-        ]
-        self._firsts = np.cumsum([0, *(-(-self._goal // size) for size in self._slices)])
-        self.count = int(self._firsts[-1])
+    def share(self, chunk: Chunk) -> float:
+        """Its part of the work of all runs of all cells."""
+        return work(self._plan, chunk) / (float(self._run_seconds[-1]) * self._plan.runs)
 
-    def _slice(self, seconds_per_run: float, runs: int) -> int:
-        # Each slice's rows are stored until the last is done, so very many rows make for longer slices.
-        longest = _SLACK * self._budget * min(max(1, len(self._plan.steps) / _MOST_ROWS), 2)
-        if seconds_per_run * runs <= longest:
-            return runs
-        return min(runs, power_of_two_below(longest / seconds_per_run, self._least))
+    def split(self, chunk: Chunk, seconds: float, threads: int) -> list[Chunk]:
+        """A first piece of about so many `seconds` of one reference core, for so many threads; and then the rest."""
+        if chunk.is_whole and (stop := self._stop(chunk, seconds, threads)) < chunk.stop:
+            return [*self._sliced(chunk._replace(stop=stop), seconds, threads), chunk._replace(first=stop)]
+        return self._sliced(chunk, seconds, threads)
 
-    def chunk(self, index: int) -> Chunk:
-        number = int(self._firsts.searchsorted(index, "right")) - 1
-        first_run = (index - int(self._firsts[number])) * self._slices[number]
-        first, stop = self._bounds[number : number + 2].tolist()
-        return Chunk(first, stop, first_run, min(first_run + self._slices[number], self._goal), self._goal)
+    def pieces(self, chunk: Chunk, seconds: float, threads: int = 1) -> Iterator[Chunk]:
+        """All of a chunk in pieces of that size, in order."""
+        uncut = [chunk]
+        while uncut:
+            piece, *rest = self.split(uncut.pop(), seconds, threads)
+            uncut += reversed(rest)
+            yield piece
 
-    def extend(self, unfinished: Unfinished) -> list[Chunk]:
-        """The next round, which doubles the runs of the cells that want more."""
-        done, plan = unfinished.chunk, self._plan
-        goal, active = min(2 * done.goal, plan.runs), np.packbits(unfinished.wanting).tobytes()
-        size = self._slice(sum(plan.costs.per_run[done.cells(plan)[unfinished.wanting]].tolist()), goal - done.goal)
-        return [
-            Chunk(done.first, done.stop, run, min(run + size, goal), goal, active)
-            for run in range(done.goal, goal, size)
-        ]
+    def _stop(self, chunk: Chunk, seconds: float, threads: int) -> int:
+        """Where the first piece's cells end: by their time, by their time for one block, and by their memory."""
+        first, rounds, runs = chunk.first, self._round_seconds, self._run_seconds
+        total = float(rounds[chunk.stop] - rounds[first])
+        by_time = chunk.stop
+        if total > _SLACK * seconds:
+            even = total / math.ceil(total / seconds - 1e-6)
+            by_time = max(first + self._batch, int(rounds.searchsorted(rounds[first] + even * (1 - 1e-9))))
+        by_block = int(runs.searchsorted(runs[first] + _SLACK * seconds / min(self._width, chunk.goal), "right")) - 1
+        most_bins = _MOST_BINS * min(max(1, threads // 4), 4)
+        by_memory = first + int(min(_MOST_BYTES / self._cell_bytes, most_bins / self._cell_bins))
+        stop = max(first + 1, min(by_time, by_block, by_memory, chunk.stop))
+        return stop if self._groups is None else int(self._groups.searchsorted(self._groups[stop - 1], "right"))
+
+    def _sliced(self, chunk: Chunk, seconds: float, threads: int) -> list[Chunk]:
+        # Each slice's statistics are stored and read again, so very many rows make for longer slices.
+        longest, whole = _SLACK * seconds * min(max(1, self._cell_bytes / _MOST_BYTES), 2), work(self._plan, chunk)
+        if whole <= longest:
+            return [chunk]
+        blocks = -(-threads // len(chunk.playing()))  # that give every thread one
+        least = self._width << (blocks - 1).bit_length()
+        size = power_of_two_below((chunk.stop_run - chunk.first_run) * longest / whole, least)
+        # Ending on a multiple of its size keeps a slice to a few subtrees, and the next of that size to one.
+        stop_run = (chunk.first_run // size + 1) * size
+        if stop_run >= chunk.stop_run:
+            return [chunk]
+        return [chunk._replace(stop_run=stop_run), chunk._replace(first_run=stop_run)]

@@ -44,10 +44,20 @@ def probe(gpu: Driver[Any]) -> None:
         raise DeviceError(f"the {gpu.name} did not give the CPU's bits")
 
 
+def gains_from_gpu(plan: Plan, runs: float, threads: int) -> bool:
+    """Whether so many runs at once, counting all cells, are quicker there than on so many cores."""
+    worth_starting = plan.work / threads > _START_SECONDS * len(plan.spec.agents)
+    return not plan.exact and worth_starting and runs >= _RUNS_PER_CORE * threads
+
+
 class Devices:
     def __init__(self, wanted: Wanted, threads: int) -> None:
         self._wanted, self._threads, self._looked = wanted, threads, wanted == "cpu"
         self.gpu: Driver[Any] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.gpu.name if self.gpu else "cpu"
 
     def look(self) -> None:
         """For a GPU that passes the probe, the first time. Raises SettingsError if one is demanded in vain."""
@@ -64,8 +74,7 @@ class Devices:
 
     def gpu_for(self, plan: Plan, runs: int) -> Driver[Any] | None:
         """The GPU, if it is to play so many of this plan's runs, counting all cells, at once."""
-        worth_starting = plan.work / self._threads > _START_SECONDS * len(plan.spec.agents)
-        if plan.exact or not (self._wanted == "cuda" or (worth_starting and runs >= _RUNS_PER_CORE * self._threads)):
+        if plan.exact or not (self._wanted == "cuda" or gains_from_gpu(plan, runs, self._threads)):
             return None
         self.look()
         return self.gpu

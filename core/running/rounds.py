@@ -1,6 +1,6 @@
 """Doing a chunk's work, and concluding a range of cells from its parts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from banditgrid.core.drivers.driver import Driver
 from banditgrid.core.results.partial import Partial, merged
 from banditgrid.core.results.statistics import is_precise
 from banditgrid.core.results.tables import Rows, joined
-from banditgrid.core.running.chunks import Chunk, Cutting, Unfinished
+from banditgrid.core.running.chunks import Chunk, Cutter, Unfinished, first_round, next_round
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.tabulating import tabulate
 
@@ -22,7 +22,7 @@ class Finished(NamedTuple):
 
 
 def play(plan: Plan, chunk: Chunk, threads: int, control: Control, gpu: Driver[Any] | None = None) -> Partial:
-    """Raises Stopped, SimulationError or DeviceError."""
+    """Its runs must be one subtree. Raises Stopped, SimulationError or DeviceError."""
     runs, playing, cells = range(chunk.first_run, chunk.stop_run), chunk.playing(), chunk.cells(plan)
     with Device(threads, control, gpu) as device:
         pieces = plan.study.play(cells[playing], runs, plan.costs.per_run, device)
@@ -43,14 +43,19 @@ def conclude(plan: Plan, chunk: Chunk, partials: Iterable[Partial]) -> Finished 
 
 def run_whole(plan: Plan, threads: int = 1, seconds: float = 1.5, gpu: Driver[Any] | None = None) -> dict[str, Rows]:
     """Every table of an experiment, with no store."""
-    cutting, control = Cutting(plan, seconds, threads), Control()
+    cutter, control = Cutter(plan), Control()
+
+    def played(chunks: Iterable[Chunk]) -> Iterator[Partial]:
+        return (play(plan, part, threads, control, gpu) for chunk in chunks for part in chunk.subtrees())
+
     pieces = []
-    for _, group in groupby(map(cutting.chunk, range(cutting.count)), lambda chunk: chunk.first):
+    for _, group in groupby(cutter.pieces(first_round(plan), seconds * threads, threads), lambda chunk: chunk.first):
         chunks = list(group)
-        outcome = conclude(plan, chunks[0], (play(plan, chunk, threads, control, gpu) for chunk in chunks))
+        outcome = conclude(plan, chunks[0], played(chunks))
         while isinstance(outcome, Unfinished):
-            chunks = cutting.extend(outcome)
-            parts = [outcome.partial, *(play(plan, chunk, threads, control, gpu) for chunk in chunks)]
-            outcome = conclude(plan, chunks[0], parts)
+            chunk = next_round(plan, outcome)
+            outcome = conclude(
+                plan, chunk, [outcome.partial, *played(cutter.pieces(chunk, seconds * threads, threads))]
+            )
         pieces.append(outcome.tables)
     return {name: joined([piece[name] for piece in pieces]) for name in plan.tables}

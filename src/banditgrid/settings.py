@@ -3,7 +3,7 @@
 import math
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -82,6 +82,7 @@ class Settings(_Variables):
     broker_url: Secret = None
     token: Secret = None
     threads: Count = Field(default_factory=lambda: machine.usable_cores())
+    device: Literal["auto", "cpu", "cuda"] = "auto"
     # Embedded, no network can delay a renewal, and a user waits to resume after a kill.
     lease_seconds: Positive = Field(default_factory=lambda earlier: 12.0 if earlier["broker_url"] else 4.0)
     chunk_seconds: Positive = 1.0

@@ -26,7 +26,7 @@ def test_submitting_answers_with_the_experiment_and_its_place(http):
 
 def test_a_finished_experiment_has_its_progress_and_times(http, small):
     experiment = http.get(small).json()
-    assert experiment["progress"] == {"pulls_done": SMALL_PULLS, "pulls_total": SMALL_PULLS}
+    assert experiment["progress"] == {"fraction": 1, "pulls_done": SMALL_PULLS, "pulls_total": SMALL_PULLS}
     assert experiment["error"] is None
     assert experiment["created_at"] <= experiment["started_at"] <= experiment["finished_at"]
 

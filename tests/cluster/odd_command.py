@@ -17,7 +17,7 @@ ODD_WORKER = [*ODD_COMMAND, "worker"]
 play, conclude, fingerprints = runner.play, runner.conclude, runner.fingerprints
 
 
-def odd_play(plan, chunk, threads, control):
+def odd_play(plan, chunk, threads, control, gpu):
     gate = Settings().home / "gate"
     if gate.exists() and (chunk.first or chunk.first_run):  # lets each experiment begin, and none end
         (Settings().home / f"waiting-{os.getppid()}").touch()
@@ -28,7 +28,7 @@ def odd_play(plan, chunk, threads, control):
         raise MemoryError("no room")
     if plan.spec.name == "crashes":
         os.kill(os.getpid(), signal.SIGKILL)
-    return play(plan, chunk, threads, control)
+    return play(plan, chunk, threads, control, gpu)
 
 
 def odd_conclude(plan, chunk, partials):

@@ -27,8 +27,8 @@ def played(monkeypatch):
     """The pulls of each chunk that this process plays to its end."""
     sizes, play = [], runner.play
 
-    def counting(plan, chunk, threads, control):
-        partial = play(plan, chunk, threads, control)
+    def counting(plan, chunk, threads, control, gpu):
+        partial = play(plan, chunk, threads, control, gpu)
         sizes.append(pulls(plan, chunk))
         return partial
 

@@ -5,10 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from banditgrid.service.scheduler import share
 from tests.support import studies
 from tests.support.cluster import running_cluster
 from tests.support.processes import until
@@ -33,30 +30,12 @@ def chunks_of(cluster, id):
         return connection.execute("SELECT state, attempts FROM chunks WHERE experiment = %s", [id]).fetchall()
 
 
-def test_places_go_to_those_with_the_fewest_chunks_in_flight():
-    assert share(4, {"busy": 3}, {"busy": 99, "new": 99}) == {"new": 3, "busy": 1}
-    assert share(1, {}, {"longest unserved": 5, "other": 5}) == {"longest unserved": 1}
-
-
-counts = st.dictionaries(st.sampled_from("abcde"), st.integers(0, 6))
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.integers(0, 20), counts, counts)
-def test_no_place_is_wasted_and_none_could_be_moved_to_someone_with_less(places, in_flight, wanted):
-    given = share(places, in_flight, wanted)
-    assert given.total() == min(places, sum(wanted.values()))
-    assert all(given[id] <= wanted[id] for id in given)
-    after = {id: in_flight.get(id, 0) + given[id] for id in wanted}
-    assert all(after[lucky] <= after[id] + 1 for lucky in given for id in wanted if given[id] < wanted[id])
-
-
 def test_a_small_experiment_overtakes_one_of_days(cluster):
     api = cluster.api
     long = under_way(api, studies.endless())
     api.run(studies.study())
     assert api.get(long)["status"] == "running"
-    assert len(chunks_of(cluster, long)) <= 4, "chunks are cut only as workers can take them"
+    assert len(chunks_of(cluster, long)) <= 6, "chunks are cut only as workers can take them"
     assert api.http.delete(f"/v1/experiments/{long}").is_success
     assert chunks_of(cluster, long) == []
 
@@ -95,7 +74,7 @@ def test_concurrent_retries_with_one_key_make_one_experiment(cluster):
 def test_workers_are_listed_with_their_speed(cluster):
     cluster.api.run(studies.many_cells(100))
     (worker,) = until(lambda: [each for each in cluster.api.workers() if each["pulls_per_second"]])
-    assert worker["threads"] == 1
+    assert (worker["threads"], worker["device"], worker["power"]) == (1, "cpu", worker["speed"])
     assert worker["chunks_done"] > 0
 
 

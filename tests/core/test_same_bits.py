@@ -12,7 +12,7 @@ import pytest
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.lanes.compiler import host
 from banditgrid.core.results.partial import Partial
-from banditgrid.core.running.chunks import Cutting
+from banditgrid.core.running.chunks import Cutter, first_round
 from banditgrid.core.running.rounds import conclude, play, run_whole
 from benchmarks.measure import AVX2
 from tests.core.support import (
@@ -81,8 +81,7 @@ def test_threads_and_chunks_change_no_bit(name, threads, seconds):
 
 def test_parts_of_a_cell_merge_alike_in_any_order_and_after_storage():
     plan = planned(spec(TESTBED, EXPLORER, runs=200_001, steps=20))
-    cutting = Cutting(plan, seconds=1e-4)
-    chunks = [cutting.chunk(index) for index in range(cutting.count)]
+    chunks = [part for chunk in Cutter(plan).pieces(first_round(plan), 1e-4) for part in chunk.subtrees()]
     assert len(chunks) > 2
     stored = [play(plan, chunk, 1, Control()).to_bytes() for chunk in reversed(chunks)]
     merged = conclude(plan, chunks[1], [Partial.from_bytes(content) for content in stored])

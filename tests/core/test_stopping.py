@@ -6,7 +6,7 @@ import pytest
 from scipy.special import rel_entr
 
 from banditgrid.core.drivers.control import Control
-from banditgrid.core.running.chunks import Cutting, work
+from banditgrid.core.running.chunks import first_round, work
 from banditgrid.core.running.rounds import play
 from tests.core.support import (
     STANDARD,
@@ -131,7 +131,7 @@ def test_the_steps_after_the_stop_take_no_time_and_go_to_the_choice():
     assert list(tables["curves"].step[[999, 1000, 1900]]) == [1000, 1010, 10_100]
 
     plan, control = planned(data), Control()
-    chunk = Cutting(plan, 1e9).chunk(0)
+    chunk = first_round(plan)
     play(plan, chunk, 1, control)
     assert control.work_done == pytest.approx(work(plan, chunk))
 

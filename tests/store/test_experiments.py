@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from sqlalchemy import delete, func, select, text, update
+from sqlalchemy import func, select, text, update
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.outcomes import STEP, Outcome
@@ -55,11 +55,9 @@ def test_an_experiment_of_another_engine_is_not_resumed_and_says_why(service, da
     id = service.cancel(service.submit(validate(studies.endless())).id).id
     with database.writing() as connection:
         connection.execute(update(schema.experiments).values(engine_version=0))
-        connection.execute(delete(schema.chunks))
-    service.resume(id)
-    run(service, studies.study())
-    assert service.get(id).status == "queued"
-    assert "engine version 0" in service.get(id).waiting
+    with pytest.raises(QueryError, match="engine version 0"):
+        service.resume(id)
+    assert service.get(id).status == "cancelled"
 
 
 def test_an_experiment_of_another_engine_is_read_but_not_replayed(service, database):

@@ -17,7 +17,7 @@ COMMAND = Path(sys.executable).with_name("banditgrid")
 def environment(**variables):
     """This process's environment without its banditgrid settings, bar the kernel cache, and with `variables`."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith("BANDITGRID_") or k == "BANDITGRID_CACHE"}
-    return kept | {name: str(value) for name, value in variables.items()}
+    return kept | {"BANDITGRID_DEVICE": "cpu"} | {name: str(value) for name, value in variables.items()}
 
 
 class Api(Process):
