@@ -25,15 +25,15 @@ class _Cluster(Collector):
 
     def collect(self) -> Iterator[Metric]:
         try:
-            figures = self._service.figures()
+            counts = self._service.counts()
         except Unavailable:
-            figures = None
-        yield GaugeMetricFamily("banditgrid_database_up", "Whether the database answered.", bool(figures))
-        if figures:
-            speeds = {worker.name: worker.pulls_per_second or 0 for worker in figures.workers}
-            yield _gauge("experiments", "Stored experiments.", "status", figures.experiments)
-            yield _gauge("chunks", "Chunks that are cut and not yet done.", "state", figures.chunks)
-            yield GaugeMetricFamily("banditgrid_workers", "Live workers.", len(figures.workers))
+            counts = None
+        yield GaugeMetricFamily("banditgrid_database_up", "Whether the database answered.", bool(counts))
+        if counts:
+            speeds = {worker.name: worker.pulls_per_second or 0 for worker in counts.workers}
+            yield _gauge("experiments", "Stored experiments.", "status", counts.experiments)
+            yield _gauge("chunks", "Chunks that are cut and not yet done.", "state", counts.chunks)
+            yield GaugeMetricFamily("banditgrid_workers", "Live workers.", len(counts.workers))
             yield _gauge("worker_pulls_per_second", "Over a worker's latest chunks.", "worker", speeds)
 
 

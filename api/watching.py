@@ -13,7 +13,7 @@ _POLL_SECONDS = 0.25
 
 
 class _Follower:
-    """Holds only the latest state, so a slow client costs no memory. None means that no more news will come."""
+    """Holds only the latest state, so a slow client costs no memory. None means that no more states will come."""
 
     def __init__(self, state: State) -> None:
         self.id = state.id

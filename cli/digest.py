@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from banditgrid.cli.layout import Column, lay_out
+from banditgrid.cli.layout import PrintedColumn, lay_out
 from banditgrid.client.terminal import printable
 from banditgrid.core.results.intervals import have_varied
 
@@ -92,10 +92,12 @@ def _error_of(name: str) -> str:
     return "se" if name in ("difference", *_BOUNDS) else f"{name}_se"
 
 
-def _labels(name: str, values: Sequence[Any]) -> Column:
+def _labels(name: str, values: Sequence[Any]) -> PrintedColumn:
     if isinstance(values[0], str):
-        return Column(name, values, left=True)
-    return Column(name, ["" if one is None else f"{one:,}" if name in _COUNTS else _typed(one) for one in values])
+        return PrintedColumn(name, values, left=True)
+    return PrintedColumn(
+        name, ["" if one is None else f"{one:,}" if name in _COUNTS else _typed(one) for one in values]
+    )
 
 
 def _typed(number: float) -> str:
@@ -103,11 +105,13 @@ def _typed(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
-def _measured(name: str, values: Sequence[float | None], errors: Sequence[float | None] | None, exact: bool) -> Column:
+def _measured(
+    name: str, values: Sequence[float | None], errors: Sequence[float | None] | None, exact: bool
+) -> PrintedColumn:
     """Values go to the second digit of their standard errors, or else to some digits of the largest."""
     if exact or errors is None:
         places = _plain_decimals(values, 4 if errors is None else 6)
-        return Column(name, [_fixed(value, places) for value in values])
+        return PrintedColumn(name, [_fixed(value, places) for value in values])
     errors = [
         error if error and have_varied(value or 0, error, 1) else None
         for value, error in zip(values, errors, strict=True)
@@ -118,9 +122,9 @@ def _measured(name: str, values: Sequence[float | None], errors: Sequence[float 
     decimals = [max(known) if one is None or max(known) - min(known) <= 2 else one for one in own]
     texts = _aligned([_fixed(*pair) or _UNKNOWN * (name in _BOUNDS) for pair in zip(values, decimals, strict=True)])
     if name in _BOUNDS:
-        return Column(name, texts)
+        return PrintedColumn(name, texts)
     spreads = _aligned([_fixed(*pair) or _UNKNOWN for pair in zip(errors, decimals, strict=True)])
-    return Column(
+    return PrintedColumn(
         name, [f"{text} ± {spread}" if text.strip() else "" for text, spread in zip(texts, spreads, strict=True)]
     )
 
@@ -147,7 +151,7 @@ def _fixed(value: float | None, decimals: int) -> str:
     return f"{value:z,.{decimals}f}" if decimals <= 10 and abs(value) < 1e15 else f"{value:.6g}"
 
 
-def _with_gap(column: Column) -> Column:
+def _with_gap(column: PrintedColumn) -> PrintedColumn:
     return column._replace(texts=[*column.texts[:_END_ROWS], "...", *column.texts[_END_ROWS:]])
 
 
@@ -174,5 +178,5 @@ def _averages(summary: pa.Table, axes: Sequence[str], width: int) -> str:
         for field, column in zip(summary.schema, summary.columns, strict=True)
         if (field.metadata or {}).get(b"banditgrid.kind") == b"mean" and not column.null_count
     ]
-    cells = Column("cells", [f"{count:,}" for count in counts])
+    cells = PrintedColumn("cells", [f"{count:,}" for count in counts])
     return f"Means over cells\n{lay_out([*labels, cells], means, width)}"

@@ -13,7 +13,7 @@ from banditgrid.client.terminal import printable
 _GAP = "  "
 
 
-class Column(NamedTuple):
+class PrintedColumn(NamedTuple):
     heading: str
     texts: Sequence[str]
     left: bool = False
@@ -30,11 +30,11 @@ def width_of(output: Path | None) -> int:
     return shutil.get_terminal_size().columns if output is None and sys.stdout.isatty() else sys.maxsize
 
 
-def lay_out(labels: Sequence[Column], values: Sequence[Column] = (), width: int = sys.maxsize) -> str:
+def lay_out(labels: Sequence[PrintedColumn], values: Sequence[PrintedColumn] = (), width: int = sys.maxsize) -> str:
     """Values that do not fit go into further blocks below, each with the labels again. Nothing is cut off."""
     first = [column.lines() for column in labels]
     blocks = [list(first)]
-    for lines in map(Column.lines, values):
+    for lines in map(PrintedColumn.lines, values):
         wanted = cell_len(_GAP.join(column[0] for column in (*blocks[-1], lines)))
         if wanted > width and len(blocks[-1]) > len(first):
             blocks.append(list(first))

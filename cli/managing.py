@@ -24,7 +24,7 @@ def list_experiments(
     json: options.Json = False,
 ) -> None:
     """List experiments, newest first."""
-    from banditgrid.cli.layout import Column, lay_out
+    from banditgrid.cli.layout import PrintedColumn, lay_out
     from banditgrid.client.progress import percent_done
 
     with banditgrid.Client(server) as client:
@@ -33,12 +33,12 @@ def list_experiments(
         show(f"[{','.join(record.model_dump_json() for record in records)}]")
     elif records:
         columns = [
-            Column("id", [record.id for record in records], left=True),
-            Column("status", [record.status for record in records], left=True),
-            Column("done", [percent_done(record) for record in records]),
-            Column("cells", [f"{record.cells:,}" for record in records]),
-            Column("created", [_local(record.created_at) for record in records], left=True),
-            Column("name", [record.name or "" for record in records], left=True),
+            PrintedColumn("id", [record.id for record in records], left=True),
+            PrintedColumn("status", [record.status for record in records], left=True),
+            PrintedColumn("done", [percent_done(record) for record in records]),
+            PrintedColumn("cells", [f"{record.cells:,}" for record in records]),
+            PrintedColumn("created", [_local(record.created_at) for record in records], left=True),
+            PrintedColumn("name", [record.name or "" for record in records], left=True),
         ]
         show(lay_out(columns))
     else:

@@ -12,7 +12,7 @@ from banditgrid.client.terminal import printable
 from banditgrid.store import models
 
 _SECONDS_BETWEEN_LINES = 10
-_QUIET_SECONDS = 1  # an idle moment between two chunks is no news
+_QUIET_SECONDS = 1  # an idle moment between two chunks is not worth showing
 
 
 def percent_done(state: models.State) -> str:

@@ -20,7 +20,7 @@ from banditgrid.store.chunks import MOST_ATTEMPTS, ChunkCount, Chunks
 from banditgrid.store.database import Database, Record
 from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
-from banditgrid.store.workers import Member, Workers
+from banditgrid.store.workers import WorkerInfo, Workers
 from banditgrid.worker.plans import Plans
 from banditgrid.worker.runner import describe_error
 from banditgrid.worker.transport import Transport, TransportDown
@@ -49,7 +49,7 @@ class Queue(NamedTuple):
     """The workers of one kind, and the messages that wait for them."""
 
     name: str
-    workers: list[Member]
+    workers: list[WorkerInfo]
     waiting: int
     playing: int
 
@@ -63,8 +63,8 @@ class Queue(NamedTuple):
         return self.places - self.playing
 
 
-def _queues(workers: Sequence[Member], counts: Sequence[ChunkCount]) -> dict[str, Queue]:
-    kinds: dict[str, list[Member]] = {}
+def _queues(workers: Sequence[WorkerInfo], counts: Sequence[ChunkCount]) -> dict[str, Queue]:
+    kinds: dict[str, list[WorkerInfo]] = {}
     for worker in workers:
         kinds.setdefault(worker.queue, []).append(worker)
     playing, waiting = {count.holder for count in counts if count.state == "running"}, Counter[str | None]()
@@ -149,7 +149,9 @@ class Scheduler:
         self._resend_lost(queues, live, counts)
         self._hand_out(queues, demand, counts)
 
-    def _resend_lost(self, queues: Mapping[str, Queue], live: Sequence[Member], counts: Sequence[ChunkCount]) -> None:
+    def _resend_lost(
+        self, queues: Mapping[str, Queue], live: Sequence[WorkerInfo], counts: Sequence[ChunkCount]
+    ) -> None:
         staffed = {worker.queue for worker in live}
         overdue = {count.holder for count in counts if count.state == "queued" and count.overdue and count.holder}
         lost = [q for q in overdue if q not in staffed or (q in queues and self._backlog(q) < queues[q].waiting)]
@@ -185,7 +187,7 @@ class Scheduler:
                 cause = self._chunks.last_error(count.experiment)
                 self._fail(count.experiment, f"a chunk failed {MOST_ATTEMPTS} times, the last time because: {cause}")
 
-    def _end_unplayable(self, demand: Sequence[Record], live: Sequence[Member]) -> None:
+    def _end_unplayable(self, demand: Sequence[Record], live: Sequence[WorkerInfo]) -> None:
         """Without a broker, no worker with other code will ever join."""
         for row in demand:
             difference = self.covers(row.id) and other_code(row)
@@ -203,7 +205,7 @@ class Scheduler:
             self.wake()
 
     def _fill(
-        self, queue: Queue, demand: Sequence[Record], counts: Sequence[ChunkCount], workers: Sequence[Member]
+        self, queue: Queue, demand: Sequence[Record], counts: Sequence[ChunkCount], workers: Sequence[WorkerInfo]
     ) -> bool:
         """Returns whether any of these experiments had work to send."""
         in_flight, pending = Counter[str](), {}
@@ -232,7 +234,7 @@ class Scheduler:
     def _can_cut(self, row: Record) -> bool:
         return self.covers(row.id) and row.engine_version == ENGINE_VERSION and row.needs.keys() <= policies().keys()
 
-    def _queue(self, id: str, queue: Queue, places: int, pending: float, workers: Sequence[Member]) -> list[int]:
+    def _queue(self, id: str, queue: Queue, places: int, pending: float, workers: Sequence[WorkerInfo]) -> list[int]:
         try:
             workload, takers = self._plans.open(id), queue.workers
             seconds = sizing.chunk_work(workload.plan, pending, takers, workers, self._settings.chunk_seconds)

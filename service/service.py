@@ -22,17 +22,17 @@ from banditgrid.store.errors import OtherCode
 from banditgrid.store.experiments import Experiments
 from banditgrid.store.models import (
     UNFINISHED,
+    Counts,
     Estimate,
     Experiment,
     ExperimentList,
-    Figures,
     Progress,
     State,
     Status,
     Worker,
 )
 from banditgrid.store.pages import Pages
-from banditgrid.store.workers import Member, Workers
+from banditgrid.store.workers import WorkerInfo, Workers
 from banditgrid.worker.embedded import Embedded
 from banditgrid.worker.plans import Plans, Workload
 from banditgrid.worker.runner import describe_self
@@ -172,9 +172,9 @@ class Service:
         """Raises unless experiments can be accepted and read, which takes the database but not the broker."""
         self._experiments.states([])
 
-    def figures(self) -> Figures:
+    def counts(self) -> Counts:
         experiments = dict.fromkeys(get_args(Status), 0) | self._experiments.counts()
-        return Figures(experiments=experiments, chunks=Chunks(self._database).counts(), workers=self.workers())
+        return Counts(experiments=experiments, chunks=Chunks(self._database).counts(), workers=self.workers())
 
     def _start(self, shared: bool) -> Scheduler:
         with self._starting:
@@ -202,10 +202,10 @@ class Service:
             for listener in tuple(self._listeners):
                 listener(ended)
 
-    def _available_workers(self) -> Sequence[Member]:
+    def _available_workers(self) -> Sequence[WorkerInfo]:
         """The workers that a new experiment can count on."""
         if self.settings.broker_url:
-            return [member for member in self._workers.live() if member.shared]
+            return [worker for worker in self._workers.live() if worker.shared]
         own = describe_self(self.settings, shared=False)
         if last := self._workers.last_on(own.host):
             own.speed = last.speed
@@ -227,13 +227,13 @@ class Service:
             for row in rows
         ]
 
-    def _why_waiting(self, row: Record, live: Sequence[Member]) -> str | None:
-        workers = [member for member in live if member.shared]
+    def _why_waiting(self, row: Record, live: Sequence[WorkerInfo]) -> str | None:
+        workers = [worker for worker in live if worker.shared]
         if not self.settings.broker_url and self._scheduler and self._scheduler.covers(row.id):
             workers.append(describe_self(self.settings, shared=False))
         if row.engine_version != ENGINE_VERSION:
             return f"it was begun by engine version {row.engine_version}, not this {ENGINE_VERSION}: submit it again"
-        if any(member.can_play(row.engine_version, row.needs) for member in workers):
+        if any(worker.can_play(row.engine_version, row.needs) for worker in workers):
             if self.settings.broker_url and not row.needs.keys() <= policies().keys():
                 return f"the API cannot cut it into chunks: {other_code(row)}"
             return self._scheduler.obstacle if self._scheduler else None
@@ -247,7 +247,7 @@ class Service:
         return f"waiting for a worker: nothing is running it. Go on with `banditgrid resume {row.id}`"
 
     def workers(self) -> Sequence[Worker]:
-        return [Worker(**asdict(member)) for member in self._workers.live()]
+        return [Worker(**asdict(worker)) for worker in self._workers.live()]
 
     def list(self, limit: int = 50, cursor: str | None = None, status: Status | None = None) -> ExperimentList:
         """Newest first. Raises QueryError for a cursor that is not one."""

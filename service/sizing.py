@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from banditgrid.core.running.devices import gains_from_gpu
 from banditgrid.core.running.plan import Plan
-from banditgrid.store.workers import Member
+from banditgrid.store.workers import WorkerInfo
 
 _SHORTEST_SECONDS = 0.05  # below this, a chunk's messages and transactions are no longer small beside it
 _OVERHEAD_SECONDS = 0.12
 _STORING_A_CELL, _STORING_A_ROW = 5e-6, 3.5e-7  # the database's part, which more workers do not shorten
 
 
-def chunk_work(plan: Plan, pending: float, takers: Sequence[Member], workers: Sequence[Member], most: float) -> float:
+def chunk_work(
+    plan: Plan, pending: float, takers: Sequence[WorkerInfo], workers: Sequence[WorkerInfo], most: float
+) -> float:
     """The modelled seconds of a chunk that any of `takers` plays in `most` seconds, or sooner toward the end.
 
     A chunk takes no longer than all `workers` need for the `pending` share of the work, so none finishes alone.
@@ -22,14 +24,14 @@ def chunk_work(plan: Plan, pending: float, takers: Sequence[Member], workers: Se
     return min(most, max(shortest, pending * work / sum(powers.values()))) * powers[weakest.name]
 
 
-def seconds(plan: Plan, workers: Sequence[Member]) -> float:
+def seconds(plan: Plan, workers: Sequence[WorkerInfo]) -> float:
     shared = plan.work / (sum(_powers(plan, workers).values()) or 1.0)
     alone = plan.costs.longest / max((worker.speed for worker in workers), default=1.0)
     rows = plan.tables["curves"].rows_per_cell
     return _OVERHEAD_SECONDS + max(shared, alone) + plan.cells * (_STORING_A_CELL + _STORING_A_ROW * rows)
 
 
-def _powers(plan: Plan, workers: Sequence[Member]) -> dict[str, float]:
+def _powers(plan: Plan, workers: Sequence[WorkerInfo]) -> dict[str, float]:
     """How many reference cores each is worth for this plan. A GPU counts if a second of its work has enough runs."""
     runs_a_second = plan.cells * plan.runs / plan.work
     return {

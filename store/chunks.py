@@ -16,7 +16,7 @@ from banditgrid.core.running.chunks import Chunk
 from banditgrid.store import workers
 from banditgrid.store.database import Database, Now, Record
 from banditgrid.store.schema import chunks, experiments, unfinished
-from banditgrid.store.workers import Member
+from banditgrid.store.workers import WorkerInfo
 
 MOST_ATTEMPTS = 10
 
@@ -157,7 +157,7 @@ class Chunks:
                     break
             return ids
 
-    def claim(self, id: int, worker: Member, seconds: float) -> Claim | None:
+    def claim(self, id: int, worker: WorkerInfo, seconds: float) -> Claim | None:
         """Take a lease, unless the message is stale or a duplicate, or was meant for another kind of worker."""
         values = {"chunk": id, "queue": worker.queue, "worker": worker.name, "seconds": seconds}
         with self._database.reading() as connection:  # a transaction around it would take two more round trips
@@ -168,7 +168,7 @@ class Chunks:
                 connection.execute(_START, {"owner": experiment})
         return Claim(id, experiment, attempt, Chunk(*chunk))
 
-    def renew(self, worker: Member, progress: Mapping[int, float], seconds: float) -> list[int]:
+    def renew(self, worker: WorkerInfo, progress: Mapping[int, float], seconds: float) -> list[int]:
         """Report a worker, and what part of each of its chunks is done. Returns the chunks that it should give up."""
         values = {"worker": worker.name, "seconds": seconds}
         with self._database.writing() as connection:

@@ -69,7 +69,7 @@ class Worker(BaseModel):
     seen_at: datetime
 
 
-class Figures(BaseModel):
+class Counts(BaseModel):
     """Counts for monitoring."""
 
     experiments: dict[str, int] = Field(description="By status.")

@@ -13,7 +13,7 @@ _REMEMBERED_SECONDS = 7 * 86400
 
 
 @dataclass
-class Member:
+class WorkerInfo:
     """A worker, as it describes itself."""
 
     name: str
@@ -38,7 +38,7 @@ class Member:
         return code_difference(engine_version, needs, self.engine_version, self.policies) is None
 
 
-_ALL = select(*(workers.c[field.name] for field in fields(Member)))
+_ALL = select(*(workers.c[field.name] for field in fields(WorkerInfo)))
 _LIVE = _ALL.where(workers.c.live_until > Now()).order_by("name")
 
 
@@ -46,25 +46,25 @@ class Workers:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def live(self) -> list[Member]:
+    def live(self) -> list[WorkerInfo]:
         with self._database.reading() as connection:
-            return [Member(*row) for row in connection.execute(_LIVE)]
+            return [WorkerInfo(*row) for row in connection.execute(_LIVE)]
 
-    def last_on(self, host: str) -> Member | None:
+    def last_on(self, host: str) -> WorkerInfo | None:
         """The last worker on a machine, whose speed is the best guess for the next."""
         with self._database.reading() as connection:
             row = connection.execute(_ALL.filter_by(host=host).order_by(workers.c.seen_at.desc()).limit(1)).first()
-        return None if row is None else Member(*row)
+        return None if row is None else WorkerInfo(*row)
 
-    def leave(self, member: Member) -> None:
+    def leave(self, worker: WorkerInfo) -> None:
         with self._database.writing() as connection:
-            connection.execute(update(workers).where(workers.c.name == member.name).values(live_until=0))
+            connection.execute(update(workers).where(workers.c.name == worker.name).values(live_until=0))
 
 
-def report(connection: Connection, member: Member, lease_seconds: float) -> None:
+def report(connection: Connection, worker: WorkerInfo, lease_seconds: float) -> None:
     """Keep a worker on the list for one more lease, adding it if need be."""
     times = {"seen_at": Now(), "live_until": Now() + lease_seconds}
-    figures = {name: getattr(member, name) for name in ("device", "speed", "power", "pulls_per_second", "chunks_done")}
-    if not connection.execute(update(workers).where(workers.c.name == member.name).values(times | figures)).rowcount:
-        connection.execute(insert(workers).values(asdict(member) | times | {"started_at": Now()}))
+    figures = {name: getattr(worker, name) for name in ("device", "speed", "power", "pulls_per_second", "chunks_done")}
+    if not connection.execute(update(workers).where(workers.c.name == worker.name).values(times | figures)).rowcount:
+        connection.execute(insert(workers).values(asdict(worker) | times | {"started_at": Now()}))
         connection.execute(delete(workers).where(workers.c.seen_at < Now() - _REMEMBERED_SECONDS))

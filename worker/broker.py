@@ -15,18 +15,18 @@ from redis.retry import Retry
 
 from banditgrid.core.errors import SettingsError
 from banditgrid.redis_url import TLS_FILES, RedisAddress
-from banditgrid.store.workers import Member
+from banditgrid.store.workers import WorkerInfo
 from banditgrid.worker.transport import Listener, TransportDown
 
 TASK = "banditgrid.play"
 _QUEUES = "banditgrid.chunks."
-_NEWS = "banditgrid.news"
+_ANNOUNCEMENTS = "banditgrid.announcements"
 _TIMEOUT_SECONDS = 2.0
 
 
-def queue_for(member: Member) -> str:
+def queue_for(worker: WorkerInfo) -> str:
     """Workers share a queue only if they give the same bits for the same policies, and suit chunks of one size."""
-    kind = json.dumps([member.engine_version, member.policies, member.device, member.threads], sort_keys=True)
+    kind = json.dumps([worker.engine_version, worker.policies, worker.device, worker.threads], sort_keys=True)
     return _QUEUES + hashlib.sha256(kind.encode()).hexdigest()[:12]
 
 
@@ -78,21 +78,21 @@ class Broker:
         self._closed = threading.Event()
 
     def listen(self, listener: Listener) -> None:
-        threading.Thread(target=self._listen, args=[listener], name="banditgrid-news", daemon=True).start()
+        threading.Thread(target=self._listen, args=[listener], name="banditgrid-announcements", daemon=True).start()
 
     def _listen(self, listener: Listener) -> None:
         while not self._closed.is_set():
             try:
-                with self._redis.pubsub(ignore_subscribe_messages=True) as news:
-                    news.subscribe(_NEWS)
+                with self._redis.pubsub(ignore_subscribe_messages=True) as channel:
+                    channel.subscribe(_ANNOUNCEMENTS)
                     while not self._closed.is_set():
-                        if message := news.get_message(timeout=1.0):
+                        if message := channel.get_message(timeout=1.0):
                             listener(message["data"].decode(errors="replace") or None)
             except (RedisError, OSError):
                 self._closed.wait(0.5)  # the scheduler, which meets the same fault, logs it
 
-    def reachable(self, live: Sequence[Member]) -> Sequence[Member]:
-        return [member for member in live if member.queue.startswith(_QUEUES)]
+    def reachable(self, live: Sequence[WorkerInfo]) -> Sequence[WorkerInfo]:
+        return [worker for worker in live if worker.queue.startswith(_QUEUES)]
 
     def send(self, queue: str, chunk: int) -> None:
         with _faults():
@@ -104,7 +104,7 @@ class Broker:
 
     def announce(self, ended: str | None) -> None:
         with suppress(RedisError, OSError):  # listeners also poll
-            self._redis.publish(_NEWS, ended or "")
+            self._redis.publish(_ANNOUNCEMENTS, ended or "")
 
     def close(self) -> None:
         self._closed.set()

@@ -55,8 +55,8 @@ def main() -> None:
         broker_connection_max_retries=None,
     )
     worker = app.Worker(
-        hostname=f"worker@{child.member.name}",
-        queues=[child.member.queue],
+        hostname=f"worker@{child.worker.name}",
+        queues=[child.worker.queue],
         pool="prefork",
         concurrency=1,
         quiet=True,

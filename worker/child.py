@@ -32,18 +32,18 @@ class Child:
     def __init__(self, settings: Settings, broker_url: str) -> None:
         self._broker_url = broker_url
         self._told_to_leave, self._tell_to_leave = billiard.Pipe(duplex=False)
-        self.member = describe_self(settings, shared=True)
+        self.worker = describe_self(settings, shared=True)
         with ProcessPoolExecutor(1) as pool:  # a process that has opened a GPU cannot pass it on in a fork
-            self.member.device = pool.submit(_device, settings).result()
-        self._settings = settings.model_copy(update={"device": "cpu"}) if self.member.device == "cpu" else settings
-        self.member.queue = queue_for(self.member)
+            self.worker.device = pool.submit(_device, settings).result()
+        self._settings = settings.model_copy(update={"device": "cpu"}) if self.worker.device == "cpu" else settings
+        self.worker.queue = queue_for(self.worker)
 
     def start(self) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # when a whole group is signalled, the parent's word comes too
         database = Database(self._settings.database_url, self._settings.home)
-        log.info("worker=%s takes its chunks from %s", self.member.name, database)
+        log.info("worker=%s takes its chunks from %s", self.worker.name, database)
         plans, announce = Plans(Experiments(database)), Broker(self._broker_url).announce
-        self.runner = Runner(database, plans, self._settings, self.member, announce)
+        self.runner = Runner(database, plans, self._settings, self.worker, announce)
         threading.Thread(target=self._leave_when_told, daemon=True).start()
 
     def tell_to_leave(self, **_: object) -> None:

@@ -6,7 +6,7 @@ from queue import SimpleQueue
 
 from banditgrid.settings import Settings
 from banditgrid.store.database import Database
-from banditgrid.store.workers import Member
+from banditgrid.store.workers import WorkerInfo
 from banditgrid.worker.plans import Plans
 from banditgrid.worker.runner import Runner, describe_self
 from banditgrid.worker.transport import Listener
@@ -15,8 +15,8 @@ from banditgrid.worker.transport import Listener
 class Embedded:
     def __init__(self, database: Database, plans: Plans, settings: Settings, shared: bool, listener: Listener) -> None:
         self._listener = listener
-        self._member = describe_self(settings, shared)
-        self._runner = Runner(database, plans, settings, self._member, listener)
+        self._worker = describe_self(settings, shared)
+        self._runner = Runner(database, plans, settings, self._worker, listener)
         self._messages: SimpleQueue[int | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="banditgrid-worker", daemon=True)
         self._thread.start()
@@ -25,9 +25,9 @@ class Embedded:
         while (chunk := self._messages.get()) is not None:
             self._runner.run(chunk)
 
-    def reachable(self, live: Sequence[Member]) -> Sequence[Member]:
+    def reachable(self, live: Sequence[WorkerInfo]) -> Sequence[WorkerInfo]:
         """As it is now, since its row is up to a second behind when it takes up a GPU."""
-        return [self._member for member in live if member.name == self._member.name]
+        return [self._worker for worker in live if worker.name == self._worker.name]
 
     def send(self, queue: str, chunk: int) -> None:
         self._messages.put(chunk)

@@ -10,4 +10,4 @@ from banditgrid.store.workers import Workers
 if __name__ == "__main__":
     settings = Settings()
     live = Workers(Database(settings.database_url, settings.home)).live()
-    sys.exit(0 if any(member.host == socket.gethostname() for member in live) else "no live worker on this host")
+    sys.exit(0 if any(worker.host == socket.gethostname() for worker in live) else "no live worker on this host")

@@ -4,6 +4,6 @@ import logging
 
 
 def start_logging(**_: object) -> None:
-    """Our own news and everybody's warnings. Lines about work carry `experiment=ID` and `chunk=ID`."""
+    """Our own messages and everybody's warnings. Lines about work carry `experiment=ID` and `chunk=ID`."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     logging.getLogger("banditgrid").setLevel(logging.INFO)

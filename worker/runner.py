@@ -24,7 +24,7 @@ from banditgrid.store.commits import Commits
 from banditgrid.store.database import Database
 from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
-from banditgrid.store.workers import Member, Workers
+from banditgrid.store.workers import WorkerInfo, Workers
 from banditgrid.worker.plans import Plans
 from banditgrid.worker.speed import Speedometer
 from banditgrid.worker.transport import Listener
@@ -33,15 +33,17 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-def describe_self(settings: Settings, shared: bool) -> Member:
+def describe_self(settings: Settings, shared: bool) -> WorkerInfo:
     host = socket.gethostname()
     name = f"{host}-{os.getpid()}-{secrets.token_hex(2)}"
-    return Member(name, host, name, shared, settings.threads, ENGINE_VERSION, fingerprints(), power=settings.threads)
+    return WorkerInfo(
+        name, host, name, shared, settings.threads, ENGINE_VERSION, fingerprints(), power=settings.threads
+    )
 
 
 class Runner:
     def __init__(
-        self, database: Database, plans: Plans, settings: Settings, member: Member, announce: Listener
+        self, database: Database, plans: Plans, settings: Settings, worker: WorkerInfo, announce: Listener
     ) -> None:
         self._chunks = Chunks(database)
         self._commits = Commits(database)
@@ -49,11 +51,11 @@ class Runner:
         self._workers = Workers(database)
         self._plans = plans
         self._settings = settings
-        self._member = member
+        self._worker = worker
         self._announce = announce
-        self._speedometer = Speedometer(member)
+        self._speedometer = Speedometer(worker)
         self._devices = Devices(settings.device, settings.threads)
-        if member.device != "cpu" or settings.device == "cuda":  # otherwise not before a job is large enough
+        if worker.device != "cpu" or settings.device == "cuda":  # otherwise not before a job is large enough
             self._devices.look()
         self._held: dict[Claim, Control] = {}
         self._failures_in_a_row = 0
@@ -67,7 +69,7 @@ class Runner:
         if not self._joined.wait(self._settings.beat_seconds) or self._stopped.is_set():
             return
         try:
-            claim = self._chunks.claim(id, self._member, self._settings.lease_seconds)
+            claim = self._chunks.claim(id, self._worker, self._settings.lease_seconds)
         except Unavailable as error:
             log.warning("chunk=%d not claimed: %s", id, error)
             return
@@ -102,7 +104,7 @@ class Runner:
         self._closed.set()
         self._reporting.join()
         with suppress(Unavailable):
-            self._workers.leave(self._member)
+            self._workers.leave(self._worker)
         self._announce(None)
 
     def _hold(self, claim: Claim) -> Control:
@@ -140,7 +142,7 @@ class Runner:
 
     def _commit(self, claim: Claim, partials: list[Partial]) -> Claim | None:
         if partials and not claim.chunk.is_whole:
-            return self._commits.part(claim, partials, self._member.name, self._settings.lease_seconds)
+            return self._commits.part(claim, partials, self._worker.name, self._settings.lease_seconds)
         workload = self._plans.open(claim.experiment)
         plan = workload.plan
         outcome = conclude(plan, claim.chunk, partials or self._commits.parts(claim))
@@ -174,20 +176,20 @@ class Runner:
         label = f"experiment={claim.experiment} chunk={claim.id} attempt={claim.attempt}"
         if isinstance(error, Stopped | NotFound):
             log.info("%s handed back", label)
-            self._chunks.hand_back(claim.id, self._member.name)
+            self._chunks.hand_back(claim.id, self._worker.name)
         elif isinstance(error, DeviceError):
             self._devices.failed(error)
             self._speedometer.use(self._devices.name)
             self._report()  # so that the chunk is cut for the power that is left
-            self._chunks.hand_back(claim.id, self._member.name)
+            self._chunks.hand_back(claim.id, self._worker.name)
         elif isinstance(error, SimulationError):
             log.info("%s ends the experiment: %s", label, error)
             self._experiments.end(claim.experiment, "failed", str(error))
-            self._chunks.hand_back(claim.id, self._member.name)
+            self._chunks.hand_back(claim.id, self._worker.name)
         else:
             log.warning("%s failed", label, exc_info=error)
             self._failures_in_a_row += 1
-            self._chunks.fail(claim.id, self._member.name, describe_error(error))
+            self._chunks.fail(claim.id, self._worker.name, describe_error(error))
         self._announce(claim.experiment if isinstance(error, SimulationError) else None)
 
     def _keep_reporting(self) -> None:
@@ -208,20 +210,20 @@ class Runner:
 
     def _report(self) -> None:
         if joining := not self._joined.is_set():
-            if last := self._workers.last_on(self._member.host):
-                self._member.speed = last.speed
+            if last := self._workers.last_on(self._worker.host):
+                self._worker.speed = last.speed
             self._speedometer.use(self._devices.name)
-            for id, experiment in self._chunks.recover_from_crash(self._member.name):
+            for id, experiment in self._chunks.recover_from_crash(self._worker.name):
                 log.warning("experiment=%s chunk=%d was in hand when this worker's process died", experiment, id)
             self._joined.set()
         held = self._held.copy()
         progress = {claim.id: self._part_done(claim, control) for claim, control in held.items()}
-        lost = self._chunks.renew(self._member, progress, self._settings.lease_seconds)
+        lost = self._chunks.renew(self._worker, progress, self._settings.lease_seconds)
         for claim, control in held.items():
             if claim.id in lost:
                 control.stop()
         if joining:
-            log.info("worker=%s joined with %d threads", self._member.name, self._member.threads)
+            log.info("worker=%s joined with %d threads", self._worker.name, self._worker.threads)
             self._announce(None)
 
 

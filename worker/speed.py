@@ -5,7 +5,7 @@ from collections import deque
 
 from banditgrid.core.running.chunks import Chunk, pulls, work
 from banditgrid.core.running.plan import Plan
-from banditgrid.store.workers import Member
+from banditgrid.store.workers import WorkerInfo
 
 _SHORTEST_SECONDS = 0.025  # of a chunk whose time says anything about speed
 _GPU_POWER = 70.0  # an H100's, which stands for any card's until that is measured
@@ -14,29 +14,29 @@ _GPU_POWER = 70.0  # an H100's, which stands for any card's until that is measur
 class Speedometer:
     """Keeps a worker's description of its own speed up to date."""
 
-    def __init__(self, member: Member) -> None:
-        self._member = member
+    def __init__(self, worker: WorkerInfo) -> None:
+        self._worker = worker
         self._rates: deque[float] = deque(maxlen=9)
         self._cpu_powers: deque[float] = deque(maxlen=9)
         self._gpu_powers: deque[float] = deque(maxlen=9)
 
     def record(self, plan: Plan, chunk: Chunk, seconds: float, on_gpu: bool) -> None:
-        member, modelled = self._member, work(plan, chunk)
-        member.chunks_done += 1
+        worker, modelled = self._worker, work(plan, chunk)
+        worker.chunks_done += 1
         self._rates.append(pulls(plan, chunk) / seconds)
-        member.pulls_per_second = statistics.median(self._rates)
+        worker.pulls_per_second = statistics.median(self._rates)
         if on_gpu:
-            if modelled >= _SHORTEST_SECONDS * member.power:
+            if modelled >= _SHORTEST_SECONDS * worker.power:
                 self._gpu_powers.append(modelled / seconds)
-        elif modelled / member.threads >= max(_SHORTEST_SECONDS, 0.9 * plan.costs.longest):  # or some threads idled
+        elif modelled / worker.threads >= max(_SHORTEST_SECONDS, 0.9 * plan.costs.longest):  # or some threads idled
             self._cpu_powers.append(modelled / seconds)
-        member.speed = _typical(self._cpu_powers, member.speed * member.threads) / member.threads
-        self.use(member.device)
+        worker.speed = _typical(self._cpu_powers, worker.speed * worker.threads) / worker.threads
+        self.use(worker.device)
 
     def use(self, device: str) -> None:
-        member = self._member
-        power = member.speed * member.threads if device == "cpu" else _typical(self._gpu_powers, _GPU_POWER)
-        member.device, member.power = device, power
+        worker = self._worker
+        power = worker.speed * worker.threads if device == "cpu" else _typical(self._gpu_powers, _GPU_POWER)
+        worker.device, worker.power = device, power
 
 
 def _typical(powers: deque[float], guess: float) -> float:

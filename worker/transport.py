@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from banditgrid.core.errors import BanditgridError
-from banditgrid.store.workers import Member
+from banditgrid.store.workers import WorkerInfo
 
 # Called when there may be room for another chunk, with an experiment's id if that has ended.
 Listener = Callable[[str | None], None]
@@ -15,7 +15,7 @@ class TransportDown(BanditgridError):
 
 
 class Transport(Protocol):
-    def reachable(self, live: Sequence[Member]) -> Sequence[Member]:
+    def reachable(self, live: Sequence[WorkerInfo]) -> Sequence[WorkerInfo]:
         """The workers that `send` reaches."""
 
     def send(self, queue: str, chunk: int) -> None: ...

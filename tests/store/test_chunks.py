@@ -17,11 +17,11 @@ from banditgrid.store import parts, schema
 from banditgrid.store.chunks import Chunks
 from banditgrid.store.commits import Commits
 from banditgrid.store.experiments import Experiments
-from banditgrid.store.workers import Member
+from banditgrid.store.workers import WorkerInfo
 from banditgrid.worker.plans import Workload
 from tests.support import studies
 
-ANN, BOB = (Member(name, "host", "queue", True, 1, 1, {}) for name in ("ann", "bob"))
+ANN, BOB = (WorkerInfo(name, "host", "queue", True, 1, 1, {}) for name in ("ann", "bob"))
 EXPIRED = -1.0
 
 
@@ -79,7 +79,7 @@ def test_one_of_many_claims_wins(job):
 
 
 def test_a_worker_of_another_kind_cannot_claim(job):
-    assert job.chunks.claim(*job.queue(), Member("cy", "host", "another queue", True, 1, 2, {}), 60) is None
+    assert job.chunks.claim(*job.queue(), WorkerInfo("cy", "host", "another queue", True, 1, 2, {}), 60) is None
 
 
 def test_schedulers_at_once_cut_each_chunk_once(database):

@@ -9,7 +9,7 @@ from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.service.scheduler import Scheduler, share
 from banditgrid.settings import Settings
-from banditgrid.store.workers import Member
+from banditgrid.store.workers import WorkerInfo
 from banditgrid.worker.plans import Plans
 from tests.store.test_chunks import Job
 from tests.support import studies
@@ -39,7 +39,9 @@ class Bench:
         self.job, self.messages, self.workers = Job(database, spec), {name: [] for name in powers}, {}
         for name, power in powers.items():
             device = "cpu" if power == 1 else "a GPU"
-            self.workers[name] = Member(name, "host", name, True, 1, ENGINE_VERSION, fingerprints(), device, 1, power)
+            self.workers[name] = WorkerInfo(
+                name, "host", name, True, 1, ENGINE_VERSION, fingerprints(), device, 1, power
+            )
             self.job.chunks.renew(self.workers[name], {}, 600)
         self.scheduler = Scheduler(database, Plans(self.job.experiments), self, Settings(), shared=True)
 
@@ -97,7 +99,7 @@ def test_a_chunk_does_not_wait_for_a_busy_worker_while_another_kind_is_idle(data
     bench.scheduler._turn()
     (waiting,) = bench.messages["one"]
     bench.workers["two"], bench.messages["two"] = (
-        Member("two", "host", "two", True, 1, ENGINE_VERSION, fingerprints()),
+        WorkerInfo("two", "host", "two", True, 1, ENGINE_VERSION, fingerprints()),
         [],
     )
     bench.job.chunks.renew(bench.workers["two"], {}, 600)
