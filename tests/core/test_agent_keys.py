@@ -76,7 +76,7 @@ def test_c_follows_t():
     assert rows.regret[0] == pytest.approx(rows.regret[1], rel=1e-9)
 
 
-@pytest.mark.parametrize("method", [{}])
+@BOTH_METHODS
 def test_a_value_that_leaves_its_range_fails_at_its_step(method):
     with pytest.raises(SimulationError, match=r"epsilon of the agent 'greedy', 't / 7', is not between .* at step 8"):
         run(spec(None, GREEDY | {"epsilon": "t / 7"}, **method))
