@@ -1,5 +1,6 @@
 """Small specs, and their results as data frames."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,14 @@ import pytest
 
 from banditgrid.core.errors import SpecError
 from banditgrid.core.results.tables import Coded
+from banditgrid.core.running.devices import Devices
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.replay import replay
 from banditgrid.core.running.rounds import run_whole
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
 
+DEVICES = Devices("cuda" if os.environ.get("BANDITGRID_DEVICE") == "cuda" else "cpu", threads=1)
 METRICS = ("optimal", "reward", "average_reward", "regret")
 SIGMAS = 4.5  # a right value lies further out once in 150,000 tries, and every test is seeded
 GREEDY = {"policy": "greedy"}
@@ -68,8 +71,9 @@ def played(plan, **options):
 
 
 def run(data, **options):
-    """Every table of a spec, by name."""
+    """Every table of a spec, by name. It is played on the GPU under BANDITGRID_DEVICE=cuda."""
     plan = planned(data)
+    options.setdefault("gpu", DEVICES.gpu_for(plan, plan.runs))
     return {name: frame(plan.manifest, name, rows) for name, rows in played(plan, **options).items()}
 
 

@@ -5,6 +5,7 @@ from tests.core.support import UNIFORM, coins, spec
 
 MANY = [DRAWN_COINS[0] | {"count": "$count"}]
 TRIAL = {"steps": 900, "looks": {"every": 150}, "runs": 1000}
+FLAGS = dict.fromkeys(["average", "percentiles", "shares", "runs"], True)
 POSTERIOR = {"rule": "posterior", "superiority": 0.95, "inferiority": 0.05}
 
 OF_POLICIES = {policy: game(policy, runs=1000) for policy in BUILT_IN}
@@ -20,6 +21,15 @@ OF_SHAPES = {
         grid={"p": [0.25, 0.35]},
         compare={"baseline": "uniform"},
         **TRIAL,
+    ),
+    "every flag": game("greedy", runs=700, record=FLAGS | {"every": 7}),
+    "runs that end early": spec(
+        coins(0.2, 0.6), UNIFORM | {"stop": {"rule": "glr", "delta": 0.1}}, steps=10**5, runs=700, record={"points": 9}
+    ),
+    "seasons and losses": spec(
+        [{"family": "gaussian", "mean": ["sin(t / 5)", 0.1], "std": 1, "chance": 0.5}],
+        {"policy": "softmax", "temperature": "10 / t", "burn_in": 4},
+        world={"best": "lowest"},
     ),
     "a trial on normal arms": spec(BELLS, UNIFORM | {"stop": POSTERIOR}, feedback={"delay": 40}, **TRIAL),
 }
