@@ -26,8 +26,8 @@ class Verdict(NamedTuple):
 class Decision:
     """With `against_control`, another arm that wins is right only if it is better than the control."""
 
-    def __init__(self, state: State, world: World, control: Value, against_control: bool) -> None:
-        self._state, self._world, self._control, self._against_control = state, world, control, against_control
+    def __init__(self, state: State, world: World, against_control: bool) -> None:
+        self._state, self._world, self._against_control = state, world, against_control
         self._ending, self.choice = state.slot("ending", U32, _GOING), state.slot("choice", U32)
         self.size = state.slot("size", F64)
         self._at_the_end = {
@@ -49,7 +49,7 @@ class Decision:
                 unequal.value |= gap(arm) != 0
             right = (gap(choice) == 0) & unequal.value
             if self._against_control:
-                right = where(choice == self._control, right, gap(choice) < gap(self._control))
+                right = where(choice == self._world.control, right, gap(choice) < gap(self._world.control))
             ending = where(verdict.won, where(right, of(_CORRECT, U32), _WRONG), _NO_WINNER)
             ending = where(verdict.stops, ending, _UNDECIDED)
             for slot, value in (self._ending, ending), (self.choice, choice), (self.size, step):
@@ -63,8 +63,8 @@ class Decision:
     def finish(self, recorder: Recorder, retired: Callable[[Index], Operand] = lambda _: 0) -> None:
         """`retired` gives the pulls until the stop of the arms that stood at a place before its last one."""
         won, choice = self._ending.value > _NO_WINNER, self.choice.value
-        lift_bias = self._world.merit(self._error(choice) - self._error(self._control))
-        lifted = won & (choice != self._control) & (lift_bias == lift_bias)  # NaN if either arm is untried
+        lift_bias = self._world.merit(self._error(choice) - self._error(self._world.control))
+        lifted = won & (choice != self._world.control) & (lift_bias == lift_bias)  # NaN if either arm is untried
         recorder.run({"size": self.size.value, "lifted": lifted, "lift_bias": lift_bias})
         recorder.run({"winner": where(won, choice.to(F64), math.nan), "choice": choice})
         for arm in self._state.each_arm(unroll=False):

@@ -18,16 +18,12 @@ from banditgrid.core.spec.trial import LEVEL
 class Ending:
     def __init__(self, setup: Setup, state: State, world: World, policy: Policy, history: History) -> None:
         self._state, self._name, self._stop, self._history = state, policy.name, policy.common("stop"), history
-        self._world = world
         self._losses = setup.spec.bandit.sign < 0
         self._paid = Ledger(state, "paid", setup.lineup.binary)
         late = self._stop is not None and not setup.spec.feedback.immediate
         self._known = Ledger(state, "known", setup.lineup.binary) if late else self._paid
         self._retired = state.per_arm("retired before the end", F64)
-
-    @property
-    def decision(self) -> Decision:
-        return Decision(self._state, self._world, self._world.control, against_control=False)
+        self.decision = Decision(state, world, against_control=False)
 
     def pay(self, step: Value, arm: Value, reward: Value) -> None:
         self._paid.add(arm, Sample.equal(1, reward), self.decision.going)

@@ -1,34 +1,22 @@
 """Setting the shares of a stretch: the policy's chances, and then the agent's keys in their order."""
 
+from functools import partial
+
 from banditgrid.core.kernel.agent import player
-from banditgrid.core.kernel.agent.estimates import Estimates
-from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.policy import Policy
-from banditgrid.core.kernel.memory.state import PerArm, State
-from banditgrid.core.kernel.memory.tape import Tape
+from banditgrid.core.kernel.memory.state import PerArm
 from banditgrid.core.lanes.flow import when
-from banditgrid.core.planning.setup import Setup
 from banditgrid.core.studies.trial.beliefs import BeliefsOf
 from banditgrid.core.studies.trial.chances import ChanceAgent, CheckedChanceAgent
+from banditgrid.core.studies.trial.learning import Learner
 from banditgrid.core.studies.trial.look import Look
 from banditgrid.core.studies.trial.shares import Shares
 
 
 class Allocator:
-    def __init__(
-        self, setup: Setup, policy: Policy, state: State, tape: Tape, estimates: Estimates, beliefs: BeliefsOf
-    ) -> None:
-        self._policy, history = policy, History(state, 1, False)
-        self._agent = (ChanceAgent if policy.built_in else CheckedChanceAgent)(
-            beliefs,
-            policy,
-            state,
-            estimates,
-            history,
-            tape,
-            setup.spec.steps,
-            setup.lineup.binary and not policy.common("range"),
-        )
+    def __init__(self, policy: Policy, learner: Learner, beliefs: BeliefsOf) -> None:
+        self._policy = policy
+        self._agent = learner.agent(partial(ChanceAgent if policy.built_in else CheckedChanceAgent, beliefs))
 
     def allocate(self, look: Look, column: PerArm) -> None:
         with when(over := look.step >= look.state.numbers.whole(self._policy.common("burn_in") or 0)):

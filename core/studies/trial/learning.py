@@ -1,6 +1,7 @@
 """From what the arms pay to what the rule and the policy know at a look."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from banditgrid.core.errors import SpecError
 from banditgrid.core.kernel.agent import player, scope
@@ -24,6 +25,8 @@ from banditgrid.core.spec.scale import Scale
 from banditgrid.core.spec.trial import GlrStop
 from banditgrid.core.studies.trial.arrivals import Arrivals, Delayed, Lagging
 from banditgrid.core.studies.trial.timetable import Timetable
+
+A = TypeVar("A", bound=Agent)
 
 
 class Summaries(Estimates):
@@ -53,21 +56,26 @@ class Learner:
     def __init__(
         self, setup: Setup, policy: Policy, state: State, tape: Tape, world: World, timetable: Timetable
     ) -> None:
-        self._policy, self._state, self._world, self._timetable = policy, state, world, timetable
-        self._feedback, self._losses, binary = setup.spec.feedback, setup.spec.bandit.sign < 0, setup.lineup.binary
-        self.estimates = Summaries(state, policy.learning_in(self._losses, binary), self._learnt)
-        agent_type, history = Agent if policy.built_in else CheckedAgent, History(state, 1, False)
-        wins = binary and not policy.common("range")
-        self.observer = agent_type(policy, state, self.estimates, history, tape, setup.spec.steps, wins)
-        self.rewards = self._arrivals(Ledger(state, "paid", binary))
+        self._spec, self._policy, self._state, self._tape = setup.spec, policy, state, tape
+        self._world, self._timetable, self._binary = world, timetable, setup.lineup.binary
+        self._feedback, self._losses = setup.spec.feedback, setup.spec.bandit.sign < 0
+        self.estimates = Summaries(state, policy.learning_in(self._losses, self._binary), self._learnt)
+        self.observer = self.agent(Agent if policy.built_in else CheckedAgent)
+        self.rewards = self._arrivals(Ledger(state, "paid", self._binary))
         self._all = [self.rewards]
         with draft():
             reward = of(0, F64).spread()
             observes = self._observed(reward) is not reward
         if observes:
             if self._feedback.lag:
-                raise SpecError.at(("feedback", "lag"), f"the agent {policy.name!r} does not learn plain wins")
+                cause = f"'lag' hides wins, but the agent {policy.name!r} observes something else; use 'delay'"
+                raise SpecError.at(("feedback", "lag"), cause)
             self._all.append(self._arrivals(Ledger(state, "observed", False)))
+
+    def agent(self, kind: Callable[..., A]) -> A:
+        """One that goes by these estimates."""
+        history, wins = History(self._state, 1, False), self._binary and not self._policy.common("range")
+        return kind(self._policy, self._state, self.estimates, history, self._tape, self._spec.steps, wins)
 
     def _arrivals(self, ledger: Ledger) -> Arrivals:
         if self._feedback.lag:
@@ -107,10 +115,7 @@ class Learner:
 
     def judged(self, arm: Index) -> Sample:
         """What a rule knows of an arm. Losses are turned around, within [0, 1] if the rule needs that."""
-        known, unit = (
-            self.rewards.known(arm),
-            self.rewards.paid.binary or isinstance(self._policy.common("stop"), GlrStop),
-        )
+        known, unit = self.rewards.known(arm), self._binary or isinstance(self._policy.common("stop"), GlrStop)
         return known.mapped(int(unit), -1) if self._losses else known
 
     def passed(self, step: Value) -> None:

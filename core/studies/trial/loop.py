@@ -36,10 +36,7 @@ class TrialLoop:
         self._timetable = Timetable(setup, state)
         self._shares = state.per_arm("share", F64, None)
         self._beliefs = cache(lambda kind: Beliefs(state, kind, getattr(stop, "loss", None) is not None))
-
-    @property
-    def _decision(self) -> Decision:
-        return Decision(self._state, self._world, self._world.control, bool(self._stop and self._stop.against_control))
+        self._decision = Decision(state, self._world, bool(stop and stop.against_control))
 
     def write(self) -> None:
         program = self._program
@@ -63,7 +60,7 @@ class TrialLoop:
     def _play(self, learner: Learner) -> None:
         setup, state, arrivals, decision = self._setup, self._state, learner.rewards, self._decision
         recorder, estimates = self._program.recorder, learner.estimates
-        allocator = Allocator(setup, self._policy, state, self._program.tape, estimates, self._beliefs)
+        allocator = Allocator(self._policy, learner, self._beliefs)
         stretches = Stretches(state, self._world, learner, self._shares)
         judge = Judge(self._stop, self._timetable, self._beliefs, setup.lineup.binary)
         for number in span(argument("first_step"), argument("stop_step")):

@@ -18,6 +18,9 @@ class Trial(Simulation):
     def check(self) -> None:
         refuse_any(problems(self.setup))
         super().check()
+        for index, agent in enumerate(self.setup.spec.agents):
+            if self.setup.spec.feedback.lag and agent.common("range"):
+                self.trace(index)  # only that shows whether it still learns plain wins
 
     def write(self, program: Program) -> None:
         TrialLoop(self.setup, program).write()
