@@ -35,7 +35,7 @@ class Manifest:
     averaged: bool = False
     """What is measured of a step's pull is a mean over the steps since the recorded step before."""
     sources: dict[str, str] = field(default_factory=dict)
-    """The text of each plug-in that plays, by its policy's name."""
+    """The text of the plug-ins that play, by module. It is kept for people, and never run."""
 
     @cached_property
     def steps(self) -> Ints:

@@ -17,6 +17,7 @@ from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.family import Bounds
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
+from banditgrid.core.spec.sources import sources_of
 from banditgrid.core.studies.register import study_of
 from banditgrid.core.studies.study import Costs
 
@@ -71,6 +72,7 @@ class Plan(Setup):
     @cached_property
     def manifest(self) -> Manifest:
         spec = self.spec
+        plug_ins = (sources_of(type(agent)) for agent in spec.agents if not agent.built_in)
         return Manifest(
             self.grid,
             self.tables,
@@ -78,6 +80,7 @@ class Plan(Setup):
             baseline=spec.compare.baseline if spec.compare else None,
             precision=spec.precision.metric if spec.precision else None,
             unit=spec.looks.unit if spec.looks else None,
+            sources={module: text.decode(errors="replace") for files in plug_ins for module, text in files.items()},
             rewards=self._reward_bounds(),
             averaged=bool(spec.looks or spec.recording.average),
         )

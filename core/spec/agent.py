@@ -1,6 +1,5 @@
 """An agent in a spec, and the register of policies: the files in `core/policies`, and installed plug-ins."""
 
-import hashlib
 import inspect
 import logging
 import pkgutil
@@ -8,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -18,7 +16,9 @@ from banditgrid.core.spec.base import Name, Number, refuse, tag_of, tagged
 from banditgrid.core.spec.domains import PROBABILITY, REAL, TIMED, WHOLE, Amount, Bools, Floats
 from banditgrid.core.spec.family import Lookup, stacked
 from banditgrid.core.spec.scale import Scale
+from banditgrid.core.spec.sources import fingerprint_of, sources_of
 from banditgrid.core.spec.trial import TrialKeys
+from banditgrid.core.version import BUILT_IN
 
 ENTRY_POINTS = "banditgrid.policies"
 
@@ -145,6 +145,7 @@ def policies() -> dict[str, type[AgentSpec]]:
             policy = point.load()
             if not issubclass(policy, AgentSpec) or tag_of(policy, "policy") in known:
                 raise TypeError("it is not a Policy with a name of its own")
+            sources_of(policy)  # now, while its files hold the code that was imported
         except Exception as error:  # one broken plug-in must not take the other policies with it
             log.warning("the policy plug-in %s is left out: %r", point.value, error)
         else:
@@ -155,11 +156,7 @@ def policies() -> dict[str, type[AgentSpec]]:
 @cache
 def fingerprints() -> dict[str, str]:
     """Equal on machines where the policy gives the same bits. The engine's version covers the built-in ones."""
-
-    def of_file(policy: type[AgentSpec]) -> str:
-        return hashlib.sha256(Path(inspect.getfile(policy)).read_bytes()).hexdigest()[:16]
-
-    return {name: "built-in" if name in _built_in() else of_file(policy) for name, policy in policies().items()}
+    return {name: BUILT_IN if name in _built_in() else fingerprint_of(policy) for name, policy in policies().items()}
 
 
 ANY_POLICY = tagged("policy", policies)
