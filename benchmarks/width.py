@@ -136,8 +136,8 @@ def time_plain(case: Case, plan: Plan, seconds: float) -> tuple[Timing, plain.Re
         sample = np.random.default_rng(0).integers(plan.cells, size=cells)
         swept = [plan.grid.column(axis, sample) for axis in plan.grid.axes]
         levels = np.column_stack(swept) if swept else np.tile(case.levels, (cells, 1))
-        taken = seconds_of(lambda: found.append(plain.simulate(*case.kind, levels, runs, plan.steps)))
-        return Timing(cells * runs * plan.spec.steps, taken)
+        taken = seconds_of(lambda: found.append(plain.simulate(*case.kind, levels, runs, plan.recorded.of(0))))
+        return Timing(cells * runs * int(plan.lengths[0]), taken)
 
     plain.simulate(*case.kind, case.levels[None].copy(), 1, np.array([1]))  # compiles
     return grow(measure, 1, seconds)[1], found[-1]
@@ -183,7 +183,7 @@ def compare(options: Namespace) -> None:
         report.row(case.name, *rates, ratio, target, estimates[-1], f"{max(0, first - again):.1f}")
         if ratio < target:
             missed.append((ratio, case.name))
-        if not agree(plan, results, yardstick.pulls // plan.spec.steps):
+        if not agree(plan, results, yardstick.pulls // int(plan.lengths[0])):
             differing.append(case.name)
     print("\nBelow target:", "; ".join(f"{name} ({ratio:.2g})" for ratio, name in sorted(missed)) or "none")
     print(f"Estimates within a factor of two: {sum(0.5 <= each <= 2 for each in estimates)} of {len(estimates)}")

@@ -74,9 +74,9 @@ class Player:
         for variant, places in groups:
             control.check()
             built = self._built(driver, variant)
-            pieces.append(
-                built.kernel.play(self._job(built, cells[places], runs, work[places], control), values, first)
-            )
+            job = self._job(built, cells[places], runs, work[places], control)
+            pieces.append(built.kernel.play(job, values, first))
+            pieces[-1][0][..., len(job.schedule.points) * len(self._layout.curves) :] = 0  # past a shorter game's end
             control.check()
             self._check(built, cells[places], pieces[-1][1])
             first += len(places)

@@ -48,7 +48,7 @@ class Recorder:
         """All outcomes of a recorded turn. Call it in one place, for each strip and only when that is `due`."""
         self._sums.add([values[outcome.source] for outcome in self._layout.curves])
         self._put(STEP, values, self._point)
-        with when(self._point == self._points - 1, likely=False):
+        with when(_POINTS[self._point + 1] == 0, likely=False):
             self.run(values)
 
     def step_arm(self, arm: Index, values: Mapping[str, Value]) -> None:

@@ -1,14 +1,18 @@
 """Which steps get a row in `curves`, and how much `record` asks for. In a trial, those steps are its looks."""
 
+from functools import cached_property
+
 import numpy as np
 
-from banditgrid.core.errors import Location
+from banditgrid.core.errors import SpecError
 from banditgrid.core.spec.axes import log_spaced
-from banditgrid.core.spec.domains import Ints
+from banditgrid.core.spec.domains import Amount, Ints
 from banditgrid.core.spec.limits import Limits
+from banditgrid.core.spec.literals import shown
 from banditgrid.core.spec.model import Record, Spec
 
 DEFAULT_ROWS = 1_000_000
+MOST_LENGTHS = 10_000
 _LEAST_BYTES = 96  # that a cell's statistics take at each recorded step
 _ROWS_PER_LOG_POINT = 50  # each is worked out in decimal arithmetic, which is slow
 _DEFAULT_PERCENTILE_POINTS = 1_000
@@ -18,18 +22,49 @@ _BYTES_PER_BIN = 32  # in two sketches that merge
 _BYTES_PER_RUN_ROW = 200
 
 
-def recorded_steps(spec: Spec, cells: int, arms: int, limits: Limits) -> Ints:
-    if looks := spec.looks:
-        record = Record(every=looks.every, steps=looks.steps, points=looks.points)
-    else:
-        record = spec.recording if spec.recording.picks_steps else _default(spec, cells, arms)
-    steps = _picked(record, spec.steps, cells, limits, ("looks",) if spec.looks else ("record",))
-    _check_flags(spec, cells, arms, len(steps), limits)
-    return steps
+class Recorded:
+    """Cells whose games are equally long form a group, and record the same steps. Raises SpecError."""
+
+    def __init__(self, spec: Spec, lengths: Ints, arms: int, limits: Limits) -> None:
+        self.groups: Ints
+        self._lengths, self.groups = np.unique(lengths, return_inverse=True)
+        if len(self._lengths) > MOST_LENGTHS:
+            cause = f"{len(self._lengths):,} different values pass the limit of {MOST_LENGTHS:,}"
+            raise SpecError.at(("steps",), cause)
+        if looks := spec.looks:
+            record = Record(every=looks.every, steps=looks.steps, points=looks.points)
+        elif not (record := spec.recording).picks_steps:
+            record = _default(spec, int(self._lengths[-1]), len(lengths), arms)
+        _check_size(record, self._lengths, len(lengths), limits, "looks" if spec.looks else "record")
+        listed = np.unique(np.array(record.steps or [], np.int64))
+        self.lists: list[Ints] = [_picked(record, listed, last) for last in self._lengths.tolist()]
+        self.sizes: Ints = np.array([len(steps) for steps in self.lists])
+        self.most: int = int(self.sizes.max())
+        _check_flags(spec, len(lengths), arms, self.most, limits)
+
+    @cached_property
+    def steps(self) -> Ints:
+        """[group, point]. A row is filled up with its last step."""
+        return np.array([np.pad(steps, (0, self.most - len(steps)), "edge") for steps in self.lists])
+
+    @property
+    def counts(self) -> Ints:
+        """How many steps each cell records."""
+        return np.asarray(self.sizes[self.groups])
+
+    def of(self, cell: int) -> Ints:
+        return self.lists[int(self.groups[cell])]
+
+    def of_cells(self, cells: Ints) -> Ints:
+        """Their rows of `steps`, or the one row that all have."""
+        return self.steps[self.groups[cells]] if len(self.steps) > 1 else self.steps
+
+    def groups_with(self, lengths: Amount) -> Ints:
+        return self._lengths.searchsorted(np.atleast_1d(lengths))
 
 
-def _default(spec: Spec, cells: int, arms: int) -> Record:
-    flags, last = spec.recording, spec.steps
+def _default(spec: Spec, last: int, cells: int, arms: int) -> Record:
+    flags = spec.recording
     points = max(1, DEFAULT_ROWS // (cells * (arms if flags.shares else 1)))
     if flags.percentiles:
         points = min(points, _DEFAULT_PERCENTILE_POINTS)
@@ -55,20 +90,33 @@ def _check_flags(spec: Spec, cells: int, arms: int, points: int, limits: Limits)
         limits.check("game_bytes", points * min(runs, _BINS) * _BYTES_PER_BIN, what, ("record", "percentiles"))
 
 
-def _picked(record: Record, last: int, cells: int, limits: Limits, place: Location) -> Ints:
-    listed = sorted({*(record.steps or ()), last})
-    count = -(-last // record.every) if record.every else min(record.points, last) if record.points else len(listed)
-    limits.check("rows", cells * count, "recorded rows", place)
-    limits.check("game_bytes", count * _LEAST_BYTES, "bytes of working memory for the recorded steps", place)
+def _check_size(record: Record, lengths: Ints, cells: int, limits: Limits, key: str) -> None:
+    last = int(lengths[-1])
+    for index, step in enumerate(record.steps or ()):
+        if step > last:
+            raise SpecError.at((key, "steps", index), f"{shown(step)} is past the last step, {shown(last)}")
+    count = _count(record, last) or len({*(record.steps or ()), last})
+    limits.check("rows", cells * count, "recorded rows", (key,))
+    limits.check("game_bytes", count * _LEAST_BYTES, "bytes of working memory for the recorded steps", (key,))
+    if record.points and record.scale == "log":
+        what = f"rows, counting {_ROWS_PER_LOG_POINT} for each point on a log scale,"
+        limits.check("rows", len(lengths) * record.points * _ROWS_PER_LOG_POINT, what, (key, "points"))
+
+
+def _count(record: Record, last: int) -> int:
+    """Of even points."""
+    return -(-last // record.every) if record.every else min(record.points or 0, last)
+
+
+def _picked(record: Record, listed: Ints, last: int) -> Ints:
+    count = _count(record, last)
     if record.every:
         return np.minimum(np.arange(1, count + 1) * min(record.every, last), last)
     if record.points and record.scale == "log":
-        what = f"rows, counting {_ROWS_PER_LOG_POINT} for each point on a log scale,"
-        limits.check("rows", record.points * _ROWS_PER_LOG_POINT, what, ("record", "points"))
         spaced = np.rint(log_spaced(1, last, record.points)[:-1]).astype(np.int64)
         return np.union1d(spaced, [last])
     if record.points:
         whole, rest = divmod(last, count)  # apart, so that no product overflows
         points = np.arange(1, count + 1)
         return points * whole - (-points * rest // count)
-    return np.array(listed)
+    return np.append(listed[listed < last], last)

@@ -8,7 +8,7 @@ from banditgrid.core.planning.checks import Mismatches, misplaced_names, numbers
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import patterns_of
-from banditgrid.core.planning.recording import recorded_steps
+from banditgrid.core.planning.recording import Recorded
 from banditgrid.core.planning.variants import Variants
 from banditgrid.core.spec.arithmetic import is_axis
 from banditgrid.core.spec.domains import Ints, any_axis, leaves
@@ -27,23 +27,24 @@ class Setup:
 
     def __init__(self, spec: Spec, limits: Limits) -> None:
         self.spec, self.limits = spec, limits
-        limits.check("steps", spec.steps, "steps", ("steps",))
         self.lineup = Lineup(spec.bandit)
         self._check_templates()
         refuse_any(misplaced_names(spec))
         self.grid = Grid(spec, self.lineup.epochs[0].arms, limits)
         self.cells = self.grid.cells
         self.runs = 1 if spec.method == "exact" else spec.runs or 1
-        self.pulls = self.cells * self.runs * spec.steps
-        limits.check("pulls", self.pulls, "pulls", ("runs",))
         self.patterns = patterns_of(self.lineup)
         self._check_arithmetic()
         refuse_any(numbers_out_of_range(spec, self.grid))
         self.arms = self._count_arms()
-        self.steps = recorded_steps(spec, self.cells, int(self.arms.max()), limits)
+        self.lengths = self._count_steps()
+        """Each cell's `steps`."""
+        self.pulls = self.runs * sum(self.lengths.tolist())
+        limits.check("pulls", self.pulls, "pulls", ("runs",))
+        self.recorded = Recorded(spec, self.lengths, int(self.arms.max()), limits)
         self._check_swept_tables()
         refuse_any(iter(Mismatches(spec, self.grid, self.lineup)))
-        self.variants = Variants(spec, self.grid, self.lineup, self.arms)
+        self.variants = Variants(spec, self.grid, self.lineup, self.arms, self.lengths)
 
     def _check_templates(self) -> None:
         """A list repeats all that stands beside it, so a short spec can stand for a vast one."""
@@ -73,6 +74,11 @@ class Setup:
         self.limits.check(
             "swept_numbers", numbers, "numbers of swept lists, such as `values`, `weights` and `initial`,", ("grid",)
         )
+
+    def _count_steps(self) -> Ints:
+        steps = self.grid.lookup(np.arange(self.cells))(self.spec.steps)
+        self.limits.check("steps", np.max(steps), "steps", ("steps",))
+        return np.broadcast_to(np.asarray(steps, np.int64), self.cells)
 
     def _count_arms(self) -> Ints:
         arms = self.lineup.epochs[0].arms(self.grid.lookup(np.arange(self.cells)))

@@ -40,22 +40,23 @@ class Variant(NamedTuple):
 
 
 class Variants:
-    def __init__(self, spec: Spec, grid: Grid, lineup: Lineup, arms: Ints) -> None:
+    def __init__(self, spec: Spec, grid: Grid, lineup: Lineup, arms: Ints, lengths: Ints) -> None:
         self._spec, self._grid, self._lineup, self.arms = spec, grid, lineup, arms
+        self._lengths = lengths
         self.unrolled: Bools = (arms == 2) | (arms.min() == arms.max() <= MOST_UNROLLED)
 
     @cached_property
     def widths(self) -> Ints:
         """The runs in a block. Many arms would crowd the cache, and long games are better spread over the cores."""
-        steps = self._spec.steps
-        for_steps = WIDEST if steps <= 2**16 else 64 if steps <= 2**20 else 32
+        for_steps = np.select([self._lengths <= 2**16, self._lengths <= 2**20], [WIDEST, 64], 32)
         for_arms: Ints = np.select([self.arms <= 32, self.arms <= 64, self.arms <= 512], [WIDEST, 64, 32], 16)
-        return np.minimum(for_arms, for_steps)
+        return np.asarray(np.minimum(for_arms, for_steps))
 
     def among(self, cells: Ints) -> list[tuple[Variant, Ints]]:
-        """The variants that `cells` need, each with its places among them."""
+        """The variants that `cells` need, each with its places among them. Games of each length are listed apart."""
         agents = self._grid.agent_of(cells)
-        codes = agents * 1024 + self.widths[cells]
+        lengths = np.unique(self._lengths[cells], return_inverse=True)[1]
+        codes = (agents * len(cells) + lengths) * 1024 + self.widths[cells]
         for flags in (self.narrow[cells], self._averaging[cells], self.arms[cells] == 2):
             codes = 2 * codes + flags
         found = []
@@ -82,22 +83,22 @@ class Variants:
     def ring(self, agent: int) -> int:
         """How many past pulls an agent's games keep, for late feedback or a window."""
         spec, lookup = self._spec, self._grid.lookup(self._grid.cells_of(agent))
-        batch, delay = lookup(spec.feedback.batch), lookup(spec.feedback.delay)
+        batch, delay, steps = lookup(spec.feedback.batch), lookup(spec.feedback.delay), lookup(spec.steps)
         window = lookup(spec.agents[agent].learning().window or 0)
-        pending = np.where((batch > spec.steps) | (delay >= spec.steps), 1, batch + delay)
-        needed = np.maximum(pending, np.where(window >= spec.steps, 1, window + 1))
-        return _power_of_two(min(spec.steps, int(np.max(needed, initial=1))))
+        pending = np.where((batch > steps) | (delay >= steps), 1, batch + delay)
+        needed = np.maximum(pending, np.where(window >= steps, 1, window + 1))
+        return _power_of_two(int(np.max(np.minimum(needed, steps), initial=1)))
 
     @cached_property
     def narrow(self) -> Bools:
         """The cells whose agent loses nothing by keeping its numbers in 32 bits."""
         spec, grid = self._spec, self._grid
-        if spec.steps > _LONGEST_IN_32_BITS or spec.looks:
+        if self._lengths.min() > _LONGEST_IN_32_BITS or spec.looks:
             return np.zeros(grid.cells, bool)
         lookup = grid.lookup(np.arange(grid.cells))
         payoffs = self._lineup.payoffs(lookup)
         if spec.bandit.drift:
-            wander = 6 * lookup(spec.bandit.drift.std) * np.sqrt(spec.steps)
+            wander = 6 * lookup(spec.bandit.drift.std) * np.sqrt(self._lengths)
             payoffs = payoffs._replace(size=payoffs.size + wander)
         spread = [np.broadcast_to(fact, grid.cells) for fact in payoffs]
         return np.concatenate(
@@ -108,11 +109,12 @@ class Variants:
         )
 
     def _narrow_for(self, agent: int, cells: Ints, payoffs: Payoffs) -> Bools:
-        policy, steps, lookup = self._spec.agents[agent], self._spec.steps, self._grid.lookup(cells)
+        policy, steps, lookup = self._spec.agents[agent], self._lengths[cells], self._grid.lookup(cells)
         learning = policy.learning()
         fits = np.full(len(cells), learning.discount is None and not policy.common("range")) & policy.fits_32_bits(
             lookup
         )
+        fits &= steps <= _LONGEST_IN_32_BITS
 
         # No parameter, such as the size of a bonus, may vanish beside another or beside the rewards.
         least, greatest = np.ones(len(cells)), np.maximum(payoffs.size, 1)
@@ -128,7 +130,7 @@ class Variants:
         scale, given = prior.scale[:, 0], np.maximum(abs(prior.totals), prior.weight).max(1)
         whole = payoffs.whole & (prior.totals % 1 == 0).all(1) & (prior.weight[:, 0] % 1 == 0)
         exact = whole & (given + scale * np.maximum(payoffs.size, 1) * steps <= 2**24)
-        noisy = (payoffs.noise >= 1e-3) & (payoffs.size * max(steps, 2**12) <= 2**18 * payoffs.noise)
+        noisy = (payoffs.noise >= 1e-3) & (payoffs.size * np.maximum(steps, 2**12) <= 2**18 * payoffs.noise)
         noisy &= np.maximum(given / scale, abs(guesses).max(1)) <= 2**10 * payoffs.noise
         return np.asarray(fits & (exact & (learning.step_size is None) | noisy & (learning.window is None)))
 

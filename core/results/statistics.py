@@ -15,14 +15,15 @@ from banditgrid.core.spec.domains import Bools, Floats, Ints
 
 @np.errstate(all="ignore")  # too few runs give NaN, which is null
 def estimates(outcome: Outcome, partial: Partial, steps: Ints) -> list[Floats]:
-    """Each of the outcome's columns, as [cell, series]."""
+    """Each of the outcome's columns, as [cell, series]. `steps` are the cells' rows of `Recorded.steps`."""
+    last = steps[..., -1:].astype(np.float64)
     found, runs = partial.accumulators[outcome.name], partial.runs[:, None].astype(np.float64)
     if isinstance(found, Sketch):
-        return list(found.percentiles(partial.runs, PERCENTILES, steps[-1] if outcome.whole else None))
+        return list(found.percentiles(partial.runs, PERCENTILES, last if outcome.whole else None))
     counted = _counted(outcome, partial)
-    length = (steps if outcome.scope == STEP else steps[-1]) if outcome.per_step else None
+    length = (steps if outcome.scope == STEP else last) if outcome.per_step else None
     if isinstance(found, Sums) and outcome.recent:
-        growth = np.diff(found.total.reshape(len(runs), len(steps), -1), axis=1, prepend=0)
+        growth = np.diff(found.total.reshape(len(runs), steps.shape[-1], -1), axis=1, prepend=0)
         shares = growth / (counted * np.diff(steps, prepend=0))[..., None]
         return [shares.clip(0, 1).reshape(found.total.shape)]  # an exact answer's rounding may pass either end
     if isinstance(found, Sums):
@@ -39,6 +40,13 @@ def estimates(outcome: Outcome, partial: Partial, steps: Ints) -> list[Floats]:
     return [mean, error] if length is None else [mean / length, error / length]
 
 
+def at_last_step(values: Floats, steps: Ints) -> Floats:
+    """[cell, 1], from a value for each recorded step or for the whole run."""
+    if values.shape[1] == 1:
+        return values
+    return np.take_along_axis(values, np.atleast_2d(steps.argmax(-1, keepdims=True)), axis=1)
+
+
 def _counted(outcome: Outcome, partial: Partial) -> Floats:
     """The runs that an outcome rests on."""
     if outcome.among:
@@ -48,8 +56,8 @@ def _counted(outcome: Outcome, partial: Partial) -> Floats:
 
 def is_precise(outcome: Outcome, partial: Partial, steps: Ints, se: float) -> Bools:
     """Whether each cell's error at the last step is at most `se`, and can be believed."""
-    mean, error = (values[:, -1] for values in estimates(outcome, partial, steps))
-    runs = _counted(outcome, partial)[:, -1]
+    mean, error = (at_last_step(values, steps)[:, 0] for values in estimates(outcome, partial, steps))
+    runs = at_last_step(_counted(outcome, partial), steps)[:, 0]
     if outcome.is_share:
         with np.errstate(all="ignore"):
             variance = error * error * (runs - 1)  # mean (1 - mean), or less if each run gives an average

@@ -38,10 +38,13 @@ class Key:
     """Columns, as [group, place]. If none has the key's own name, that column is the place."""
 
     @classmethod
+    def of_groups(cls, sizes: Ints, groups: Ints, **labels: Ints | Coded) -> "Key":
+        return cls(sizes, groups if len(sizes) > 1 else None, labels)
+
+    @classmethod
     def counting(cls, sizes: Ints) -> "Key":
         """Places from 0, so many for each cell."""
-        distinct, groups = np.unique(sizes, return_inverse=True)
-        return cls(distinct, groups if len(distinct) > 1 else None)
+        return cls.of_groups(*np.unique(sizes, return_inverse=True))
 
     @classmethod
     def listing(cls, name: str, labels: Ints | list[str]) -> "Key":

@@ -7,10 +7,11 @@ import numpy as np
 from banditgrid.core.errors import SpecError
 from banditgrid.core.kernel.agent.mistakes import PolicyError, reported
 from banditgrid.core.names import nearest
+from banditgrid.core.planning.naming import arm_names
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.results.outcomes import COMPARISON, RUN, STEP, Outcome
-from banditgrid.core.results.tables import Key, tables_of
+from banditgrid.core.results.tables import Coded, Key, tables_of
 from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Ints
@@ -32,17 +33,20 @@ class Plan(Setup):
         super().__init__(spec, limits or Limits.none())
         self.study = study_of(self)
         self.exact = self.study.exact
-        keys = {
-            "step": Key.listing("step", self.steps),
-            "arm": Key.counting(self.arms),
-            "run": Key(np.array([self.runs])),
-        }
-        self.tables = tables_of(self.study.outcomes, keys, bool(spec.compare))
+        self.tables = tables_of(self.study.outcomes, self._keys(), bool(spec.compare))
         self._check_axis_names()
         self.precision_outcome = self._outcome_named(spec.precision.metric) if spec.precision else None
         self.study.check()
         if limits:
             self._check_plug_ins()
+
+    def _keys(self) -> dict[str, Key]:
+        recorded, arms = self.recorded, Key.counting(self.arms)
+        if self.lineup.named or self.spec.decides:
+            groups, sizes, codes, names = arm_names(self.lineup, self.grid.lookup(np.arange(self.cells)), self.arms)
+            arms = Key.of_groups(sizes, groups, name=Coded(codes, names))
+        steps = Key.of_groups(recorded.sizes, recorded.groups, step=recorded.steps)
+        return {"step": steps, "arm": arms, "run": Key(np.array([self.runs]))}
 
     def _check_plug_ins(self) -> None:
         """Their code is run here once, so that its mistakes refuse the spec."""
@@ -56,7 +60,7 @@ class Plan(Setup):
                     raise SpecError.at(("agents", index, "policy"), str(error)) from None
 
     def _check_axis_names(self) -> None:
-        no_rows = self.steps[:0]
+        no_rows = np.zeros(0, np.int64)
         taken = _RESERVED.union(["agent"], *((*table.labels(no_rows), *table.values) for table in self.tables.values()))
         for name in taken.intersection(self.grid.axes):
             raise SpecError.at(("grid", name), f"an axis cannot be named {shown(name)}, like a column of the results")
@@ -89,7 +93,7 @@ class Plan(Setup):
         if self.lineup.binary:
             return [0.0, 1.0]
         bounds = Bounds(self.grid.lookup(np.arange(self.cells)))
-        supports = (template.support(bounds) for _, template in self.lineup.templates())
+        supports = (template.pays(bounds) for _, template in self.lineup.templates())
         ends = np.array([(np.min(support.low), np.max(support.high)) for support in supports])
         wander = np.inf if self.spec.bandit.drift else 0
         ends = np.where(np.isnan(ends), [-np.inf, np.inf], ends)  # as for parameters that change with t

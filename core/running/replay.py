@@ -17,7 +17,8 @@ def replay(plan: Plan, cell: int, run: int, limits: Limits, steps: int | None = 
         raise QueryError(f"there is no run {run}; they are numbered from 0 to {plan.runs - 1}")
     if steps is not None and steps < 1:
         raise QueryError(f"a replay needs at least one step, not {steps}")
-    steps = min(steps or plan.spec.steps, plan.spec.steps)
+    length = int(plan.lengths[cell])
+    steps = min(steps or length, length)
     kind, turns = plan.study.replay, plan.study.turn_of(cell, steps)
     numbers = turns * line_length(int(plan.arms[cell]), kind)
     try:

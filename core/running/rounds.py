@@ -34,7 +34,7 @@ def conclude(plan: Plan, chunk: Chunk, partials: Iterable[Partial]) -> Finished 
     partial, cells = merged(partials), chunk.cells(plan)
     if plan.spec.precision and plan.precision_outcome and chunk.goal < plan.runs:
         wanting = (partial.runs == chunk.goal) & ~is_precise(
-            plan.precision_outcome, partial, plan.steps, plan.spec.precision.se
+            plan.precision_outcome, partial, plan.recorded.of_cells(cells), plan.spec.precision.se
         )
         if wanting.any():
             return Unfinished(chunk, partial, np.isin(plan.baselines[cells], plan.baselines[cells[wanting]]))

@@ -7,7 +7,7 @@ import numpy as np
 from banditgrid.core.results.accumulators import Accumulator
 from banditgrid.core.results.outcomes import RUN, TABLES, Outcome
 from banditgrid.core.results.partial import Partial
-from banditgrid.core.results.statistics import estimates
+from banditgrid.core.results.statistics import at_last_step, estimates
 from banditgrid.core.results.tables import Rows
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Floats, Ints
@@ -16,6 +16,7 @@ from banditgrid.core.spec.domains import Floats, Ints
 def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
     """`cells` are the partial's, in its order."""
     order: Ints | slice = slice(None) if (np.diff(cells) > 0).all() else cells.argsort()
+    steps = plan.recorded.of_cells(cells)
     cells, runs = cells[order], partial.runs[order, None]
 
     @cache
@@ -23,7 +24,7 @@ def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
         """As [cell, series]."""
         if outcome.reducer == "each":
             return {outcome.source: _by_run_and_arm(plan, partial.accumulators[outcome.name])[order]}
-        found = zip(outcome.columns.items(), estimates(outcome, partial, plan.steps), strict=False)
+        found = zip(outcome.columns.items(), estimates(outcome, partial, steps), strict=False)
         return {
             name: np.zeros((1, 1)) if plan.exact and column.kind == "error" else values[order]
             for (name, column), values in found
@@ -32,15 +33,17 @@ def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
     tables = {}
     for name, table in plan.tables.items():
         if (kind := TABLES[name]).scopes:
-            series = slice(None) if kind.keys else slice(-1, None)
             shown = filter(kind.shows, plan.study.outcomes)
-            columns = {column: values[:, series] for one in shown for column, values in columns_of(one).items()}
+            columns = {column: values for one in shown for column, values in columns_of(one).items()}
+            if not kind.keys:
+                rising = plan.recorded.of_cells(cells)
+                columns = {column: at_last_step(values, rising) for column, values in columns.items()}
             columns["runs"] = np.full((1, 1), np.nan) if plan.exact else runs.astype(np.float64)
             played = np.arange(table.rows_per_cell) < runs * table.shape[-1] if "run" in kind.keys else None
             tables[name] = table.rows(cells, columns, played)
     if plan.spec.compare:
         others = plan.baselines[cells] != cells
-        columns = {name: values[order][others] for name, values in _comparison(plan, partial).items()}
+        columns = {name: values[order][others] for name, values in _comparison(plan, partial, steps).items()}
         tables["comparison"] = plan.tables["comparison"].rows(cells[others], columns)
     return tables
 
@@ -53,7 +56,7 @@ def _by_run_and_arm(plan: Plan, each: Accumulator) -> Floats:
     return rows.reshape(len(values), -1)
 
 
-def _comparison(plan: Plan, partial: Partial) -> dict[str, Floats]:
+def _comparison(plan: Plan, partial: Partial, steps: Ints) -> dict[str, Floats]:
     metrics = [one._replace(name=one.difference, scope=RUN) for one in plan.study.outcomes if one.is_metric]
-    difference, error = np.concatenate([estimates(metric, partial, plan.steps) for metric in metrics], axis=2)
+    difference, error = np.concatenate([estimates(metric, partial, steps) for metric in metrics], axis=2)
     return {"difference": difference, "se": np.zeros_like(error) if plan.exact else error}

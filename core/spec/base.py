@@ -185,8 +185,8 @@ def explained(fault: Mapping[str, Any]) -> str:
     return f"{shown(fault['input'])} does not fit: {fault['msg'][0].lower()}{fault['msg'][1:]}"
 
 
-_ARITHMETIC = {"type": "string", "description": "An axis after a $, or arithmetic.", "examples": ["$a * (1 + $b)"]}
-NUMBER = Checked(check_number, lambda _: {"anyOf": [{"type": "number"}, _ARITHMETIC]})
+ARITHMETIC = {"type": "string", "description": "An axis after a $, or arithmetic.", "examples": ["$a * (1 + $b)"]}
+NUMBER = Checked(check_number, lambda _: {"anyOf": [{"type": "number"}, ARITHMETIC]})
 
 
 class Word(str):

@@ -18,6 +18,8 @@ from banditgrid.core.names import nearest
 from banditgrid.core.spec.agent import ANY_POLICY, AgentSpec
 from banditgrid.core.spec.axes import Axis
 from banditgrid.core.spec.base import (
+    ARITHMETIC,
+    NUMBER,
     Checked,
     Constant,
     Count,
@@ -43,6 +45,10 @@ MOST_AXES = 32
 MOST_CONDITIONS = 100
 
 Arms = Annotated[Many[Annotated[SerializeAsAny[Family], ANY_FAMILY]], Field(min_length=1)]
+_COUNT_OR_ARITHMETIC = Checked(
+    lambda value: (NUMBER if isinstance(value, str) else whole(1)).check(value),
+    lambda handler: {"anyOf": [whole(1).schema(handler), ARITHMETIC]},
+)
 _NAME_OR_NUMBER = Checked(
     lambda value: value if isinstance(value, str) else check_literal(value),
     lambda _: {"anyOf": [{"type": "integer", "minimum": 0}, {"type": "string"}]},
@@ -172,7 +178,7 @@ class Spec(Model):
     name: Name | None = None
     seed: Annotated[int, whole(0, 2**53 - 1)] | None = None
     runs: Count | None = None
-    steps: Count
+    steps: Annotated[int | str, _COUNT_OR_ARITHMETIC, COUNT]
     method: Literal["simulate", "exact"] = "simulate"
     grid: Annotated[dict[str, Axis], Field(max_length=MOST_AXES, fail_fast=True)] = {}
     zip: Annotated[list[Annotated[list[Name], Field(max_length=MOST_AXES)]], Field(max_length=MOST_AXES)] = []
@@ -194,10 +200,6 @@ class Spec(Model):
             if agent.name in names:
                 refuse(f"two agents are named {shown(agent.name)}; give each its own 'name'", "agents", index, "name")
             names.add(agent.name)
-        for key, chosen in ("record", self.record), ("looks", self.looks):
-            for index, step in enumerate((chosen and chosen.steps) or ()):
-                if step > self.steps:
-                    refuse(f"{shown(step)} is past the last step, {shown(self.steps)}", key, "steps", index)
         if self.compare and (baseline := self.compare.baseline) not in names:
             remedy = nearest(baseline, sorted(names), what="agents")
             refuse(f"no agent is named {shown(baseline)}; {remedy}", "compare", "baseline")

@@ -27,7 +27,7 @@ class Simulation(Study):
 
     @abstractmethod
     def schedule(self, cell: int) -> Schedule:
-        """It must be the same for all cells that share a variant."""
+        """It must be the same for all cells that share a variant and a length."""
 
     @abstractmethod
     def playing_costs(self) -> Costs:
@@ -52,7 +52,9 @@ class Simulation(Study):
     @cached_property
     def layout(self) -> Layout:
         setup = self.setup
-        return Layout(self.outcomes, {"step": len(setup.steps), "arm": int(setup.arms.max())}, bool(setup.spec.compare))
+        return Layout(
+            self.outcomes, {"step": setup.recorded.most, "arm": int(setup.arms.max())}, bool(setup.spec.compare)
+        )
 
     @cached_property
     def player(self) -> "Player":
@@ -69,7 +71,7 @@ class Simulation(Study):
         return playing._replace(per_run=playing.per_run + flag_seconds(self.setup))
 
     def trace(self, agent: int) -> None:
-        for variant, _ in self.setup.variants.among(self.setup.grid.cells_of(agent)):
+        for variant in dict(self.setup.variants.among(self.setup.grid.cells_of(agent))):
             Program(self.setup, variant, self.layout, self.write)
 
     def play(self, cells: Ints, runs: range, work: Floats, device: Device) -> list[tuple[Ints, Partial]]:

@@ -64,12 +64,12 @@ class Study(ABC):
 
 
 def row_seconds(setup: Setup) -> Floats:
-    points, arms = len(setup.steps), setup.arms.astype(np.float64)
+    points, arms = setup.recorded.most, setup.arms.astype(np.float64)
     return 1e-9 * (1000 + 60 * points + 20 * arms * (1 + points * bool(setup.spec.recording.shares)))
 
 
 def flag_seconds(setup: Setup) -> Floats:
     """What the flags of `record` add to a run."""
-    flags, points, arms = setup.spec.recording, len(setup.steps), setup.arms.astype(np.float64)
+    flags, points, arms = setup.spec.recording, setup.recorded.most, setup.arms.astype(np.float64)
     per_point = 30 * bool(flags.percentiles) + 0.2 * arms * bool(flags.shares)
     return 1e-9 * (per_point * points + 150 * arms * bool(flags.runs))

@@ -130,6 +130,23 @@ def named(*names, **keys):
     return {"family": "bernoulli", "p": [0.5] * len(names), "name": list(names), **keys}
 
 
+def test_names_and_the_control_follow_their_arms_when_a_count_is_swept():
+    arms = [*coins(0), {"family": "bernoulli", "p": 0, "count": "$k"}, named("$5 off", "old")]
+    arms[-1]["p"] = [0, 1]
+    agent = UNIFORM | {"stop": {"rule": "posterior", "against": "control", "superiority": 0.9}}
+    data = spec(arms, agent, world={"control": "old"}, grid={"k": [2, 1]}, looks={"points": 1}, steps=100)
+    rows = run(data)["arms"]
+    assert rows.name.tolist() == ["arm 0", "arm 1", "arm 2", "$5 off", "old", "arm 0", "arm 1", "$5 off", "old"]
+    assert rows.chosen.tolist() == (rows.name == "old").tolist()
+    assert_same_tables(run(data | {"bandit": {"arms": arms, "control": "arms - 1"}}), run(data))
+
+
+def test_only_named_arms_reserve_the_column():
+    assert "name" not in run(spec())["arms"]
+    assert summary(spec(coins("$name"), grid={"name": [1]})).reward.tolist() == [1]
+    assert refusal(spec([named("a", p="$name")], grid={"name": [1]})).pointer == "/grid/name"
+
+
 ARM = "/bandit/arms/0"
 
 

@@ -160,7 +160,7 @@ def test_lists_and_counts_make_arms_in_order():
     ],
 )
 def test_recorded_steps(steps, record, expected):
-    assert planned(spec(steps=steps, record=record)).steps.tolist() == expected
+    assert planned(spec(steps=steps, record=record)).recorded.of(0).tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_recorded_steps(steps, record, expected):
 )
 def test_recording_defaults_to_what_fits_in_a_million_rows(count, steps, points):
     plan = planned(spec(coins("$p", 0.5), grid={"p": {"min": 0, "max": 1, "count": count}}, steps=steps))
-    assert plan.steps.tolist() == [-(-point * steps // points) for point in range(1, points + 1)]
+    assert plan.recorded.of(0).tolist() == [-(-point * steps // points) for point in range(1, points + 1)]
     assert plan.pulls == count * steps * 100
 
 

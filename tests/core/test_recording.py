@@ -121,7 +121,7 @@ def test_percentiles_of_steps_are_whole_and_round():
     ("record", "points"), [({"average": True}, 10**6), ({"shares": True}, 500_000), ({"percentiles": True}, 1000)]
 )
 def test_flags_alone_get_the_steps_that_fit(record, points):
-    assert len(planned(spec(steps=10**7, record=record)).steps) == points
+    assert len(planned(spec(steps=10**7, record=record)).recorded.of(0)) == points
 
 
 @pytest.mark.parametrize(

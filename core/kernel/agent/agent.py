@@ -47,7 +47,7 @@ class Agent:
         estimates: Estimates,
         history: History,
         tape: Tape,
-        steps: int,
+        steps: int | str,
         binary: bool,
     ) -> None:
         self._policy, self._state, self._history, self._steps = policy, state, history, steps

@@ -13,6 +13,7 @@ from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.accumulators import Accumulator, Moments, Sums
 from banditgrid.core.results.outcomes import Outcome
 from banditgrid.core.results.partial import Partial
+from banditgrid.core.results.statistics import at_last_step
 from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.core.spec.functions import ON_ARRAYS
 from banditgrid.core.studies.exact.rule import Rule
@@ -36,27 +37,28 @@ def solve(setup: Setup, outcomes: Sequence[Outcome], groups: Ints, own: Ints, wo
         return _second_arm(setup, rule, cells[batch], left[batch], right[batch], own_work, device.control)
 
     chance, pulled = np.concatenate(list(device.map(solved, batches)), axis=1)[:, order.argsort()]
-    left, right, steps = left[:, None], right[:, None], setup.steps
+    left, right, steps = left[:, None], right[:, None], setup.recorded.of_cells(cells)
     second_is_best = setup.spec.bandit.sign * (right - left) > 0
     expected = {
         "optimal": np.where(left == right, 1, np.where(second_is_best, chance, 1 - chance)),
         "reward": left + (right - left) * chance,
         "average_reward": left * steps + (right - left) * pulled,
         "regret": abs(right - left) * np.where(second_is_best, steps - pulled, pulled),
-        "share": np.stack([steps[-1] - pulled[:, -1], pulled[:, -1]], axis=1),
+        "share": np.stack([steps[:, -1] - pulled[:, -1], pulled[:, -1]], axis=1),
     }
     if setup.spec.recording.shares:
         expected["recent share"] = np.stack([steps - pulled, pulled], axis=2).reshape(len(cells), -1)
     if setup.spec.recording.average:
         hits = np.where(left == right, steps, np.where(second_is_best, pulled, steps - pulled))
         for name, total in ("optimal", hits), ("reward", expected["average_reward"]):
-            expected[name] = np.clip(np.diff(total, prepend=0) / np.diff(steps, prepend=0), 0, 1)
+            expected[name] = np.clip(np.diff(total, prepend=0) / np.diff(steps, prepend=0).clip(1), 0, 1)
     found: dict[str, Accumulator] = {}
     for outcome in outcomes:
         values = expected[outcome.name][: len(own)]
         found[outcome.name] = Sums(values) if outcome.reducer == "sum" else _certain(values)
         if setup.spec.compare and outcome.is_metric:
-            found[outcome.difference] = _certain(values[:, -1:] - expected[outcome.name][baselines, -1:])
+            final = at_last_step(expected[outcome.name], steps)
+            found[outcome.difference] = _certain(final[: len(own)] - final[baselines])
     return Partial(0, 1, np.ones(len(own), np.int64), found)
 
 
@@ -82,7 +84,7 @@ def _second_arm(
     setup: Setup, rule: Rule, cells: Ints, left: Floats, right: Floats, work: float, control: Control
 ) -> Floats:
     """[2, cell, point]: the chance that the step pulls the second arm, and the expected number of its pulls so far."""
-    last, numbers = setup.spec.steps, rule.state.numbers
+    recorded, last, numbers = setup.recorded.of(cells[0]), int(setup.lengths[cells[0]]), rule.state.numbers
     given, state = numbers.shared(), np.zeros(rule.state.bytes["state"], np.uint8)
     given[numbers.places()] = numbers.varying(setup.grid.lookup(cells[:1]), 1)[0]
     (left_powers, lefts), (right_powers, rights) = (_powers(p, last, setup.spec.bandit.sign) for p in (left, right))
@@ -90,7 +92,7 @@ def _second_arm(
     layer[0] = 1
     code = compiled(rule.source)
     routine = code.address("chances")
-    found, point = np.zeros((len(setup.steps), 2, len(cells))), 0
+    found, point = np.zeros((setup.recorded.most, 2, len(cells))), 0
     for step in range(1, last + 1):
         control.check()
         if not advance(routine, given, numbers.tables_start, state, step, layer, second, following):
@@ -98,7 +100,7 @@ def _second_arm(
             failed = np.flatnonzero(~(second[:states] >= 0))[0]
             cause = round(np.nan_to_num(-second[failed] / layer[failed]))
             raise SimulationError(f"{rule.failures[cause]} at step {step}{setup.grid.place_of(cells[0])}")
-        if step == setup.steps[point]:
+        if step == recorded[point]:
             chance, pulled = found[point]
             evaluate(step, layer, second, left_powers, right_powers, lefts, rights, chance, pulled)
             chance.clip(0, 1, out=chance)
@@ -106,6 +108,7 @@ def _second_arm(
             point += 1
         layer, following = following, layer
         control.counter()[0] += work * (step**4 - (step - 1) ** 4) / last**4
+    found[point:] = found[point - 1]  # like the steps of a shorter game
     return found.transpose(1, 2, 0)
 
 

@@ -9,6 +9,7 @@ from banditgrid.core.errors import SpecError
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.outcomes import Outcome, named
 from banditgrid.core.results.partial import Partial
+from banditgrid.core.spec.arithmetic import axes_named
 from banditgrid.core.spec.domains import Floats, Ints, axes_in
 from banditgrid.core.studies.exact.rule import Rule
 from banditgrid.core.studies.study import Costs, Study, row_seconds
@@ -25,11 +26,11 @@ class Exact(Study):
 
     @cached_property
     def groups(self) -> Ints:
-        """Cells in which the same agent has the same parameters share one recursion."""
-        grid = self.setup.grid
+        """Cells in which the same agent has the same parameters and length share one recursion."""
+        grid, shared = self.setup.grid, set(axes_named(self.setup.spec.steps))
         return np.concatenate(
             [
-                index * grid.cells + grid.groups(sorted(axes_in(agent)), grid.cells_of(index))
+                index * grid.cells + grid.groups(sorted(axes_in(agent) | shared), grid.cells_of(index))
                 for index, agent in enumerate(self.setup.spec.agents)
             ]
         )
@@ -40,12 +41,13 @@ class Exact(Study):
 
     def costs(self) -> Costs:
         setup = self.setup
-        steps, points = setup.spec.steps + 2, setup.steps.astype(np.float64)
+        steps, recorded = setup.lengths + 2.0, setup.recorded
+        squares, cubes = (np.array([(one**power).sum() for one in recorded.lists])[recorded.groups] for power in (2, 3))
         _, group, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
         choice = np.repeat([agent.nanoseconds(2.0) for agent in setup.spec.agents], np.diff(setup.grid.starts))
         recursion = steps**4 / 24 * (1.1 + 3.5 * choice)
-        shared = recursion + 0.2 * (points**3).sum() / 6 * np.sqrt(sizes[group])
-        per_run = 1e-9 * (shared / sizes[group] + 0.2 * (points**2).sum() / 2)
+        shared = recursion + 0.2 * cubes / 6 * np.sqrt(sizes[group])
+        per_run = 1e-9 * (shared / sizes[group] + 0.2 * squares / 2)
         return Costs(per_run, row_seconds(setup), 1e-9 * float(recursion.max()))
 
     def trace(self, agent: int) -> None:
@@ -78,6 +80,6 @@ def exact_obstacle(setup: Setup) -> str | None:
             return f"it follows every game to its last step, and the agent {agent.name!r} can stop"
         if obstacle := agent.exact_obstacle():
             return f"for the agent {agent.name!r}, {obstacle}"
-    if spec.steps > (most := min(setup.limits.exact_steps, MOST_EXACT_STEPS)):
-        return f"{spec.steps:,} steps pass the limit of {most:,} (BANDITGRID_MAX_EXACT_STEPS)"
+    if (steps := int(setup.lengths.max())) > (most := min(setup.limits.exact_steps, MOST_EXACT_STEPS)):
+        return f"{steps:,} steps pass the limit of {most:,} (BANDITGRID_MAX_EXACT_STEPS)"
     return None

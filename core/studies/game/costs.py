@@ -33,11 +33,6 @@ def _by_agent(setup: Setup, value: Callable[[AgentSpec, Floats], Amount]) -> Flo
     return np.concatenate([value(agent, own) + 0 * own for agent, own in zip(setup.spec.agents, arms, strict=True)])
 
 
-def _timed(setup: Setup) -> float:
-    """The nanoseconds that an arm's arithmetic in t takes at most."""
-    return max(1 + 0.05 * pattern.timed_parts for pattern in setup.patterns)
-
-
 def costs(setup: Setup) -> Costs:
     spec, variants, arms = setup.spec, setup.variants, setup.arms.astype(np.float64)
     update = np.where(variants.unrolled, 0.045 * arms, 1.1)
@@ -50,7 +45,7 @@ def costs(setup: Setup) -> Costs:
         family.nanoseconds for family in setup.lineup.families
     )  # cells share draws
     if setup.lineup.timed:
-        world += 0.4 + (0.35 + _timed(setup)) * arms
+        world += 0.4 + (0.25 + 0.02 * max(pattern.timed_parts for pattern in setup.patterns)) * arms
     if spec.bandit.drift:
         world += 0.4 + 0.35 * arms
     if spec.bandit.turnover is not None:
@@ -60,6 +55,6 @@ def costs(setup: Setup) -> Costs:
     pull = agent * np.where(variants.narrow, 1.0, np.where(variants.unrolled, 2.2, 1.4)) + world
     lanes = np.minimum(variants.widths, _whole_strips(setup.runs))
     pull = np.maximum(pull, (_LATENCY + LANES * pull) / lanes)
-    game = spec.steps * pull + 0.25 * len(setup.steps) + 4 + arms
+    game = setup.lengths * pull + 0.25 * setup.recorded.counts + 4 + arms
     per_run = 1e-9 * game * _whole_strips(setup.runs) / setup.runs
     return Costs(per_run, row_seconds(setup), 1e-9 * float((game * lanes).max()))

@@ -12,7 +12,7 @@ class Game(Simulation):
         GameLoop(self.setup, program).write()
 
     def schedule(self, cell: int) -> Schedule:
-        return Schedule(self.setup.spec.steps, self.setup.steps)
+        return Schedule(int(self.setup.lengths[cell]), self.setup.recorded.of(cell))
 
     def block_bytes(self) -> int:
         return costs.block_bytes(self.setup)

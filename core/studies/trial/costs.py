@@ -24,7 +24,7 @@ def block_bytes(setup: Setup) -> int:
 def costs(setup: Setup) -> Costs:
     cells = map(setup.grid.cells_of, range(len(setup.spec.agents)))
     own = [_of_an_arm(setup, policy_of(setup.spec, agent), its) for agent, its in enumerate(cells)]
-    run = 1e-9 * (40 + len(setup.steps) * setup.arms * np.concatenate(own))
+    run = 1e-9 * (40 + setup.recorded.counts * setup.arms * np.concatenate(own))
     lanes = -(-setup.runs // LANES) * LANES
     return Costs(
         run * lanes / setup.runs, row_seconds(setup), float((run * np.minimum(setup.variants.widths, lanes)).max())
@@ -34,7 +34,7 @@ def costs(setup: Setup) -> Costs:
 def _of_an_arm(setup: Setup, policy: Policy, cells: Ints) -> Floats:
     """Nanoseconds at a look, if no run stops and the pulls go to the slowest family."""
     bounds, arms = Bounds(setup.grid.lookup(cells), tail=3), setup.arms[cells].astype(np.float64)
-    pulls, rewards = setup.spec.steps / len(setup.steps) / arms, np.zeros(len(cells))
+    pulls, rewards = setup.lengths[cells] / setup.recorded.counts[cells] / arms, np.zeros(len(cells))
     for _, template in () if setup.lineup.binary else setup.lineup.templates():
         paying = pulls if template.chance is None else pulls * np.fmin(bounds(template.chance).high, 1)
         rewards = np.fmax(rewards, template.summed_nanoseconds(bounds, paying))

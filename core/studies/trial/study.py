@@ -26,11 +26,11 @@ class Trial(Simulation):
         TrialLoop(self.setup, program).write()
 
     def schedule(self, cell: int) -> Schedule:
-        looks = len(self.setup.steps)
+        looks = len(self.setup.recorded.of(cell))
         return Schedule(looks, np.arange(1, looks + 1))
 
     def turn_of(self, cell: int, step: int) -> int:
-        return int(self.setup.steps.searchsorted(step)) + 1
+        return int(self.setup.recorded.of(cell).searchsorted(step)) + 1
 
     def block_bytes(self) -> int:
         return costs.block_bytes(self.setup)

@@ -18,15 +18,17 @@ _NEVER = 2**62
 
 def waiting_looks(setup: Setup) -> int:
     """The most looks whose rewards are all paid while `delay` still keeps them unknown."""
-    looks, delay = setup.steps, np.max(setup.grid.lookup(np.arange(setup.cells))(setup.spec.feedback.delay))
-    return int((looks.searchsorted(looks + delay, "right") - np.arange(len(looks))).max())
+    delay = np.max(setup.grid.lookup(np.arange(setup.cells))(setup.spec.feedback.delay))
+    lists = setup.recorded.lists
+    return max(int((looks.searchsorted(looks + delay, "right") - np.arange(len(looks))).max()) for looks in lists)
 
 
 def z_designs(setup: Setup, stop: ZTestStop, lookup: Lookup) -> tuple[Floats, Ints]:
-    """The distinct pairs of a side's level and the delay, and the one that each cell has."""
+    """The distinct triples of a side's level, the delay and the group of looks, and the one that each cell has."""
     level = lookup(stop.alpha) / (setup.lineup.epochs[0].arms(lookup) - 1) / stop.sides
-    pairs = np.column_stack(np.broadcast_arrays(level, lookup(setup.spec.feedback.delay)))
-    return np.unique(pairs, axis=0, return_inverse=True)
+    groups = setup.recorded.groups_with(lookup(setup.spec.steps))
+    triples = np.column_stack(np.broadcast_arrays(level, lookup(setup.spec.feedback.delay), groups))
+    return np.unique(triples, axis=0, return_inverse=True)
 
 
 def _z_bounds(stop: ZTestStop, looks: Ints, level: float, delay: float) -> list[float]:
@@ -40,8 +42,16 @@ def _z_bounds(stop: ZTestStop, looks: Ints, level: float, delay: float) -> list[
 class Timetable:
     def __init__(self, setup: Setup, state: State) -> None:
         self._setup, self._numbers = setup, state.numbers
-        self._steps = self._table(lambda _: np.concatenate([[0], setup.steps, [_NEVER]])[None])
+        self._steps = self._table(self._steps_of)
         self.waiting = waiting_looks(setup)
+
+    def _groups(self, lookup: Lookup) -> Ints:
+        return self._setup.recorded.groups_with(lookup(self._setup.spec.steps))
+
+    def _steps_of(self, lookup: Lookup) -> Floats:
+        recorded, groups = self._setup.recorded, self._groups(lookup)
+        steps = np.pad(recorded.steps[groups], ((0, 0), (1, 1)))
+        return np.where(np.arange(recorded.most + 2) > recorded.sizes[groups, None], float(_NEVER), steps)
 
     def _table(self, source: Source) -> Callable[[Value], Value]:
         start = self._numbers.lay_out(source)
@@ -49,7 +59,9 @@ class Timetable:
 
     @property
     def looks(self) -> Value:
-        return self._numbers.whole(len(self._setup.steps), "looks")
+        return self._numbers.whole(
+            lambda lookup: self._setup.recorded.sizes[self._groups(lookup)].astype(float), "looks"
+        )
 
     def step(self, look: Value) -> Value:
         """Look 0 is at step 0, and the one after the last never comes."""
@@ -61,8 +73,11 @@ class Timetable:
 
     def z_bound(self, stop: ZTestStop, look: Value) -> Value:
         def bounds(lookup: Lookup) -> Floats:
-            looks, (designs, places) = self._setup.steps, z_designs(self._setup, stop, lookup)
-            rows = [_z_bounds(stop, looks, *design) for design in designs.tolist()]
-            return np.reshape(rows, (-1, len(looks)))[places]
+            recorded, (designs, places) = self._setup.recorded, z_designs(self._setup, stop, lookup)
+            rows = np.zeros((len(designs), recorded.most))
+            for row, (level, delay, group) in zip(rows, designs.tolist(), strict=True):
+                looks = recorded.lists[int(group)]
+                row[: len(looks)] = _z_bounds(stop, looks, level, delay)
+            return rows[places]
 
         return self._table(bounds)(look - 1)
