@@ -85,6 +85,11 @@ class AgentSpec(TrialKeys):
         authored = (base for base in type(self).__mro__ if not base.__module__.startswith("banditgrid."))
         return None if any(key in inspect.get_annotations(base) for base in authored) else getattr(self, key)
 
+    @property
+    def stops(self) -> bool:
+        """It can end a run early."""
+        return self.common("stop") is not None
+
     def learning(self) -> Learning:
         return Learning()
 

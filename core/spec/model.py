@@ -230,7 +230,7 @@ class Spec(Model):
     @property
     def decides(self) -> bool:
         """Its runs end in a decision."""
-        return self.looks is not None or any(agent.common("stop") for agent in self.agents)
+        return self.looks is not None or any(agent.stops for agent in self.agents)
 
     def seeded(self) -> Self:
         """With a seed drawn for it, if it has none."""

@@ -20,6 +20,8 @@ class Costs(NamedTuple):
     """For making its rows."""
     longest: float
     """Of the pieces that only one core can work on."""
+    guessed: bool = False
+    """They rest on a guess of when runs stop, so a chunk's time says nothing about a worker's speed."""
 
 
 class Study(ABC):

@@ -76,7 +76,7 @@ def exact_obstacle(setup: Setup) -> str | None:
         if getattr(spec.recording, flag):
             return f"it gives only expected values, and plays no runs for `record.{flag}`"
     for agent in spec.agents:
-        if agent.common("stop"):
+        if agent.stops:
             return f"it follows every game to its last step, and the agent {agent.name!r} can stop"
         if obstacle := agent.exact_obstacle():
             return f"for the agent {agent.name!r}, {obstacle}"

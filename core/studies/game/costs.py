@@ -7,20 +7,22 @@ import numpy as np
 from banditgrid.core.lanes.values import LANES
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.agent import AgentSpec
-from banditgrid.core.spec.domains import Amount, Floats
+from banditgrid.core.spec.domains import Amount, Floats, Ints
 from banditgrid.core.studies.study import Costs, row_seconds
 
 _BYTES_PER_ARM = 150
+_DECISION_BYTES_PER_ARM = 104
 _LATENCY = 22  # the nanoseconds of a step that has no other strips to overlap with
+_EARLY_STOP = 10_000
 
 
 def block_bytes(setup: Setup) -> int:
     width, arms = min(int(setup.variants.widths.max()), _whole_strips(setup.runs)), int(setup.arms.max())
     rings = max(
-        setup.variants.ring(index) * (20 + 8 * arms * agent.notes_per_arm)
+        setup.variants.ring(index) * (20 + 8 * agent.stops + 8 * arms * agent.notes_per_arm)
         for index, agent in enumerate(setup.spec.agents)
     )
-    return width * (rings + arms * _BYTES_PER_ARM)
+    return width * (rings + arms * (_BYTES_PER_ARM + _DECISION_BYTES_PER_ARM * setup.spec.decides))
 
 
 def _whole_strips(runs: int) -> int:
@@ -31,6 +33,11 @@ def _by_agent(setup: Setup, value: Callable[[AgentSpec, Floats], Amount]) -> Flo
     """For each cell, a value of its policy and its number of arms."""
     arms = np.split(setup.arms.astype(np.float64), setup.grid.starts[1:-1])
     return np.concatenate([value(agent, own) + 0 * own for agent, own in zip(setup.spec.agents, arms, strict=True)])
+
+
+def _until_the_stop(steps: Ints) -> Floats:
+    """A guess that is off by the same factor if runs stop early as if they never do."""
+    return np.minimum(steps, np.sqrt(float(_EARLY_STOP) * steps))
 
 
 def costs(setup: Setup) -> Costs:
@@ -53,8 +60,12 @@ def costs(setup: Setup) -> Costs:
         world += np.minimum(1, LANES * chance) * (6 + 0.15 * arms)
 
     pull = agent * np.where(variants.narrow, 1.0, np.where(variants.unrolled, 2.2, 1.4)) + world
+    stops = _by_agent(setup, lambda policy, _: policy.stops) > 0
+    pull += spec.decides * (0.3 + 2 * update) + stops * 2.2 * arms
     lanes = np.minimum(variants.widths, _whole_strips(setup.runs))
     pull = np.maximum(pull, (_LATENCY + LANES * pull) / lanes)
-    game = setup.lengths * pull + 0.25 * setup.recorded.counts + 4 + arms
+    played = np.where(stops, _until_the_stop(setup.lengths), setup.lengths)
+    after = 0 if setup.lineup.still else (setup.lengths - played) * (world + 0.5)
+    game = played * pull + after + (0.25 + 0.5 * spec.decides) * setup.recorded.counts + 4 + arms
     per_run = 1e-9 * game * _whole_strips(setup.runs) / setup.runs
-    return Costs(per_run, row_seconds(setup), 1e-9 * float((game * lanes).max()))
+    return Costs(per_run, row_seconds(setup), 1e-9 * float((game * lanes).max()), bool(stops.any()))

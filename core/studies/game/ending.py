@@ -20,7 +20,7 @@ class Ending:
         self._state, self._name, self._stop, self._history = state, policy.name, policy.common("stop"), history
         self._losses = setup.spec.bandit.sign < 0
         self._paid = Ledger(state, "paid", setup.lineup.binary)
-        late = self._stop is not None and not setup.spec.feedback.immediate
+        late = policy.stops and not setup.spec.feedback.immediate
         self._known = Ledger(state, "known", setup.lineup.binary) if late else self._paid
         self._retired = state.per_arm("retired before the end", F64)
         self.decision = Decision(state, world, against_control=False)
@@ -36,6 +36,7 @@ class Ending:
             self._known.add(pull.arm, Sample.equal(1, self._history.read("paid", step)), pull.counts)
 
     def judge(self, step: Value) -> None:
+        """After the agent has learnt. Whatever gives a `Verdict` here can end a run."""
         self.decision.take(self._verdict(step), step, of(False, BOOL), self._paid.__getitem__)
 
     def _verdict(self, step: Value) -> Verdict:

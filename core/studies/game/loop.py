@@ -51,8 +51,7 @@ class GameLoop:
         agent = agent_type(policy, state, estimates, history, self._program.tape, spec.steps, binary)
         ending = Ending(self._setup, state, world, policy, history) if spec.decides else None
         learner = Learner(state, history, spec, policy, ending.learn if ending else None)
-        stops = policy.common("stop") is not None
-        scorer = (StoppingScorer if stops else Scorer)(self._setup, self._program, world, ending)
+        scorer = (StoppingScorer if policy.stops else Scorer)(self._setup, self._program, world, ending)
         for step in span(argument("first_step"), argument("stop_step")):
             agent.step = step
             with recorder.turn(step), ExitStack() as strips:
@@ -62,7 +61,7 @@ class GameLoop:
                 with scorer.playing(step):
                     before = instructions()
                     arm = player.choose(policy, agent)
-                    if not stops and (state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE):
+                    if not policy.stops and (state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE):
                         arm = self._in_a_new_loop(strips, arm)
                     reward = world.pay(arm, step)
                     observed = player.observe(policy, agent, agent.scaled(reward))
