@@ -111,10 +111,8 @@ class Variants:
     def _narrow_for(self, agent: int, cells: Ints, payoffs: Payoffs) -> Bools:
         policy, steps, lookup = self._spec.agents[agent], self._lengths[cells], self._grid.lookup(cells)
         learning = policy.learning()
-        fits = np.full(len(cells), learning.discount is None and not policy.common("range")) & policy.fits_32_bits(
-            lookup
-        )
-        fits &= steps <= _LONGEST_IN_32_BITS
+        possible = learning.discount is None and not policy.common("range")
+        fits = np.full(len(cells), possible) & policy.fits_32_bits(lookup)
 
         # No parameter, such as the size of a bonus, may vanish beside another or beside the rewards.
         least, greatest = np.ones(len(cells)), np.maximum(payoffs.size, 1)

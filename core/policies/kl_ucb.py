@@ -43,7 +43,7 @@ class KlUcb(Policy):
 
         def closer(bound: Callable[[Arm], Value], arm: Arm) -> Value:
             p, y = arm.q, Variable(bound(arm))
-            with when(unsolved := (p > 0) & (p < 1)):
+            with when(unsolved := (p > 0) & (p < 1) & (y.value < largest)):
                 q = 1 - exp(-y.value)
                 excess = (1 - p) * y.value - p * log(q) - (log_t * share(arm) + entropy(arm))
                 y.value -= where(unsolved & (q > p), excess * q / (q - p), 0)

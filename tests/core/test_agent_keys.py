@@ -7,6 +7,8 @@ import pytest
 from scipy.stats import norm
 
 from banditgrid.core.errors import SimulationError
+from banditgrid.core.spec.agent import policies
+from tests.core.games import BUILT_IN, REQUIRED
 from tests.core.support import (
     EXPLORER,
     GREEDY,
@@ -122,6 +124,14 @@ def test_a_range_rescales_the_rewards():
     """The value is from a separate NumPy simulation."""
     row = last(spec(SIGNS, {"policy": "thompson", "range": [-1, 1]}, runs=20_000, steps=200))
     assert_near(row, "regret", 10.361692, 0.0311)
+
+
+@pytest.mark.parametrize("policy", [name for name in BUILT_IN if policies()[name].unit_rewards])
+def test_losses_in_a_range_are_played_like_gains_from_0_to_1(policy):
+    agent = {"policy": policy, **REQUIRED.get(policy, {})}
+    gains = last(spec(constants(0.25, 0.5), agent, runs=2000, steps=30))
+    losses = last(spec(constants(2, 1), agent | {"range": [-1, 3]}, world=LOSSES, runs=2000, steps=30))
+    assert_near(losses, "regret", 4 * gains.regret, 4 * gains.regret_se)
 
 
 def test_a_replay_shows_q_in_the_users_terms():

@@ -69,7 +69,7 @@ class Agent:
 
     def pulled(self, arm: Value) -> Value:
         """Takes what `choose` returns."""
-        return arm.to(U32).spread()
+        return minimum(arm.to(U32).spread(), self._state.last_arm())  # even if rewards have overflowed to NaN
 
     def observed(self, reward: Value) -> Value:
         """Takes what `observe` returns."""
