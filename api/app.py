@@ -8,7 +8,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from banditgrid.api import experiments, openapi, operations, page, plots, results, specs
+from banditgrid.api import experiments, openapi, operations, page, plots, results, specs, tokens
 from banditgrid.api.guards import STATIC, Guard
 from banditgrid.api.metrics import RequestTimer, registry_of
 from banditgrid.api.pools import Pools
@@ -43,13 +43,13 @@ def create_app(service: Service) -> FastAPI:
     app.state.metrics = registry_of(service)
     app.state.pools = Pools()
 
-    for module in (experiments, results, plots, specs, operations, page):
+    for module in (experiments, results, plots, specs, tokens, operations, page):
         app.include_router(module.router)
 
     token = service.settings.token
     app.openapi = cache(lambda: openapi.describe(app, with_token=bool(token)))  # type: ignore[method-assign]
     answer_with_problems(app)
     app.add_middleware(Prefix)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, token=token, personal=service.tokens)
     app.add_middleware(RequestTimer, registry=app.state.metrics)
     return app

@@ -56,6 +56,14 @@ async def _service(request: Request) -> Service:
 ServiceOf = Annotated[Service, Depends(_service)]
 
 
+async def _caller(request: Request) -> str | None:
+    return cast(str | None, request.state.caller)
+
+
+Caller = Annotated[str | None, Depends(_caller)]
+"""The name of the caller's token; None for the administrator."""
+
+
 async def _spec_text(request: Request, service: ServiceOf) -> bytes:
     limits = service.settings.limits
     body = bytearray()

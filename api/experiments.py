@@ -10,9 +10,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 from pydantic import Field
 
-from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, StrictQuery
+from banditgrid.api.dependencies import SPEC_BODY, Caller, ServiceOf, SpecOf, StrictQuery
 from banditgrid.api.pools import pools
 from banditgrid.store.errors import NotFound
+from banditgrid.store.experiments import Owned
 from banditgrid.store.models import Experiment, ExperimentList, State, Status
 
 MAX_WAIT_SECONDS = 600
@@ -25,6 +26,7 @@ async def submit(
     request: Request,
     response: Response,
     service: ServiceOf,
+    caller: Caller,
     spec: SpecOf,
     idempotency_key: Annotated[
         str | None,
@@ -32,7 +34,7 @@ async def submit(
     ] = None,
 ) -> Experiment:
     """Check a spec and queue it."""
-    experiment = await pools(request).specs.run(lambda: service.submit(spec, idempotency_key))
+    experiment = await pools(request).specs.run(lambda: service.submit(spec, idempotency_key, caller))
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{experiment.id}"
     return experiment
 
@@ -41,12 +43,13 @@ class ListQuery(StrictQuery):
     limit: int = Field(default=50, ge=1, le=1000)
     cursor: str | None = Field(default=None, description="The `next` of the page before.")
     status: Status | None = None
+    mine: bool = Field(default=False, description="Only the caller's own.")
 
 
 @router.get("")
-def list_experiments(service: ServiceOf, query: Annotated[ListQuery, Query()]) -> ExperimentList:
+def list_experiments(service: ServiceOf, caller: Caller, query: Annotated[ListQuery, Query()]) -> ExperimentList:
     """Newest first."""
-    return service.list(query.limit, query.cursor, query.status)
+    return service.list(query.limit, query.cursor, query.status, Owned(caller) if query.mine else None)
 
 
 @router.get("/{id}")
@@ -88,18 +91,18 @@ async def follow_experiment(request: Request, first: Annotated[State, Depends(_s
 
 
 @router.post("/{id}/cancel")
-def cancel(service: ServiceOf, id: str) -> Experiment:
+def cancel(service: ServiceOf, caller: Caller, id: str) -> Experiment:
     """Stop an experiment and keep its finished cells. One that has ended stays as it is."""
-    return service.cancel(id)
+    return service.cancel(id, caller)
 
 
 @router.post("/{id}/resume")
-def resume(service: ServiceOf, id: str) -> Experiment:
+def resume(service: ServiceOf, caller: Caller, id: str) -> Experiment:
     """Go on with a cancelled or failed experiment from where it stopped."""
-    return service.resume(id)
+    return service.resume(id, caller)
 
 
 @router.delete("/{id}", status_code=204)
-def delete(service: ServiceOf, id: str) -> None:
+def delete(service: ServiceOf, caller: Caller, id: str) -> None:
     """Stop an experiment, and remove it with its results."""
-    service.delete(id)
+    service.delete(id, caller)

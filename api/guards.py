@@ -1,21 +1,27 @@
-"""Who may call: whoever has the token or, with none set, this machine's own programs and pages."""
+"""Who may call: whoever has a token or, with none set, this machine's own programs and pages."""
 
 import base64
 import binascii
 import secrets
 from ipaddress import ip_address
 
-from fastapi import Response
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from banditgrid.api.problems import problem
+from banditgrid.core.errors import BanditgridError
+from banditgrid.store.tokens import Tokens
 
 OPEN_PATHS = ("/", "/healthz", "/readyz")
 STATIC = "/static/"
 
 # A browser can only send the token here as a password. It repeats that unasked, so no other path accepts it.
 _DOCUMENTATION = ("/docs", "/openapi.json")
+
+# They take a spec, but change nothing.
+_READING_POSTS = ("/v1/estimates", "/v1/places")
 
 
 def is_loopback(host: str) -> bool:
@@ -27,11 +33,15 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    """Stands before the router, so that a new route is closed unless it is listed here."""
+    """Stands before the router, so that a new route is closed unless it is listed here.
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
+    It leaves `caller` in the request's state: the name of a personal token, or None for the administrator.
+    """
+
+    def __init__(self, app: ASGIApp, token: str | None, personal: Tokens) -> None:
         self._app = app
         self._token = token
+        self._personal = personal
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -42,9 +52,28 @@ class Guard:
                 MutableHeaders(scope=message)["X-Content-Type-Options"] = "nosniff"
             await send(message)
 
-        headers = Headers(scope=scope)
-        refusal = _without_token(self._token, scope["path"], headers) if self._token else _foreign(headers)
+        request = Request(scope)
+        request.state.caller = None
+        refusal = await self._admit(self._token, request) if self._token else _foreign(request.headers)
         return await (refusal or self._app)(scope, receive, send_unsniffed)
+
+    async def _admit(self, administrators: str, request: Request) -> Response | None:
+        path = request.scope["path"]
+        given = _token_in(request.headers, path)
+        if path in OPEN_PATHS or path.startswith(STATIC) or secrets.compare_digest(given, administrators.encode()):
+            return None
+        try:
+            token = await run_in_threadpool(self._personal.find, given.decode("latin-1"))
+        except BanditgridError:  # its words would tell a stranger where the database is
+            return problem(503, "the database is unavailable")
+        if token is None:
+            challenge = 'Basic realm="Any name, and the token as password"' if path in _DOCUMENTATION else "Bearer"
+            detail = "the token is wrong" if given else "this service needs the header `Authorization: Bearer TOKEN`"
+            return problem(401, detail, {"WWW-Authenticate": challenge})
+        if token.read_only and request.method not in ("GET", "HEAD") and path not in _READING_POSTS:
+            return problem(403, f"the token of {token.name} may only read")
+        request.state.caller = token.name
+        return None
 
 
 def _foreign(headers: Headers) -> Response | None:
@@ -58,20 +87,11 @@ def _foreign(headers: Headers) -> Response | None:
     return None
 
 
-def _without_token(token: str, path: str, headers: Headers) -> Response | None:
-    if path in OPEN_PATHS or path.startswith(STATIC):
-        return None
+def _token_in(headers: Headers, path: str) -> bytes:
     scheme, _, credentials = headers.get("authorization", "").partition(" ")
-    given = b""
     if scheme.lower() == "bearer":
-        given = credentials.strip().encode("latin-1")
-    elif scheme.lower() == "basic" and path in _DOCUMENTATION:
-        given = _password(credentials)
-    if secrets.compare_digest(given, token.encode()):
-        return None
-    challenge = 'Basic realm="Any name, and the token as password"' if path in _DOCUMENTATION else "Bearer"
-    detail = "the token is wrong" if given else "this service needs the header `Authorization: Bearer TOKEN`"
-    return problem(401, detail, {"WWW-Authenticate": challenge})
+        return credentials.strip().encode("latin-1")
+    return _password(credentials) if scheme.lower() == "basic" and path in _DOCUMENTATION else b""
 
 
 def _password(credentials: str) -> bytes:

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from banditgrid.core.errors import BanditgridError, Problem, QueryError, SimulationError, SpecError
 from banditgrid.core.spec.base import explained, shown
-from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished, Unavailable
+from banditgrid.store.errors import Forbidden, Incompatible, KeyReused, NotFound, TooManyUnfinished, Unavailable
 from banditgrid.store.results import NoSuchTable
 
 MEDIA_TYPE = "application/problem+json"
@@ -23,6 +23,7 @@ class BodyTooLarge(SpecError):
 
 
 _STATUSES: dict[type[Exception], int] = {
+    Forbidden: 403,
     NotFound: 404,
     NoSuchTable: 404,
     Incompatible: 409,

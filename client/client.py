@@ -1,6 +1,5 @@
 """Where experiments are submitted and found."""
 
-import os
 from functools import cache
 from typing import Self, get_args
 
@@ -85,15 +84,15 @@ class Client:
 
 def run(spec: SpecLike, *, progress: bool = True) -> Experiment:
     """Start a spec on this machine's cores and return at once. The handle's results wait for the end."""
-    return _embedded(Settings(), os.getpid()).submit(spec, progress=progress)
+    return _embedded(Settings()).submit(spec, progress=progress)
 
 
 def estimate(spec: SpecLike) -> models.Estimate:
     """Check a spec and say what it would cost on this machine."""
-    return _embedded(Settings(), os.getpid()).estimate(spec)
+    return _embedded(Settings()).estimate(spec)
 
 
 @cache
-def _embedded(settings: Settings, process: int) -> Client:
-    """One client shares the cores among all runs. Other settings need another, as does a fork, which has no threads."""
+def _embedded(settings: Settings) -> Client:
+    """One client shares the cores among all runs. Other settings need another."""
     return Client()

@@ -1,6 +1,7 @@
 """HTTP calls that ride out a restart of the server, and whose refusals become the errors of embedded use."""
 
 import logging
+import os
 import re
 import time
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 import httpx2
 
 from banditgrid.core.errors import BanditgridError, Problem, QueryError, SpecError
-from banditgrid.store.errors import Incompatible, NotFound, TooManyUnfinished, Unavailable
+from banditgrid.store.errors import Forbidden, Incompatible, NotFound, TooManyUnfinished, Unavailable
 
 T = TypeVar("T")
 
@@ -18,6 +19,7 @@ _FIRST_CONTACT_SECONDS = 10.0  # an address that has never answered is more like
 _LONGEST_PAUSE_SECONDS = 1.0
 _TIMEOUT = httpx2.Timeout(60, connect=5)
 _ERRORS: dict[int, type[BanditgridError]] = {
+    403: Forbidden,
     404: NotFound,
     409: Incompatible,
     422: QueryError,
@@ -38,7 +40,7 @@ class Connection:
             raise BanditgridError("the token must be printable ASCII")
         headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
         self._open = partial(httpx2.Client, base_url=base, headers=headers, timeout=_TIMEOUT)
-        self._http = self._open()
+        self._http, self._process = self._open(), os.getpid()
         self._patience = patience
         self._reached = False
 
@@ -64,8 +66,8 @@ class Connection:
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def _once(self, method: str, path: str, read: Callable[[httpx2.Response], T], request: dict[str, Any]) -> T:
-        if self._http.is_closed:
-            self._http = self._open()
+        if self._http.is_closed or self._process != os.getpid():  # a fork would share its sockets with its parent
+            self._http, self._process = self._open(), os.getpid()
         with self._http.stream(method, path, **request) as response:
             self._reached = True
             if not response.is_success:
@@ -87,7 +89,9 @@ class Connection:
         if "errors" in problem:
             return SpecError(Problem(error["pointer"], error["detail"]) for error in problem["errors"])
         if status == 401:
-            return BanditgridError(f"{self._shown_url} needs its token: set BANDITGRID_TOKEN to the server's")
+            return BanditgridError(
+                f"{self._shown_url} needs its token: set BANDITGRID_TOKEN to the server's, or to a personal one"
+            )
         return kind(problem["detail"])
 
 

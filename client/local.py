@@ -24,7 +24,6 @@ class Local:
         self._settings = settings
         self._opened: Service | None = None
         self._opening = threading.Lock()
-        self._taken_up: set[str] = set()
 
     @property
     def _service(self) -> Service:
@@ -36,11 +35,9 @@ class Local:
 
     def submit(self, spec: object, idempotency_key: str | None) -> models.Experiment:
         try:
-            experiment = self._service.submit(validate(spec), idempotency_key)
+            return self._service.submit(validate(spec), idempotency_key)
         except KeyReused as error:  # a server's 422 comes back as this
             raise QueryError(str(error)) from None
-        self._taken_up.add(experiment.id)
-        return experiment
 
     def estimate(self, spec: object) -> models.Estimate:
         return self._service.estimate(validate(spec))
@@ -50,7 +47,7 @@ class Local:
 
     def wait(self, id: str, seconds: float) -> models.Experiment:
         # The process that began it may be gone, and then waiting alone would never end.
-        if id not in self._taken_up and not self.get(id).ended:
+        if not self._service.works_on(id) and not self.get(id).ended:
             self.resume(id)
         return self._service.wait(id, seconds)
 
@@ -61,9 +58,7 @@ class Local:
         return self._service.cancel(id)
 
     def resume(self, id: str) -> models.Experiment:
-        experiment = self._service.resume(id)
-        self._taken_up.add(id)
-        return experiment
+        return self._service.resume(id)
 
     def delete(self, id: str) -> None:
         self._service.delete(id)
@@ -89,4 +84,4 @@ class Local:
             if self._opened:
                 atexit.unregister(self.close)
                 self._opened.close()
-            self._opened, self._taken_up = None, set()
+            self._opened = None

@@ -1,20 +1,20 @@
 """Keeps one message waiting for each worker, shared fairly, and mends what faults leave behind.
 
-It keeps no state of its own and every change it makes is conditional, so any number may run at once.
+It keeps no state that matters and every change it makes is conditional, so any number may run at once.
 """
 
-import heapq
 import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from banditgrid.core.spec.agent import fingerprints, policies
 from banditgrid.core.version import BUILT_IN, ENGINE_VERSION, code_difference
 from banditgrid.service import sizing
+from banditgrid.service.shares import Demand, Shares
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import MOST_ATTEMPTS, ChunkCount, Chunks
 from banditgrid.store.database import Database, Record
@@ -32,17 +32,6 @@ def other_code(experiment: Record) -> str | None:
     """Why this process cannot play an experiment's games, if it cannot."""
     plug_ins = {policy: fingerprint for policy, fingerprint in experiment.needs.items() if fingerprint != BUILT_IN}
     return code_difference(experiment.engine_version, plug_ins, ENGINE_VERSION, fingerprints() if plug_ins else {})
-
-
-def share(places: int, in_flight: Mapping[str, int], experiments: Sequence[str]) -> Counter[str]:
-    """Give each place to the experiment with the fewest chunks in flight; among equals, to the first."""
-    line = sorted((in_flight.get(id, 0), rank, id) for rank, id in enumerate(experiments))
-    given: Counter[str] = Counter()
-    for _ in range(places if line else 0):
-        count, rank, id = line[0]
-        given[id] += 1
-        heapq.heapreplace(line, (count + 1, rank, id))
-    return given
 
 
 class Queue(NamedTuple):
@@ -78,9 +67,8 @@ def _queues(workers: Sequence[WorkerInfo], counts: Sequence[ChunkCount]) -> dict
 
 class Scheduler:
     def __init__(
-        self, database: Database, plans: Plans, transport: Transport, settings: Settings, shared: bool
+        self, database: Database, plans: Plans, transport: Transport, settings: Settings, covers: Callable[[str], bool]
     ) -> None:
-        self.shared = shared
         self.obstacle: str | None = None  # to sending, when that was last tried
         self._chunks = Chunks(database)
         self._experiments = Experiments(database)
@@ -88,7 +76,8 @@ class Scheduler:
         self._plans = plans
         self._transport = transport
         self._settings = settings
-        self._own: set[str] = set()
+        self._covers = covers
+        self._shares = Shares()
         self._woken = threading.Event()
         self._closed = False
         # Workers cannot renew while the database is down, so after any gap in which it may have been, they get one
@@ -107,14 +96,6 @@ class Scheduler:
 
     def wake(self) -> None:
         self._woken.set()
-
-    def take_up(self, id: str) -> None:
-        if not self.shared:
-            self._own.add(id)
-        self.wake()
-
-    def covers(self, id: str) -> bool:
-        return self.shared or id in self._own
 
     def _keep_turning(self) -> None:
         while not self._closed:
@@ -190,7 +171,7 @@ class Scheduler:
     def _end_unplayable(self, demand: Sequence[Record], live: Sequence[WorkerInfo]) -> None:
         """Without a broker, no worker with other code will ever join."""
         for row in demand:
-            difference = self.covers(row.id) and other_code(row)
+            difference = self._covers(row.id) and other_code(row)
             if difference and not any(worker.can_play(row.engine_version, row.needs) for worker in live):
                 self._fail(row.id, f"it cannot be played here: {difference}")
 
@@ -216,7 +197,9 @@ class Scheduler:
                 in_flight[count.experiment] += count.number
         wanting = {row.id: row for row in demand if row.id in pending}
         sent = 0
-        for id, given in share(queue.places, in_flight, list(wanting)).items():
+        left = {id: row.seconds * pending[id] for id, row in wanting.items()}
+        line = [Demand(row.id, row.owner, left.get(row.id), in_flight[row.id]) for row in demand]
+        for id, given in self._shares.give(queue.places, line).items():
             able = [worker for worker in workers if worker.can_play(wanting[id].engine_version, wanting[id].needs)]
             for chunk in self._queue(id, queue, given, pending[id], able):
                 self._transport.send(queue.name, chunk)
@@ -232,7 +215,7 @@ class Scheduler:
                 self._note(self._chunks.take_back(count.experiment, str(count.holder)), "goes to an idle worker")
 
     def _can_cut(self, row: Record) -> bool:
-        return self.covers(row.id) and row.engine_version == ENGINE_VERSION and row.needs.keys() <= policies().keys()
+        return self._covers(row.id) and row.engine_version == ENGINE_VERSION and row.needs.keys() <= policies().keys()
 
     def _queue(self, id: str, queue: Queue, places: int, pending: float, workers: Sequence[WorkerInfo]) -> list[int]:
         try:

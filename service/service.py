@@ -3,40 +3,38 @@
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self, get_args
 
 from banditgrid.core.running.chunks import first_round
 from banditgrid.core.running.plan import Plan
-from banditgrid.core.spec.agent import policies
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.studies.exact.study import exact_obstacle
-from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.service import sizing
-from banditgrid.service.scheduler import Scheduler, other_code
+from banditgrid.service.background import Background
+from banditgrid.service.scheduler import other_code
+from banditgrid.service.states import progress, why_waiting
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import Chunks
 from banditgrid.store.database import Database, Record
-from banditgrid.store.errors import OtherCode
-from banditgrid.store.experiments import Experiments
+from banditgrid.store.errors import Forbidden, OtherCode
+from banditgrid.store.experiments import Experiments, Owned
 from banditgrid.store.models import (
     UNFINISHED,
     Counts,
     Estimate,
     Experiment,
     ExperimentList,
-    Progress,
     State,
     Status,
     Worker,
 )
 from banditgrid.store.pages import Pages
+from banditgrid.store.tokens import Tokens
 from banditgrid.store.workers import WorkerInfo, Workers
-from banditgrid.worker.embedded import Embedded
 from banditgrid.worker.plans import Plans, Workload
 from banditgrid.worker.runner import describe_self
-from banditgrid.worker.transport import Transport
 
 if TYPE_CHECKING:
     from banditgrid.store.results import Results
@@ -50,6 +48,8 @@ class Service:
 
     Reading starts nothing. `submit` and `resume` start work on that one experiment, and `serve` on all of them: on this
     process's threads, or through the broker if one is set. Every call may raise `Unavailable`.
+
+    `by` names the caller's token, and is None for the administrator. Changing another's experiment raises `Forbidden`.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -59,10 +59,8 @@ class Service:
         self._workers = Workers(self._database)
         self._plans = Plans(self._experiments)
         self._listeners: set[Callable[[str], object]] = set()
-        self._scheduler: Scheduler | None = None
-        self._starting = threading.Lock()
-        self._closing = ExitStack()
-        self._closing.callback(self._database.close)
+        self._background = Background(self._database, self._plans, settings, self._hear)
+        self.tokens = Tokens(self._database)
 
     def __enter__(self) -> Self:
         return self
@@ -71,28 +69,32 @@ class Service:
         self.close()
 
     def close(self) -> None:
-        self._closing.close()
+        self._background.stop()
+        self._database.close()
 
     def serve(self) -> None:
         """Work on every unfinished experiment, whoever submitted it. Call it first; the servers need not be up."""
-        self._start(shared=True)
+        self._background.start(shared=True)
 
-    def submit(self, spec: Spec, idempotency_key: str | None = None) -> Experiment:
+    def works_on(self, id: str) -> bool:
+        return self._background.covers(id)
+
+    def submit(self, spec: Spec, idempotency_key: str | None = None, by: str | None = None) -> Experiment:
         """Raises SpecError, KeyReused or TooManyUnfinished."""
         limits = self.settings.limits
         plan = Plan(spec.seeded(), limits)
         work = Workload(plan).measured(first_round(plan))
-        scheduler = self._start(shared=False)
-        id = self._experiments.add(spec, plan, work, idempotency_key, limits.unfinished)
-        scheduler.take_up(id)
-        return self.get(id)
+        self._background.start()
+        row = self._experiments.add(spec, plan, work, idempotency_key, by, limits.unfinished)
+        self._background.take_up(row.id)
+        return Experiment(**self._describe([row])[0])
 
-    def resume(self, id: str) -> Experiment:
+    def resume(self, id: str, by: str | None = None) -> Experiment:
         """Go on with an experiment that was interrupted, cancelled or failed. Finished chunks are not played again.
 
         Raises OtherCode if neither this process nor a live worker has the code that began it.
         """
-        row = self._experiments.get(id)
+        row = self._owned(id, by)
         fit = (one for one in self._workers.live() if one.shared and one.can_play(row.engine_version, row.needs))
         if (
             row.status != "succeeded"
@@ -102,7 +104,8 @@ class Service:
             raise OtherCode(f"experiment {id} cannot go on: {other_code(row)}. {_REMEDY}")
         self._experiments.reopen(id, self.settings.limits.unfinished)
         if not (experiment := self.get(id)).ended:
-            self._start(shared=False).take_up(id)
+            self._background.start()
+            self._background.take_up(id)
             return self.get(id)
         return experiment
 
@@ -145,15 +148,17 @@ class Service:
         finally:
             self._listeners.discard(listener)
 
-    def cancel(self, id: str) -> Experiment:
+    def cancel(self, id: str, by: str | None = None) -> Experiment:
         """An experiment that has ended stays as it is."""
+        self._owned(id, by)
         self._experiments.end(id, "cancelled")
         self._hear(id)
         return self.get(id)
 
-    def delete(self, id: str) -> None:
-        self._experiments.end(id, "cancelled")
+    def delete(self, id: str, by: str | None = None) -> None:
+        self._owned(id, by)
         self._experiments.delete(id)
+        self._plans.forget(id)
         self._hear(id)
 
     def plan(self, id: str) -> Plan:
@@ -176,28 +181,16 @@ class Service:
         experiments = dict.fromkeys(get_args(Status), 0) | self._experiments.counts()
         return Counts(experiments=experiments, chunks=Chunks(self._database).counts(), workers=self.workers())
 
-    def _start(self, shared: bool) -> Scheduler:
-        with self._starting:
-            if self._scheduler is None:
-                transport = self._closing.enter_context(closing(self._transport(shared)))
-                self._scheduler = Scheduler(self._database, self._plans, transport, self.settings, shared)
-                self._scheduler.start()
-                self._closing.callback(self._scheduler.close)
-            return self._scheduler
-
-    def _transport(self, shared: bool) -> Transport:
-        if not self.settings.broker_url:
-            return Embedded(self._database, self._plans, self.settings, shared, self._hear)
-        from banditgrid.worker.broker import Broker  # embedded commands are spared importing Celery
-
-        broker = Broker(self.settings.broker_url)
-        broker.listen(self._hear)
-        return broker
+    def _owned(self, id: str, by: str | None) -> Record:
+        row = self._experiments.get(id)
+        if by not in (None, row.owner):
+            owners = f"{row.owner} or the administrator" if row.owner else "the administrator"
+            raise Forbidden(f"experiment {id} is not {by}'s: only {owners} may change it")
+        return row
 
     def _hear(self, ended: str | None) -> None:
         """There may be room for another chunk, and perhaps an experiment has ended."""
-        if self._scheduler:
-            self._scheduler.wake()
+        self._background.wake()
         if ended:
             for listener in tuple(self._listeners):
                 listener(ended)
@@ -215,47 +208,34 @@ class Service:
 
     def _describe(self, rows: Sequence[Record]) -> Sequence[dict[str, Any]]:
         idle = [row for row in rows if row.status in UNFINISHED and not row.in_hand]
-        live = self._workers.live() if idle else []
-        waiting = {row.id: self._why_waiting(row, live) for row in idle}
+        waiting = self._why_waiting(idle) if idle else {}
         return [
             row._asdict()
             | {
-                "progress": _progress(row),
+                "progress": progress(row),
                 "other_code": other_code(row),
                 "waiting": waiting.get(row.id),
             }
             for row in rows
         ]
 
-    def _why_waiting(self, row: Record, live: Sequence[WorkerInfo]) -> str | None:
-        workers = [worker for worker in live if worker.shared]
-        if not self.settings.broker_url and self._scheduler and self._scheduler.covers(row.id):
-            workers.append(describe_self(self.settings, shared=False))
-        if row.engine_version != ENGINE_VERSION:
-            return f"it was begun by engine version {row.engine_version}, not this {ENGINE_VERSION}: submit it again"
-        if any(worker.can_play(row.engine_version, row.needs) for worker in workers):
-            if self.settings.broker_url and not row.needs.keys() <= policies().keys():
-                return f"the API cannot cut it into chunks: {other_code(row)}"
-            return self._scheduler.obstacle if self._scheduler else None
-        if workers:
-            return (
-                f"waiting for a worker with engine version {row.engine_version} and the same source of "
-                f"{', '.join(row.needs)} as at submission; no live worker has that"
+    def _why_waiting(self, rows: Sequence[Record]) -> dict[str, str | None]:
+        embedded, others = not self.settings.broker_url, Chunks(self._database).experiments_in_play()
+        shared = [worker for worker in self._workers.live() if worker.shared]
+        with_own = [*shared, describe_self(self.settings, shared=False)] if embedded else shared
+        return {
+            row.id: why_waiting(
+                row, with_own if self.works_on(row.id) else shared, embedded, self._background.obstacle, others
             )
-        if self.settings.broker_url:
-            return "waiting for a worker: none is live. Start one with `banditgrid worker`"
-        return f"waiting for a worker: nothing is running it. Go on with `banditgrid resume {row.id}`"
+            for row in rows
+        }
 
     def workers(self) -> Sequence[Worker]:
         return [Worker(**asdict(worker)) for worker in self._workers.live()]
 
-    def list(self, limit: int = 50, cursor: str | None = None, status: Status | None = None) -> ExperimentList:
+    def list(
+        self, limit: int = 50, cursor: str | None = None, status: Status | None = None, owned: Owned | None = None
+    ) -> ExperimentList:
         """Newest first. Raises QueryError for a cursor that is not one."""
-        rows, next = self._experiments.newest(limit, cursor, status)
+        rows, next = self._experiments.newest(limit, cursor, status, owned)
         return ExperimentList(items=[Experiment(**fields) for fields in self._describe(rows)], next=next)
-
-
-def _progress(row: Record) -> Progress:
-    # Under `precision` it can succeed long before the last pull. Rounding hides what sums in other orders leave.
-    fraction = 1.0 if row.status == "succeeded" else min(1.0, max(0.0, round(row.share_done, 12)))
-    return Progress(fraction=fraction, pulls_done=int(row.pulls_done), pulls_total=row.pulls_total)

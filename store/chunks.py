@@ -58,7 +58,7 @@ _deadline = Now() + bindparam("seconds")
 
 # These run for every chunk, so they are built once.
 _DEMAND = (
-    select(*experiments.c["id", "engine_version", "needs"])
+    select(*experiments.c["id", "engine_version", "needs", "owner", "seconds"])
     .where(unfinished)
     .order_by(experiments.c.served_at.nulls_first(), experiments.c.number)
 )
@@ -68,10 +68,10 @@ _COUNTS = (
     .where(_wanted)
     .group_by(*chunks.c["experiment", "state", "holder"])
 )
-_SERVE = update(experiments).where(experiments.c.id == bindparam("owner"), unfinished).values(served_at=Now())
+_SERVE = update(experiments).where(experiments.c.id == bindparam("of"), unfinished).values(served_at=Now())
 _NEXT_PENDING = (
     select(*chunks.c["id", "attempts", "error", "done", "pulls", "share"], *chunks.c[Chunk._fields])
-    .where(chunks.c.experiment == bindparam("owner"), chunks.c.state == "pending", chunks.c.attempts < MOST_ATTEMPTS)
+    .where(chunks.c.experiment == bindparam("of"), chunks.c.state == "pending", chunks.c.attempts < MOST_ATTEMPTS)
     .order_by(chunks.c.first, chunks.c.first_run)
     .limit(bindparam("places"))
     .with_for_update(skip_locked=True)
@@ -85,7 +85,7 @@ REMOVE = delete(chunks).where(chunks.c.id == bindparam("chunk"))
 _ADD = insert(chunks).values(deadline=_deadline).returning(*chunks.c["id", "state"])
 _COUNT_CUT = (
     update(experiments)
-    .where(experiments.c.id == bindparam("owner"))
+    .where(experiments.c.id == bindparam("of"))
     .values(
         share_cut=experiments.c.share_cut + bindparam("more_share"),
         pulls_cut=experiments.c.pulls_cut + bindparam("more_pulls"),
@@ -101,12 +101,14 @@ _CLAIM = (
 )
 _START = (
     update(experiments)
-    .where(experiments.c.id == bindparam("owner"), experiments.c.status == "queued")
+    .where(experiments.c.id == bindparam("of"), experiments.c.status == "queued")
     .values(status="running", started_at=func.coalesce(experiments.c.started_at, Now()))
 )
+# A locked chunk is being stored. Over a slow link, waiting for that would cost the worker's other leases.
+_held = select(chunks.c.id).where(chunks.c.id == bindparam("chunk"), chunks.c.holder == bindparam("worker"))
 _RENEW = (
     update(chunks)
-    .where(chunks.c.id == bindparam("chunk"), chunks.c.holder == bindparam("worker"), _wanted)
+    .where(chunks.c.id.in_(_held.with_for_update(skip_locked=True)), _wanted)
     .values(
         deadline=_deadline,
         # A retry starts again from nothing, but progress never goes back.
@@ -131,16 +133,21 @@ class Chunks:
             counts[count.state] += count.number
         return counts
 
+    def experiments_in_play(self) -> int:
+        query = select(func.count(chunks.c.experiment.distinct())).where(chunks.c.state == "running", _wanted)
+        with self._database.reading() as connection:
+            return connection.execute(query).scalar_one()
+
     def queue(
         self, experiment: str, split: Callable[[Work], list[Work]], queue: str, places: int, seconds: float
     ) -> list[int]:
         """Mark up to `places` chunks as sent to `queue`. Each is the first piece that `split` makes of pending work."""
         sent = {"state": "queued", "holder": queue}
         with self._database.writing() as connection:
-            if not connection.execute(_SERVE, {"owner": experiment}).rowcount:  # also locks out other schedulers
+            if not connection.execute(_SERVE, {"of": experiment}).rowcount:  # also locks out other schedulers
                 return []
             ids: list[int] = []
-            for row in connection.execute(_NEXT_PENDING, {"owner": experiment, "places": places}).all():
+            for row in connection.execute(_NEXT_PENDING, {"of": experiment, "places": places}).all():
                 pieces, rest = _cut(
                     Work(Chunk(*row[-len(Chunk._fields) :]), row.pulls, row.share), split, places - len(ids)
                 )
@@ -165,7 +172,7 @@ class Chunks:
                 return None
             experiment, attempt, first, *chunk = row
             if first:
-                connection.execute(_START, {"owner": experiment})
+                connection.execute(_START, {"of": experiment})
         return Claim(id, experiment, attempt, Chunk(*chunk))
 
     def renew(self, worker: WorkerInfo, progress: Mapping[int, float], seconds: float) -> list[int]:
@@ -221,7 +228,7 @@ class Chunks:
 def add(connection: Connection, experiment: str, work: Work, **values: object) -> int:
     """Give new work its row, and return its id."""
     if work.pulls:
-        connection.execute(_COUNT_CUT, {"owner": experiment, "more_pulls": work.pulls, "more_share": work.share})
+        connection.execute(_COUNT_CUT, {"of": experiment, "more_pulls": work.pulls, "more_share": work.share})
     id: int = connection.execute(_ADD, _new(experiment) | work.record() | values).one().id
     return id
 

@@ -13,12 +13,16 @@ class OtherCode(QueryError):
     """Playing an experiment's games takes the engine and the plug-ins that it was submitted with."""
 
 
+class Forbidden(BanditgridError):
+    """The caller's token does not allow this."""
+
+
 class KeyReused(BanditgridError):
     """An idempotency key came again with another spec."""
 
 
 class TooManyUnfinished(BanditgridError):
-    """The service holds as many unfinished experiments as it may."""
+    """An owner has as many unfinished experiments as one may."""
 
 
 class Unavailable(BanditgridError):

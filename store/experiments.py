@@ -7,9 +7,22 @@ import secrets
 from bisect import bisect
 from collections.abc import Collection, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, Select, cast, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Select,
+    Update,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 from sqlalchemy.exc import IntegrityError
 
 from banditgrid.core.errors import QueryError
@@ -21,9 +34,10 @@ from banditgrid.store.chunks import Work, add
 from banditgrid.store.database import Database, Now, Record
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
 from banditgrid.store.models import Status
-from banditgrid.store.schema import FORMAT, chunks, experiments, manifests, summary, unfinished
+from banditgrid.store.schema import FORMAT, chunks, experiments, manifests, pages, partials, summary, unfinished
 
 _LISTED_BYTES = 2**22
+_FIRST_DELETED_ROWS = 4096
 
 _own_chunks = chunks.c.experiment == experiments.c.id
 
@@ -39,7 +53,20 @@ _STATE = select(
     exists().where(_own_chunks, chunks.c.state == "running", chunks.c.deadline > Now()).label("in_hand"),
 )
 _WHOLE = _STATE.add_columns(
-    *experiments.c["number", "name", "cells", "spec", "created_at", "started_at", "finished_at"]
+    *experiments.c[
+        "number", "name", "owner", "stored_bytes", "cells", "spec", "created_at", "started_at", "finished_at"
+    ]
+)
+
+
+_STORED_BYTES = sum(
+    (
+        select(func.coalesce(func.sum(func.length(table.c.data)), 0))
+        .where(table.c.experiment == experiments.c.id)
+        .scalar_subquery()
+        for table in (pages, partials)
+    ),
+    experiments.c.spec_bytes + 0,
 )
 
 
@@ -58,44 +85,62 @@ def _hash(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
+class Owned(NamedTuple):
+    by: str | None
+    """None for the administrator."""
+
+
 class Experiments:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, request: Spec, plan: Plan, work: Work, key: str | None, most_unfinished: int) -> str:
-        """Store `plan`, made from `request`, and return its id; or that of the experiment that has this `key`."""
+    def add(
+        self, request: Spec, plan: Plan, work: Work, key: str | None, owner: str | None, most_unfinished: int
+    ) -> Record:
+        """Store `plan`, made from `request`, and return its experiment; or the owner's one that has this `key`."""
         id = "e" + secrets.token_hex(6)  # the letter keeps spreadsheets and YAML from reading it as a number
         request_hash, data, manifest = _hash(request.to_data()), plan.spec.to_data(), plan.manifest.to_bytes()
+        key_hash = None if key is None else _hash(key if owner is None else [owner, key])
         statement = insert(experiments).values(
             id=id,
             name=plan.spec.name,
+            owner=owner,
             status="queued",
             format=FORMAT,
             spec=data,
             spec_bytes=len(json.dumps(data)),
             engine_version=ENGINE_VERSION,
             needs=plan.needs,
-            idempotency_hash=None if key is None else _hash(key),
+            idempotency_hash=key_hash,
             request_hash=request_hash,
             cells=plan.cells,
             pulls_total=plan.pulls,
+            seconds=plan.work,
             created_at=Now(),
             pulls_cut=0,
             share_cut=0,
         )
-        try:
-            with self._database.writing() as connection:
-                connection.execute(statement)  # first, so that a retry is recognised even when there is no room
-                _check_room(connection, most_unfinished)
-                connection.execute(insert(manifests), {"experiment": id, "data": manifest})
-                add(connection, id, work)
-        except IntegrityError:
-            with self._database.reading() as connection:
-                query = select(*experiments.c["id", "request_hash"]).where(experiments.c.idempotency_hash == _hash(key))
-                id, earlier_hash = connection.execute(query).one()
-            if earlier_hash != request_hash:
-                raise KeyReused(f"this Idempotency-Key belongs to experiment {id}, which has another spec") from None
-        return id
+        while True:  # again only if the key's experiment was deleted just now
+            try:
+                with self._database.writing() as connection:
+                    connection.execute(statement)  # first, so that a retry is recognised even when there is no room
+                    _check_room(connection, owner, most_unfinished)
+                    connection.execute(insert(manifests), {"experiment": id, "data": manifest})
+                    add(connection, id, work)
+                    return connection.execute(_WHOLE.where(_named(id))).one()
+            except IntegrityError:
+                if key_hash is None:
+                    raise
+            if (earlier := self._with_key(key_hash, request_hash)) is not None:
+                return earlier
+
+    def _with_key(self, key_hash: str, request_hash: str) -> Record | None:
+        query = _WHOLE.add_columns(experiments.c.request_hash).where(experiments.c.idempotency_hash == key_hash)
+        with self._database.reading() as connection:
+            row = connection.execute(query).first()
+        if row is not None and row.request_hash != request_hash:
+            raise KeyReused(f"this Idempotency-Key belongs to experiment {row.id}, which has another spec")
+        return row
 
     def get(self, id: str) -> Record:
         with self._database.reading() as connection:
@@ -108,13 +153,17 @@ class Experiments:
         with self._database.reading() as connection:
             return connection.execute(_STATE.where(experiments.c.id.in_([*filter(_well_formed, ids)]))).all()
 
-    def newest(self, limit: int, cursor: str | None, status: Status | None) -> tuple[Sequence[Record], str | None]:
+    def newest(
+        self, limit: int, cursor: str | None, status: Status | None, owned: Owned | None
+    ) -> tuple[Sequence[Record], str | None]:
         """A page of experiments, and the cursor of the next. Large specs make it shorter than `limit`."""
         query = select(*experiments.c["number", "spec_bytes"]).order_by(experiments.c.number.desc()).limit(limit + 1)
         if cursor is not None:
             if not re.fullmatch("[0-9]{1,18}", cursor):
                 raise QueryError(f"the cursor {cursor[:80]!r} is not the `next` of an earlier page")
             query = query.where(experiments.c.number < int(cursor))
+        if owned is not None:
+            query = query.where(experiments.c.owner == owned.by)
         if status is not None:
             query = query.where(experiments.c.status == status)
         with self._database.reading() as connection:
@@ -133,8 +182,10 @@ class Experiments:
         query = select(experiments.c.format, manifests.c.data).join(manifests).where(_named(id))
         return Manifest.from_bytes(self._stored(id, query.execution_options(binary=True)).data)
 
-    def spec(self, id: str) -> Spec:
-        return validate(self._stored(id, select(*experiments.c["format", "spec"]).where(_named(id))).spec)
+    def spec(self, id: str) -> tuple[Spec, int]:
+        """With its length as JSON."""
+        row = self._stored(id, select(*experiments.c["format", "spec", "spec_bytes"]).where(_named(id)))
+        return validate(row.spec), row.spec_bytes
 
     def _stored(self, id: str, query: Select[*tuple[Any, ...]]) -> Record:
         with self._database.reading() as connection:
@@ -155,28 +206,41 @@ class Experiments:
 
     def _end(self, *conditions: ColumnElement[bool], **values: str | None) -> bool:
         with self._database.writing() as connection:
-            statement = update(experiments).where(unfinished, *conditions).values(finished_at=Now(), **values)
-            return connection.execute(statement).rowcount == 1
+            return connection.execute(_ending(*conditions).values(**values)).rowcount == 1
 
     def reopen(self, id: str, most_unfinished: int) -> None:
         """Let a cancelled or failed experiment go on from where it stopped."""
         stopped = experiments.c.status.in_(["cancelled", "failed"])
-        statement = update(experiments).where(_named(id), stopped).values(status="queued", error=None, finished_at=None)
+        afresh = {"status": "queued", "error": None, "finished_at": None, "stored_bytes": None}
+        statement = update(experiments).where(_named(id), stopped).values(afresh).returning(experiments.c.owner)
         with self._database.writing() as connection:
-            if connection.execute(statement).rowcount:
-                _check_room(connection, most_unfinished)
+            if (row := connection.execute(statement).first()) is not None:
+                _check_room(connection, row.owner, most_unfinished)
                 connection.execute(update(chunks).where(chunks.c.experiment == id).values(attempts=0, error=None))
 
     def delete(self, id: str) -> None:
-        with self._database.writing(slow=True) as connection:
+        """On a full disk each step makes room for the next. If one fails, the experiment can still be read whole."""
+        own_rows, rows = delete(summary).where(summary.c.experiment == id), _FIRST_DELETED_ROWS
+        with self._database.deleting() as connection:
+            connection.execute(_ending(_named(id)).values(status="cancelled"))
+            cells = connection.scalar(select(experiments.c.cells).where(_named(id))) or 0
+        while rows < cells:
+            with self._database.deleting() as connection:
+                connection.execute(own_rows.where(summary.c.cell < rows))
+            rows *= 2
+        with self._database.deleting() as connection:
             if not connection.execute(delete(experiments).where(_named(id))).rowcount:
                 raise NotFound.experiment(id)
-            connection.execute(delete(summary).where(summary.c.experiment == id))
+            connection.execute(own_rows)
 
 
-def _check_room(connection: Connection, most: int) -> None:
-    if connection.execute(select(func.count()).where(unfinished)).scalar_one() > most:
+def _ending(*conditions: ColumnElement[bool]) -> Update:
+    return update(experiments).where(unfinished, *conditions).values(finished_at=Now(), stored_bytes=_STORED_BYTES)
+
+
+def _check_room(connection: Connection, owner: str | None, most: int) -> None:
+    if connection.execute(select(func.count()).where(unfinished, experiments.c.owner == owner)).scalar_one() > most:
         raise TooManyUnfinished(
-            f"there are already {most:,} unfinished experiments, which is the limit (BANDITGRID_MAX_UNFINISHED); "
-            "wait for one to end, or cancel one"
+            f"there are already {most:,} unfinished experiments of this owner, which is the limit "
+            "(BANDITGRID_MAX_UNFINISHED); wait for one to end, or cancel one"
         )

@@ -22,7 +22,7 @@ class State(BaseModel):
     id: str
     status: Status
     progress: Progress
-    waiting: str | None = Field(description="Why no worker is taking this experiment up, if none is.")
+    waiting: str | None = Field(description="Why no worker is playing this experiment, if none is.")
     error: str | None = Field(description="Why it failed.")
 
     @property
@@ -32,6 +32,8 @@ class State(BaseModel):
 
 class Experiment(State):
     name: str | None
+    owner: str | None = Field(description="The name of the token that submitted it; null for the administrator.")
+    stored_bytes: int | None = Field(description="Of its spec and its results, once it has ended.")
     cells: int
     engine_version: int
     other_code: str | None = Field(description="Why this service could not play its games again, if it could not.")
@@ -67,6 +69,12 @@ class Worker(BaseModel):
     policies: dict[str, str] = Field(description="Each policy that it has, with a hash of that policy's source.")
     started_at: datetime
     seen_at: datetime
+
+
+class Token(BaseModel):
+    name: str
+    read_only: bool
+    created_at: datetime
 
 
 class Counts(BaseModel):

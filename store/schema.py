@@ -17,7 +17,7 @@ from sqlalchemy import (
 
 from banditgrid.store.models import UNFINISHED
 
-REVISION = "0003"  # the latest migration
+REVISION = "0004"  # the latest migration
 VERSION_TABLE = "banditgrid_version"
 FORMAT = 1  # of stored specs and pages
 
@@ -25,7 +25,7 @@ metadata = MetaData()
 _Serial = BigInteger().with_variant(Integer, "sqlite")
 
 
-def _owner(primary_key: bool = False) -> Column[str]:
+def _experiment(primary_key: bool = False) -> Column[str]:
     return Column(
         "experiment", Text, ForeignKey("experiments.id", ondelete="CASCADE"), nullable=False, primary_key=primary_key
     )
@@ -55,20 +55,23 @@ experiments = Table(
     Column("served_at", Double),
     Column("started_at", Double),
     Column("finished_at", Double),
+    Column("owner", Text),  # a token's name; null for the administrator
+    Column("stored_bytes", BigInteger),  # once it has ended
+    Column("seconds", Double, nullable=False),  # of modelled work on one reference core
     Index("experiments_by_status", "status", "number"),
     sqlite_autoincrement=True,
 )
 
 unfinished = experiments.c.status.in_(UNFINISHED)
 
-manifests = Table("manifests", metadata, _owner(primary_key=True), Column("data", LargeBinary, nullable=False))
+manifests = Table("manifests", metadata, _experiment(primary_key=True), Column("data", LargeBinary, nullable=False))
 
 # The work that is left. What no worker has been given is in a few large rows, so this table stays short.
 chunks = Table(
     "chunks",
     metadata,
     Column("id", _Serial, primary_key=True),
-    _owner(),
+    _experiment(),
     Column("first", BigInteger, nullable=False),
     Column("stop", BigInteger, nullable=False),
     Column("first_run", BigInteger, nullable=False),
@@ -91,7 +94,7 @@ chunks = Table(
 ranges = Table(
     "ranges",
     metadata,
-    _owner(primary_key=True),
+    _experiment(primary_key=True),
     Column("first", BigInteger, primary_key=True),
     Column("runs_done", BigInteger, nullable=False),
 )
@@ -99,7 +102,7 @@ ranges = Table(
 partials = Table(
     "partials",
     metadata,
-    _owner(primary_key=True),
+    _experiment(primary_key=True),
     Column("first", BigInteger, primary_key=True),
     Column("first_run", BigInteger, primary_key=True),
     Column("piece", Integer, primary_key=True),
@@ -110,7 +113,7 @@ partials = Table(
 pages = Table(
     "pages",
     metadata,
-    _owner(primary_key=True),
+    _experiment(primary_key=True),
     Column("result", Text, primary_key=True),
     Column("first_row", BigInteger, primary_key=True),
     Column("stop_row", BigInteger, nullable=False),
@@ -158,4 +161,13 @@ workers = Table(
     Column("started_at", Double, nullable=False),
     Column("seen_at", Double, nullable=False),
     Column("live_until", Double, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("hash", Text, nullable=False, unique=True),
+    Column("read_only", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
 )

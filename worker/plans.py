@@ -33,9 +33,10 @@ class Workload:
         return [*pieces, Work(last, pulls_left, share_left)]
 
 
-def _weight(manifest: Manifest) -> int:
-    """An experiment's memory, counted in cells. Even the largest fits beside others."""
-    return min(_KEPT_CELLS // _MOST_PLANS + manifest.grid.cells + len(manifest.steps) // 4, _KEPT_CELLS // 2)
+def _weight(manifest: Manifest, spec_bytes: int = 0) -> int:
+    """An experiment's memory, counted in cells. Even the largest fits beside another."""
+    cells = manifest.grid.cells + len(manifest.steps) // 4 + spec_bytes
+    return min(_KEPT_CELLS // _MOST_PLANS + cells, _KEPT_CELLS // 2)
 
 
 class Plans:
@@ -43,9 +44,21 @@ class Plans:
 
     def __init__(self, experiments: Experiments) -> None:
         self._experiments = experiments
-        plans: LRUCache[object, Workload] = LRUCache(_KEPT_CELLS, lambda workload: _weight(workload.plan.manifest))
-        self.open = cached(plans, condition=threading.Condition())(self._open)
-        self.manifest = cached(LRUCache(_KEPT_CELLS, _weight), condition=threading.Condition())(experiments.manifest)
+        self._changed = threading.Condition()
+        self._plans: LRUCache[str, tuple[Workload, int]] = LRUCache(_KEPT_CELLS, lambda weighed: weighed[1])
+        self._manifests: LRUCache[str, Manifest] = LRUCache(_KEPT_CELLS, _weight)
+        self._weighed = cached(self._plans, key=str, condition=self._changed)(self._read)
+        self.manifest = cached(self._manifests, key=str, condition=self._changed)(experiments.manifest)
 
-    def _open(self, id: str) -> Workload:
-        return Workload(Plan(self._experiments.spec(id)))
+    def open(self, id: str) -> Workload:
+        return self._weighed(id)[0]
+
+    def forget(self, id: str) -> None:
+        with self._changed:
+            self._plans.pop(id, None)
+            self._manifests.pop(id, None)
+
+    def _read(self, id: str) -> tuple[Workload, int]:
+        spec, spec_bytes = self._experiments.spec(id)
+        plan = Plan(spec)
+        return Workload(plan), _weight(plan.manifest, spec_bytes)

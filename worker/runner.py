@@ -1,6 +1,7 @@
 """Playing chunks: claim, play under a lease that a second thread renews, and store while the next one plays."""
 
 import logging
+import math
 import os
 import secrets
 import socket
@@ -15,6 +16,7 @@ from banditgrid.core.errors import DeviceError, SimulationError, Stopped
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.running.chunks import next_round, work
 from banditgrid.core.running.devices import Devices
+from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import Finished, conclude, play
 from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
@@ -58,6 +60,7 @@ class Runner:
         if worker.device != "cpu" or settings.device == "cuda":  # otherwise not before a job is large enough
             self._devices.look()
         self._held: dict[Claim, Control] = {}
+        self._aside: dict[threading.Thread, int] = {}  # those that play long games, and the threads that each uses
         self._failures_in_a_row = 0
         self._joined, self._stopped, self._closed = threading.Event(), threading.Event(), threading.Event()
         self._storing: threading.Thread | None = None
@@ -82,7 +85,13 @@ class Runner:
         if alone:
             self._finish_storing()
         with self._answering_for(claim):
-            partials = [] if claim.chunk.is_conclusion else self._play(claim, control)
+            free = self._settings.threads - sum(self._aside.copy().values())
+            if not alone and (needed := self._threads_if_long(claim)) < free:
+                thread = threading.Thread(target=self._play_aside, args=[claim, control, needed], daemon=True)
+                self._aside[thread] = needed
+                thread.start()
+                return
+            partials = [] if claim.chunk.is_conclusion else self._play(claim, control, free)
             self._finish_storing()
             self._storing = threading.Thread(target=self._store, args=[claim, partials], daemon=True)
             self._storing.start()
@@ -100,6 +109,8 @@ class Runner:
     def close(self) -> None:
         """Store what has been played, and leave the list of workers."""
         self.stop()
+        for thread in self._aside.copy():
+            thread.join()
         self._finish_storing()
         self._closed.set()
         self._reporting.join()
@@ -113,12 +124,28 @@ class Runner:
             control.stop()
         return control
 
-    def _play(self, claim: Claim, control: Control) -> list[Partial]:
-        plan, chunk = self._patiently(lambda: self._plans.open(claim.experiment).plan), claim.chunk
+    def _plan(self, claim: Claim) -> Plan:
+        return self._patiently(lambda: self._plans.open(claim.experiment).plan)
+
+    def _threads_if_long(self, claim: Claim) -> int:
+        """The threads that a chunk can use, if its games take longer than a chunk should. Otherwise all of them."""
+        plan, chunk = self._plan(claim), claim.chunk
+        if chunk.is_conclusion or plan.costs.longest <= self._settings.chunk_seconds or self._settings.device == "cuda":
+            return self._settings.threads
+        return len(chunk.playing()) * math.ceil((chunk.stop_run - chunk.first_run) / int(plan.variants.widths.min()))
+
+    def _play_aside(self, claim: Claim, control: Control, threads: int) -> None:
+        """The other threads go on with other chunks meanwhile."""
+        with self._answering_for(claim):
+            self._store(claim, self._play(claim, control, threads))
+        del self._aside[threading.current_thread()]
+
+    def _play(self, claim: Claim, control: Control, threads: int) -> list[Partial]:
+        plan, chunk = self._plan(claim), claim.chunk
         gpu = self._devices.gpu_for(plan, len(chunk.playing()) * (chunk.stop_run - chunk.first_run))
         self._speedometer.use(self._devices.name)
         start = time.perf_counter()
-        partials = [play(plan, part, self._settings.threads, control, gpu) for part in chunk.subtrees()]
+        partials = [play(plan, part, threads, control, gpu) for part in chunk.subtrees()]
         seconds = time.perf_counter() - start
         self._speedometer.record(plan, chunk, seconds, gpu is not None)
         log.info(

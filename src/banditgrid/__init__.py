@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from banditgrid.client.experiment import Experiment
     from banditgrid.client.model import Spec
     from banditgrid.core.errors import BanditgridError, QueryError, SpecError
-    from banditgrid.store.errors import NotFound, TooManyUnfinished, Unavailable
+    from banditgrid.store.errors import Forbidden, NotFound, TooManyUnfinished, Unavailable
 
     __version__: str
 
@@ -22,6 +22,7 @@ __all__ = [
     "Experiment",
     "ExperimentCancelled",
     "ExperimentFailed",
+    "Forbidden",
     "NotFound",
     "QueryError",
     "Spec",

@@ -32,8 +32,8 @@ class Job:
         self.plan = Plan(validate(spec))
         self.workload, self.seconds = Workload(self.plan), self.plan.work / pieces
         self.id = self.experiments.add(
-            self.plan.spec, self.plan, self.workload.measured(first_round(self.plan)), None, 9
-        )
+            self.plan.spec, self.plan, self.workload.measured(first_round(self.plan)), None, None, 99
+        ).id
 
     def queue(self, places=1, seconds=60.0, power=1):
         split = partial(self.workload.split, seconds=power * self.seconds, threads=1)

@@ -1,6 +1,8 @@
 """Accepting, listing and deleting, and the summary's SQL rows, on both databases."""
 
+import gc
 import re
+import weakref
 
 import pytest
 from sqlalchemy import func, select, text, update
@@ -17,6 +19,7 @@ from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUn
 from benchmarks.measure import example
 from tests.core.support import page
 from tests.support import studies
+from tests.support.processes import until
 
 
 @pytest.fixture
@@ -151,3 +154,39 @@ def test_the_query_of_the_manual_ranks_the_testbed(service, database):
     with database.reading() as connection:
         rows = connection.execute(text(re.search(r"```sql\n(.*?)```", page("results"), re.DOTALL)[1])).all()
     assert [(row.id, row.epsilon) for row in rows] == [(id, 0.1), (id, 0.01), (id, 0)]
+
+
+def test_a_keyed_submit_succeeds_whenever_a_delete_meets_it(service, monkeypatch):
+    spec, with_key = validate(studies.study()), experiments.Experiments._with_key
+    first = service.submit(spec, "key").id
+    monkeypatch.setattr(experiments.Experiments, "_with_key", lambda *call: service.delete(first) or with_key(*call))
+    second = service.submit(spec, "key").id
+    assert [each.id for each in service.list().items] == [second] != [first]
+    monkeypatch.setattr(
+        experiments.Experiments, "_with_key", lambda *call: (with_key(*call), service.delete(second))[0]
+    )
+    assert service.submit(spec, "key").id == second
+
+
+def test_a_deleted_experiment_leaves_the_memory(service):
+    id = run(service, studies.study()).id
+    kept = [weakref.ref(service.plan(id)), weakref.ref(service.results(id).manifest)]
+    service.delete(id)
+    until(lambda: gc.collect() >= 0 and not any(each() for each in kept), 10)
+
+
+def test_a_very_long_game_takes_only_its_own_thread_and_those_behind_it_say_why_they_wait(database_url):
+    def under_way(spec):
+        id = service.submit(validate(spec)).id
+        until(lambda: service.get(id).progress.pulls_done)
+        return id
+
+    with Service(Settings(database_url=database_url, threads=2)) as service:
+        first = under_way(studies.one_long_game())
+        run(service, studies.study())
+        under_way(studies.one_long_game())
+        last = service.submit(validate(studies.study()))
+        assert last.waiting == "waiting for its turn: the workers are playing 2 other experiments"
+        service.cancel(first)
+        service.cancel(service.list(status="running").items[0].id)
+        assert service.wait(last.id, 60).status == "succeeded"

@@ -11,8 +11,11 @@ from banditgrid.core.spec.model import validate
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
 from banditgrid.store import postgres as settings
+from banditgrid.store.chunks import REMOVE
 from banditgrid.store.database import Database
 from banditgrid.store.errors import Unavailable
+from banditgrid.worker.runner import describe_self
+from tests.store.test_chunks import Job
 from tests.support import studies
 from tests.support.link import slow_link
 from tests.support.servers import PASSWORD, PgBouncer
@@ -48,6 +51,16 @@ def test_only_silence_counts_against_a_slow_link(postgres, tmp_path, monkeypatch
             assert len(connection.scalar(select(func.repeat("x", len(data))))) == len(data)
         with pytest.raises(Unavailable, match=r"no answer in 0\.5 s"), far.reading() as connection:
             connection.execute(text("SELECT pg_sleep(2)"))
+
+
+def test_leases_are_renewed_while_another_chunk_is_still_being_stored(postgres, tmp_path):
+    with closing(Database(postgres.new_database(), tmp_path)) as database:
+        job, worker = Job(database, studies.many_cells(), pieces=4), describe_self(Settings(), shared=True)
+        worker.queue = "queue"
+        stored, played = (job.chunks.claim(id, worker, 60).id for id in job.queue(2))
+        with database.writing() as connection:
+            connection.execute(REMOVE, {"chunk": stored})
+            assert job.chunks.renew(worker, {stored: 1.0, played: 0.5}, 60) == [stored]
 
 
 def test_a_transaction_is_undone_as_a_whole(postgres, tmp_path):

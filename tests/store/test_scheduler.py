@@ -7,12 +7,28 @@ from hypothesis import strategies as st
 from banditgrid.core.running.chunks import work
 from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
-from banditgrid.service.scheduler import Scheduler, share
+from banditgrid.service.scheduler import Scheduler
+from banditgrid.service.shares import Demand, Shares
 from banditgrid.settings import Settings
 from banditgrid.store.workers import WorkerInfo
 from banditgrid.worker.plans import Plans
 from tests.store.test_chunks import Job
 from tests.support import studies
+
+
+def share(places, in_flight, experiments):
+    return Shares().give(places, [Demand(id, None, 1.0, in_flight.get(id, 0)) for id in experiments])
+
+
+def test_owners_get_equal_shares_however_many_experiments_they_have():
+    demand = [*(Demand(f"a{n}", "a", 1.0, 0) for n in range(50)), Demand("b0", "b", 9.0, 0), Demand("b1", "b", None, 2)]
+    given = Shares().give(10, demand)
+    assert (given["b0"], given["b1"], given.total(), max(given[f"a{n}"] for n in range(50))) == (4, 0, 10, 1)
+
+
+def test_small_experiments_and_the_longest_unserved_take_turns():
+    shares, demand = Shares(), [Demand("large", None, 1e6, 0), Demand("small", None, 0.1, 0)]
+    assert [id for _ in range(4) for id in shares.give(1, demand)] == ["small", "large"] * 2
 
 
 def test_places_go_to_those_with_the_fewest_chunks_in_flight():
@@ -43,7 +59,7 @@ class Bench:
                 name, "host", name, True, 1, ENGINE_VERSION, fingerprints(), device, 1, power
             )
             self.job.chunks.renew(self.workers[name], {}, 600)
-        self.scheduler = Scheduler(database, Plans(self.job.experiments), self, Settings(), shared=True)
+        self.scheduler = Scheduler(database, Plans(self.job.experiments), self, Settings(), lambda id: True)
 
     def reachable(self, live):
         return live
@@ -85,6 +101,16 @@ def test_workers_a_hundredfold_apart_get_chunks_of_like_seconds_and_end_together
     assert ideal > 2
     assert max(lengths) <= 1.5
     assert now < ideal + 0.5
+
+
+def test_a_small_experiment_is_among_the_next_three_chunks_however_many_wait(database):
+    bench = Bench(database, studies.endless(), one=1)
+    for _ in range(30):
+        Job(database, studies.endless())
+    bench.take("one")
+    bench.scheduler._turn()
+    small = Job(database, studies.study())
+    assert small.id in [bench.take("one").experiment for _ in range(3)]
 
 
 def test_what_a_gpu_cannot_play_is_cut_for_its_cores(database):
