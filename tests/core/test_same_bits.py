@@ -102,7 +102,9 @@ for data in json.load(sys.stdin):
 
 def test_processors_with_narrower_vectors_or_none_give_the_same_bits():
     learners = [{"policy": "thompson"}, {"policy": "kl_ucb"}, {"policy": "gradient", "step_size": 0.6}]
-    specs = json.dumps([PAIRS, BELLS, MIXED, spec(coins(0.2, 0.5, 0.7), *learners, runs=1000, steps=40)])
+    stopping = {"policy": "thompson", "floor": 0.1, "stop": {"rule": "posterior", "inferiority": 0.02}}
+    trial = spec(coins(0.2, 0.22, 0.25), stopping, runs=1000, steps=2000, looks={"steps": [50, 700]})
+    specs = json.dumps([PAIRS, BELLS, MIXED, trial, spec(coins(0.2, 0.5, 0.7), *learners, runs=1000, steps=40)])
     extensions = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
     processors = [{}, {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": extensions}]
     if host().has("avx512f"):  # or else AVX2 is this processor's own, or beyond it
@@ -111,7 +113,7 @@ def test_processors_with_narrower_vectors_or_none_give_the_same_bits():
         subprocess.check_output([sys.executable, "-c", DIGEST], input=specs, text=True, env=os.environ | processor)
         for processor in processors
     }
-    assert len(digests.split()) == 4
+    assert len(digests.split()) == 5
 
 
 @every_spec

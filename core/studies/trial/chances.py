@@ -50,8 +50,10 @@ class ChanceAgent(Agent):
             own = of(weight(arm), F64)
             chances[arm] = where(look.active(arm), where(own >= 0, own, math.nan), 0)
         total = look.total(chances.__getitem__)
+        count = look.total(look.active)
+        even = (total == 0) & (count < self.arms)  # the arms with any weight were dropped
         for arm in look.arms():
-            chances[arm] /= total
+            chances[arm] = where(even, look.active(arm) / count, chances[arm] / total)
         choice = of(_FIRST_CHOICE + len(self._choices), U32).spread()
         self._choices.append((choice, chances))
         return choice, total
@@ -76,15 +78,21 @@ class ChanceAgent(Agent):
             for column, parameter in zip(parameters, given := posterior(arm), strict=True):
                 column[arm.index] = parameter
         first, second = parameters
+        kind, least = (Betas, 0) if isinstance(given, Beta) else (Normals, -math.inf)
+        unsound = look.any(lambda arm: look.active(arm) & ~((first[arm] > least) & (second[arm] >= 0)))
         unbounded = look.any(lambda arm: look.active(arm) & (first[arm] == math.inf))  # untried arms come first
 
         def racing(arm: Index) -> Value:
-            return look.active(arm) & ~unbounded
+            return look.active(arm) & ~unbounded & ~unsound
 
-        beliefs = self._beliefs(Betas if isinstance(given, Beta) else Normals)
+        beliefs = self._beliefs(kind)
         beliefs.update(lambda arm: (first[arm], second[arm]), racing)
         best = beliefs.best(racing)
-        return self._choice(lambda arm: where(unbounded, (first[arm] == math.inf).to(F64), maximum(0, best(arm))))[0]
+
+        def weight(arm: Index) -> Value:
+            return where(unsound, math.nan, where(unbounded, (first[arm] == math.inf).to(F64), maximum(0, best(arm))))
+
+        return self._choice(weight)[0]
 
     def any_arm(self) -> Value:
         return self._choice(lambda _: 1)[0]

@@ -26,9 +26,8 @@ def costs(setup: Setup) -> Costs:
     own = [_of_an_arm(setup, policy_of(setup.spec, agent), its) for agent, its in enumerate(cells)]
     run = 1e-9 * (40 + setup.recorded.counts * setup.arms * np.concatenate(own))
     lanes = -(-setup.runs // LANES) * LANES
-    return Costs(
-        run * lanes / setup.runs, row_seconds(setup), float((run * np.minimum(setup.variants.widths, lanes)).max())
-    )
+    block = run * np.minimum(setup.variants.widths, lanes)
+    return Costs(run * lanes / setup.runs, row_seconds(setup), float(block.max()))
 
 
 def _of_an_arm(setup: Setup, policy: Policy, cells: Ints) -> Floats:

@@ -147,6 +147,11 @@ def test_shares_are_the_policys_chances(agent, chances):
             np.testing.assert_allclose(one.shares[look + 1], expected, atol=1e-12)
 
 
+def test_arms_with_no_weight_share_what_dropped_ones_leave():
+    agent = UNIFORM | {"weights": [1, 0, 0], "stop": {"rule": "posterior", "inferiority": 0.01}}
+    assert games(trial(agent, coins(0, 1, 1)), [0]).shares[0, :2].tolist() == [[1, 0, 0], [0, 0.5, 0.5]]
+
+
 PLUG_IN = """
 from typing import Literal
 

@@ -121,6 +121,6 @@ def test_threads_chunks_and_other_cells_change_no_bit():
 
 
 def test_precision_takes_an_outcome_of_the_decision():
-    rows = summary(LIFTS | {"compare": None, "runs": 10**6, "precision": {"metric": "wrong", "se": 0.003}})
+    rows = summary(LIFTS | {"runs": 10**6, "precision": {"metric": "wrong", "se": 0.003}})
     assert rows.wrong_se.max() <= 0.003
     assert rows.runs.min() == 1024 < rows.runs.max() <= 2**15  # no share's variance passes 1/4
