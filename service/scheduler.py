@@ -3,7 +3,6 @@
 It keeps no state that matters and every change it makes is conditional, so any number may run at once.
 """
 
-import logging
 import threading
 import time
 from collections import Counter
@@ -21,11 +20,12 @@ from banditgrid.store.database import Database, Record
 from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
 from banditgrid.store.workers import WorkerInfo, Workers
+from banditgrid.worker.logs import unrepeating_log
 from banditgrid.worker.plans import Plans
 from banditgrid.worker.runner import describe_error
 from banditgrid.worker.transport import Transport, TransportDown
 
-log = logging.getLogger(__name__)
+log = unrepeating_log(__name__)
 
 
 def other_code(experiment: Record) -> str | None:

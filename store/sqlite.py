@@ -1,5 +1,6 @@
 """SQLite, set up for several threads and processes on one file, and for a disk that fills up."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -12,7 +13,8 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from banditgrid.core.errors import BanditgridError
 
 _OLDEST = (3, 35)  # the first with RETURNING
-_RESERVE_BYTES = 2**22
+_PAGE_BYTES = 4096
+_RESERVE_BYTES = 2**23  # twice the log's usual size
 _NO_WRITING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
 
@@ -52,6 +54,9 @@ def engine(url: URL) -> Engine:
         # A transaction that starts as a reader fails, without waiting, if it must write after another has.
         if connection.get_execution_options().get("writing"):
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+            # A new page goes to the log and then to the file. A log that the file has no room for can never be emptied.
+            most = path.stat().st_size + shutil.disk_usage(path).free // 2
+            connection.exec_driver_sql(f"PRAGMA max_page_count = {most // _PAGE_BYTES + 1}")
 
     return made
 
@@ -82,7 +87,7 @@ def _open_unlocked(path: Path) -> sqlite3.Connection:
 def obstacle(error: BaseException) -> str | None:
     """What keeps the database from serving, with any remedy. None if the statement itself is at fault."""
     if _code(error) in _NO_WRITING:
-        return f"{error}. If its disk is full, `banditgrid delete ID` frees space"
+        return f"{error}; its disk may be full or read-only. `banditgrid delete ID` frees space"
     damaged = type(error) is sqlite3.DatabaseError
     return str(error) if damaged or _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED) else None
 
@@ -99,6 +104,7 @@ def freeing(url: URL) -> Iterator[None]:
         _reserve(path).unlink()
     try:
         with closing(_open(path)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             if connection.execute("PRAGMA auto_vacuum").fetchone() != (2,):  # FULL would move all pages in one go
                 connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             yield
@@ -110,12 +116,9 @@ def freeing(url: URL) -> Iterator[None]:
 def _shrink(connection: sqlite3.Connection) -> None:
     """Pages move through the log, so each step is no larger than the room that those before it have made."""
     (free,), step = connection.execute("PRAGMA freelist_count").fetchone(), 64
-    while True:
-        with suppress(sqlite3.OperationalError):  # on a full disk, only a later one may find room
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        if free <= 0:
-            return
-        connection.executescript(f"PRAGMA incremental_vacuum({step})")
+    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    while free > 0:
+        connection.executescript(f"PRAGMA incremental_vacuum({step}); PRAGMA wal_checkpoint(TRUNCATE)")
         free, step = free - step, min(2 * step, 8192)
 
 

@@ -1,6 +1,5 @@
 """Playing chunks: claim, play under a lease that a second thread renews, and store while the next one plays."""
 
-import logging
 import math
 import os
 import secrets
@@ -27,11 +26,12 @@ from banditgrid.store.database import Database
 from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
 from banditgrid.store.workers import WorkerInfo, Workers
+from banditgrid.worker.logs import unrepeating_log
 from banditgrid.worker.plans import Plans
 from banditgrid.worker.speed import Speedometer
 from banditgrid.worker.transport import Listener
 
-log = logging.getLogger(__name__)
+log = unrepeating_log(__name__)
 T = TypeVar("T")
 
 

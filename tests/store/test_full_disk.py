@@ -13,6 +13,7 @@ from banditgrid.service.service import Service
 from banditgrid.settings import Settings
 from banditgrid.store import sqlite
 from banditgrid.store.database import Database
+from banditgrid.store.errors import Unavailable
 from tests.support import studies
 from tests.support.cluster import COMMAND, environment
 
@@ -37,7 +38,7 @@ def test_results_are_read_when_not_a_byte_can_be_written(tmp_path, killed):
     read = with_no_room(home, "results", "last", "--format", "csv")
     assert (read.returncode, read.stdout.count("epsilon_greedy")) == (0, 2), read.stderr
     refused = with_no_room(home, "cancel", id)
-    assert (refused.returncode, refused.stderr.count("\n"), "If its disk is full" in refused.stderr) == (5, 1, True)
+    assert (refused.returncode, refused.stderr.count("\n"), "may be full" in refused.stderr) == (5, 1, True)
 
 
 def test_deleting_needs_little_room_and_gives_the_rest_back(tmp_path, monkeypatch):
@@ -63,6 +64,18 @@ def test_deleting_needs_little_room_and_gives_the_rest_back(tmp_path, monkeypatc
         assert max(sizes) < before + 2**16  # the shared memory
         assert folder_bytes() < before - large.stored_bytes
         assert service.results(kept.id).read("curves").read_all().num_rows == 1000 * 100
+
+
+def test_no_more_is_written_than_can_also_leave_the_log(tmp_path, monkeypatch):
+    with closing(Database(None, tmp_path)) as database:
+        with database.writing() as connection:
+            connection.exec_driver_sql("CREATE TABLE filler (data)")
+        usage = shutil.disk_usage(tmp_path)._replace(free=3_000_000)
+        monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
+        with pytest.raises(Unavailable, match="disk is full"), database.writing() as connection:
+            connection.exec_driver_sql("INSERT INTO filler VALUES (zeroblob(2000000))")
+        with database.writing() as connection:
+            connection.exec_driver_sql("INSERT INTO filler VALUES (zeroblob(1000000))")
 
 
 def test_an_old_sqlite_is_refused(tmp_path, monkeypatch):
