@@ -18,7 +18,7 @@ _MOST_GROUPS = 30
 _COUNTS = ("step", "runs", "run", "arm")
 _BOUNDS = ("low", "high")
 _UNKNOWN = "?"
-_TOO_FEW = f"{_UNKNOWN} The runs are too few to tell: they all gave one value, but others may not."
+_TOO_FEW = f"{_UNKNOWN} All runs gave one value: either it cannot vary, or the runs are too few to show how much."
 
 
 def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary: bool) -> str:
@@ -40,7 +40,10 @@ def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary:
     # Of a table that is cut, only the ends were seen, and those may agree where the rest does not.
     same = [name for name in labels if (whole or is_summary) and _is_constant(summary or shown, name)]
     same = [name for name in same if name != "agent" or len(same) < len(labels)]
-    heading = [spec.get("name"), "; ".join(filter(None, [_settings(columns, same), _reading(spec, columns, exact)]))]
+    heading = [
+        spec.get("name"),
+        "; ".join(filter(None, [_settings(columns, same), _unit(spec), _reading(spec, columns, exact)])),
+    ]
 
     label_columns = [_labels(name, columns[name]) for name in labels if name not in same]
     value_columns = [
@@ -78,6 +81,11 @@ def _is_constant(table: pa.Table, name: str) -> bool:
 
 def _settings(columns: dict[str, list[Any]], names: Sequence[str]) -> str:
     return ", ".join(f"{name} {_labels(name, columns[name]).texts[0]}" for name in names)
+
+
+def _unit(spec: dict[str, Any]) -> str:
+    looks = spec.get("looks", {})
+    return f"one {looks['unit']} is {looks['every']:,} steps" if {"every", "unit"} <= looks.keys() else ""
 
 
 def _reading(spec: dict[str, Any], columns: dict[str, list[Any]], exact: bool) -> str:

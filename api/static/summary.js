@@ -21,12 +21,15 @@ export async function showSummary(root, path, query, choices, signal) {
   const names = Object.keys(items[0] ?? {}).filter((name) => items.some((row) => row[name] !== null));
   const isError = (name) => !labels.includes(name) && name.endsWith("_se");
   const columns = names.filter((name) => !isError(name));
+  const isCount = (name) => name === "step" || name === "runs";
+  const leadsWithDecision = choices.plots.some(({ kind }) => kind === "designs");
+  if (leadsWithDecision) columns.sort((a, b) => isCount(a) - isCount(b));
   const cell = (tag, name, ...content) => element(tag, { className: name === "agent" ? "" : "number" }, ...content);
   const errorOf = (row, name) => (row[`${name}_se`] > ROUNDING * Math.abs(row[name]) ? row[`${name}_se`] : 0);
   const isUnknown = (row, name) => row.runs && row[name] !== null && `${name}_se` in row && !errorOf(row, name);
   const valueOf = (row, name) => {
     if (row[name] === null || labels.includes(name)) return [String(row[name] ?? "")];
-    if (name === "step" || name === "runs") return [row[name].toLocaleString("en")];
+    if (isCount(name)) return [row[name].toLocaleString("en")];
     const error = errorOf(row, name);
     const spread = error ? measured(error, error) : isUnknown(row, name) && "?";
     return [measured(row[name], error), spread ? element("span", { className: "muted" }, ` ± ${spread}`) : ""];
@@ -37,7 +40,7 @@ export async function showSummary(root, path, query, choices, signal) {
     next ? `The first ${ROWS_SHOWN} rows; a download has them all.` : "",
     items[0]?.runs ? "After ± comes the standard error." : "",
     items.some((row) => columns.some((name) => isUnknown(row, name)))
-      ? "With ? the runs are too few to tell: they all gave one value, but others may not."
+      ? "With ? all runs gave one value: either it cannot vary, or the runs are too few to show how much."
       : "",
   ];
   root.replaceChildren(

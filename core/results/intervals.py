@@ -24,11 +24,11 @@ _SKEW = 3  # that is allowed for unseen; regret commonly has 2 to 3
 
 
 class Range(NamedTuple):
-    """The values that one run can give. With ends, it is a mean over so many `pulls`, each within them."""
+    """The values that one run can give. It may be a mean over so many `pulls`, each of which can reach the ends."""
 
     low: float = -np.inf
     high: float = np.inf
-    pulls: Amount = 1
+    pulls: Amount = np.inf
     skewed: bool = True
 
     @property

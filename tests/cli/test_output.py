@@ -56,7 +56,7 @@ def test_runs_that_all_agree_claim_no_error_of_zero():
         ["0.250", "±", "0.031"],
         ["0.300", "±", "?"],
     ]
-    assert "? The runs are too few" in text
+    assert "? All runs gave one value: either it cannot vary, or the runs are too few" in text
 
 
 def test_a_missing_interval_is_explained():

@@ -6,7 +6,7 @@ from scipy import stats
 
 from banditgrid.core.results.intervals import Range, interval
 
-SHARE, FROM_ZERO = Range(0, 1), Range(0)
+SHARE, FROM_ZERO = Range(0, 1, pulls=1), Range(0)
 RARE = np.geomspace(1e-4, 0.5, 150)
 
 few_runs = pytest.mark.parametrize("runs", [5, 16, 64, 200, 2000])
@@ -47,7 +47,9 @@ def test_one_rare_outcome_is_covered_at_every_chance(runs, values, within):
 
 @pytest.mark.parametrize("runs", [16, 64, 200])
 @pytest.mark.parametrize(
-    ("values", "within"), [([0, 1, -1], SHARE.of_differences), ([0, 1, 100], Range(0, 100))], ids=["paired", "jackpot"]
+    ("values", "within"),
+    [([0, 1, -1], SHARE.of_differences), ([0, 1, 100], Range(0, 100, pulls=1))],
+    ids=["paired", "jackpot"],
 )
 def test_two_rare_outcomes_are_covered_at_every_chance(runs, values, within):
     counts = np.array([(runs - a - b, a, b) for a in range(runs + 1) for b in range(min(runs - a, 60) + 1)])
@@ -89,7 +91,7 @@ def test_a_mean_without_skew_gets_student_s_interval(runs):
 
 
 def test_many_runs_pay_little_for_the_allowance():
-    low, high = interval(np.array(30.0), np.array(0.3), 2000, FROM_ZERO)
+    low, high = interval(np.array(3000.0), np.array(0.3), 2000, FROM_ZERO)
     assert 1.96 * 0.6 < high - low < 1.1 * 1.96 * 0.6
 
 
