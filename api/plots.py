@@ -1,14 +1,16 @@
-"""Plots as Vega-Lite, and the choices that an experiment offers."""
+"""Plots as Vega-Lite, the choices that an experiment offers, and its report."""
 
 from typing import Annotated
 
 import orjson
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
 from banditgrid.api.dependencies import Agent, Filters, ResultsOf
 from banditgrid.api.pools import pools
 from banditgrid.plots.draw import PLOTS, draw, obstacle
+from banditgrid.plots.report.page import report
 from banditgrid.plots.view import MAX_WIDTH, MIN_WIDTH, Kind, View
 
 router = APIRouter(prefix="/v1/experiments/{id}", tags=["plots"])
@@ -49,7 +51,7 @@ def list_plots(results: ResultsOf) -> Choices:
                 metrics={name: metric.title for name, metric in plot.metrics(manifest).items()},
             )
             for kind, plot in PLOTS.items()
-            if obstacle(kind, manifest) is None
+            if obstacle(kind, results) is None
         ],
         agents=list(manifest.grid.agents),
         axes=[
@@ -81,3 +83,9 @@ async def get_plot(
     pool = pools(request).replays if kind == "arms" else pools(request).tables
     chart = await pool.run(lambda: orjson.dumps(draw(results, view).to_dict()))
     return Response(chart, media_type="application/json")
+
+
+@router.get("/report", response_class=HTMLResponse)
+async def get_report(request: Request, results: ResultsOf, filters: Filters, agent: Agent = None) -> str:
+    """The findings in plain words, as one page that needs no other file."""
+    return await pools(request).tables.run(lambda: report(results, agent, filters))

@@ -1,4 +1,4 @@
-"""What a user waits for at the command, in Python and over HTTP: on the testbed, and on the pair study's 48,510 cells.
+"""What a user waits for at the command, in Python and over HTTP: on the testbed, on 48,510 cells, and on a trial.
 
 The pair study gets few runs, since reading its results does not depend on them. The server is a real cluster.
 """
@@ -31,15 +31,18 @@ TARGETS = {
 
 def main(options: Namespace) -> None:
     pairs = example("pairs-greedy") | {"runs": 97}  # a prime gives the means all their digits
+    shop = example("shop")
     if options.quick:
+        shop["runs"] = 97
         pairs["grid"] |= {"left": [0.4], "guess": [1]}
     inputs = [(example("testbed"), ["epsilon==0.1"]), (pairs, ["left==0.4", "right==0.6", "guess==1"])]
-    report = Report("Interfaces, in milliseconds", "case", "testbed", "pair study", "target".rjust(16))
+    inputs.append((shop, ["agent==bandit", "lift==0.05"]))
+    report = Report("Interfaces, in milliseconds", "case", "testbed", "pair study", "shop", "target".rjust(16))
 
-    def measure(small: Cases, large: Cases) -> None:
-        for name in small:
+    def measure(*columns: Cases) -> None:
+        for name in columns[0]:
             if chosen(name, options.only):
-                report.row(name, *(typical(cases[name], options) for cases in (small, large)), TARGETS.get(name, ""))
+                report.row(name, *(typical(cases[name], options) for cases in columns), TARGETS.get(name, ""))
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["BANDITGRID_HOME"] = folder
@@ -79,6 +82,7 @@ def command_cases(spec: SpecData, folder: Path) -> Cases:
             COMMAND, "results", "last", "--table=curves", "-o", "a.parquet"
         ),
         "  plot, to PNG": lambda: call(COMMAND, "plot", "last", "-o", "a.png"),
+        "  report": lambda: call(COMMAND, "report", "last", "-o", "a.html"),
         "a script that runs to a DataFrame": lambda: call(
             sys.executable, "-c", "import banditgrid; banditgrid.run('spec.json').summary()"
         ),
@@ -94,6 +98,7 @@ def client_cases(title: str, client: banditgrid.Client, spec: SpecData, cell: li
         "  curves() of one cell": lambda: experiment.curves(filters=cell),
         "  to_xarray()": experiment.to_xarray,
         "  plot(), before rendering": experiment.plot,
+        "  report()": experiment.report,
     }
 
 

@@ -1,5 +1,6 @@
 """Commands that show what an experiment found."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, cast, get_args
 
@@ -124,6 +125,27 @@ def plot(
     write([figure.render(cast(Format, format))], output)
     for text in (*figure.notes, f"Wrote {output}"):
         note(text)
+
+
+@app.command()
+def report(
+    id: options.Id,
+    server: options.Server = None,
+    agent: options.Agent = None,
+    filters: options.Filters = None,
+    output: options.Output = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Write the findings in plain words, as one HTML page."""
+    if output:
+        check_writable(output)
+    elif sys.stdout.isatty():
+        raise Refused("a report is not for a terminal; add --output FILE.html")
+    with found(id, server, quiet) as experiment, waiting(experiment, server):
+        page = experiment.report(agent, filters or ())
+    write([page.encode()], output)
+    if output:
+        note(f"Wrote {output}")
 
 
 @app.command()

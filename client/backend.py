@@ -43,5 +43,7 @@ class Backend(Protocol):
 
     def plot(self, id: str, view: View) -> "Figure": ...
 
+    def report(self, id: str, agent: str | None, filters: Sequence[str]) -> str: ...
+
     def close(self) -> None:
         """A later call opens it again, since handles outlive their client's `with` block."""

@@ -72,7 +72,8 @@ class Connection:
             self._reached = True
             if not response.is_success:
                 raise self._refusal(response)
-            if response.headers.get("content-type", "").startswith("text/"):
+            wanted, given = response.request.headers["accept"], response.headers.get("content-type", "")
+            if given.startswith("text/") and not given.startswith(wanted):
                 raise BanditgridError(f"{self._shown_url} answers, but not as a banditgrid server does")
             return read(response)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from banditgrid.client.backend import Backend
 from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
 from banditgrid.client.progress import showing_progress
+from banditgrid.client.report import Report
 from banditgrid.core.errors import QueryError
 from banditgrid.core.names import nearest
 from banditgrid.core.results.outcomes import TABLES
@@ -186,6 +187,10 @@ class Experiment:
         """A figure that shows in a notebook, and has `save`. What is left out is chosen to fit the experiment."""
         view = View(kind, metric, agent, _listed(filters), x=x, y=y, facet=facet, run=run, log=log, width=width)
         return self._backend.plot(self.wait().id, view)
+
+    def report(self, agent: str | None = None, filters: Filters = ()) -> Report:
+        """The findings in plain words, as the text of one HTML page. It shows in a notebook, and has `save`."""
+        return Report(self._backend.report(self.wait().id, agent, _listed(filters)))
 
 
 def _listed(filters: Filters) -> list[str]:

@@ -79,6 +79,11 @@ class Local:
 
         return draw(self._service.results(id), view)
 
+    def report(self, id: str, agent: str | None, filters: Sequence[str]) -> str:
+        from banditgrid.plots.report.page import report
+
+        return report(self._service.results(id), agent, filters)
+
     def close(self) -> None:
         with self._opening:
             if self._opened:

@@ -75,6 +75,11 @@ class Remote:
         choices = asdict(view)
         return Figure(self._json("GET", _path(id, "plot"), params=_query(filter=choices.pop("filters"), **choices)))
 
+    def report(self, id: str, agent: str | None, filters: Sequence[str]) -> str:
+        query, headers = _query(agent=agent, filter=filters), {"Accept": "text/html"}
+        page = self._connection.call("GET", _path(id, "report"), httpx2.Response.read, params=query, headers=headers)
+        return page.decode()
+
     def close(self) -> None:
         self._connection.close()
 

@@ -20,7 +20,7 @@ HALF_WIDTH = 0.42
 
 
 def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
-    run, total_steps = view.run, int(results.manifest.steps[-1])
+    run, total_steps = view.run, int(selected.last_steps[0])
     cell = selected.query(0, selected.dimensions)
     arm_count = results.replay(run, cell["agent"], cell["filters"], 1).true_means.shape[1]
     steps = max(1, min(total_steps, MOST_STEPS, results.limits.replay_numbers // line_length(arm_count)))

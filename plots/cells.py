@@ -69,6 +69,17 @@ class Cells:
         """Those that every cell has."""
         return [name for name in self.manifest.grid.axes if not np.isnan(self.levels(name)[0]).any()]
 
+    @property
+    def agent_last(self) -> list[str]:
+        """The varying dimensions, in the order that puts agents side by side."""
+        common = self.common_axes
+        return sorted(self.varying, key=lambda name: name not in common)
+
+    @property
+    def last_steps(self) -> Indices:
+        key = self.manifest.tables["summary"].keys["step"]
+        return np.asarray(np.asarray(key.labels["step"])[key.group_of(self.numbers), 0])
+
     def by_agent(self) -> Iterator[tuple[int, "Cells", slice]]:
         """Each agent's number, its cells, and where they are among these."""
         agents, starts = np.unique(self.column(AGENT), return_index=True)

@@ -98,7 +98,8 @@ def measure(name: str, **more: Any) -> Chart:
 def metric_channel(metric: Metric, name: str = "value") -> Chart:
     """A position that shows `metric`."""
     axis = {"tickCount": 6, **({"format": "~%"} if metric.is_share else {})}
-    return measure(name, title=metric.title, scale={"zero": False}, axis=axis)
+    scale = {"domain": list(metric.domain)} if metric.domain else {"zero": False}
+    return measure(name, title=metric.title, scale=scale, axis=axis)
 
 
 def literal(text: str) -> str:
@@ -133,10 +134,11 @@ def balanced(count: int, most_columns: int) -> int:
     return math.ceil(count / math.ceil(count / max(1, most_columns)))
 
 
-def panel_layout(count: int, width: float, narrowest: int) -> tuple[int, int]:
-    """How many panels go side by side, and how wide each is."""
+def panel_layout(count: int, width: float, narrowest: int, in_row: int = 1) -> tuple[int, int]:
+    """How many panels go side by side, and how wide each is. So many are kept `in_row`, if they fit."""
     room = width - MARGIN + PANEL_GAP
-    columns = balanced(count, int(room // (narrowest + PANEL_GAP)))
+    most = int(room // (narrowest + PANEL_GAP))
+    columns = in_row if 1 < in_row <= most else balanced(count, most)
     return columns, int(room / columns - PANEL_GAP)
 
 

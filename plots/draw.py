@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.manifest import Manifest
-from banditgrid.plots import arms, curves, heatmap, intervals, study
+from banditgrid.plots import arms, curves, decisions, heatmap, intervals, stacks, study
 from banditgrid.plots.cells import Cells
 from banditgrid.plots.chart import CONFIG, Drawing, wrapped
 from banditgrid.plots.figure import Figure
+from banditgrid.plots.reading import metrics_of
 from banditgrid.plots.text import Metric, shortened
 from banditgrid.plots.view import Kind, View, check_choice
 from banditgrid.store.results import Results
@@ -23,28 +24,26 @@ class Plot:
     draw: Callable[[Results, View, Metric, Cells], Drawing]
     options: Sequence[str]
     table: str
-    usual_metric: str = "optimal"
+    usual: str = "optimal"
+
+    def usual_metric(self, manifest: Manifest) -> str:
+        return "correct" if decides(manifest) and self.table != "comparison" else self.usual
 
     def metrics(self, manifest: Manifest) -> dict[str, Metric]:
         if "metric" not in self.options:
             return {}
-        metrics = _metrics(manifest, "curves" if self.table == "curves" else "summary")
+        metrics = metrics_of(manifest, "curves" if self.table == "curves" else "summary")
         if self.table == "comparison":
             return {name: metrics[name] for name in manifest.compared}
         with_runs = self.table == "summary" and manifest.precision is not None
         return {name: metric for name, metric in metrics.items() if name != "runs" or with_runs}
 
 
-def _metrics(manifest: Manifest, table: str) -> dict[str, Metric]:
-    columns = sorted(manifest.tables[table].values.items(), key=lambda item: item[0] == "runs")
-    return {
-        name: Metric(name, one.title, one.is_share, one.among)
-        for name, one in columns
-        if one.kind not in ("error", "bound")
-    }
-
-
 PLOTS: dict[Kind, Plot] = {
+    "designs": Plot("Designs side by side", decisions.designs, [], "summary"),
+    "endings": Plot("How runs end", stacks.endings, [], "curves"),
+    "power": Plot("Power", decisions.power, ["x", "facet", "log"], "summary"),
+    "shares": Plot("Shares over time", stacks.shares, [], "shares"),
     "curves": Plot("Learning curves", curves.draw, ["metric", "facet", "log"], "curves"),
     "heatmap": Plot("Heat map", heatmap.draw, ["metric", "x", "y", "facet"], "summary"),
     "study": Plot("Parameter study", study.draw, ["metric", "x", "facet", "log"], "summary", "average_reward"),
@@ -54,8 +53,20 @@ PLOTS: dict[Kind, Plot] = {
 }
 
 
-def obstacle(kind: Kind, manifest: Manifest) -> str | None:
+def decides(manifest: Manifest) -> bool:
+    """Whether its runs end in a decision."""
+    return "correct" in manifest.tables["summary"].values
+
+
+def obstacle(kind: Kind, results: Results) -> str | None:
     """Why an experiment has no plot of this kind."""
+    manifest = results.manifest
+    if kind in ("designs", "endings", "power") and not decides(manifest):
+        return "its runs end in no decision; add `looks`, and a `stop` to each agent"
+    if kind == "shares" and "shares" not in manifest.tables:
+        return "the spec records no shares; add `record: {shares: true}`"
+    if kind == "arms" and "looks" in results.experiment.spec:
+        return "a trial plays no single pulls; see the shares plot, or replay a run"
     if kind in ("arms", "regret") and manifest.exact:
         return "an exact experiment plays no runs; simulate it to see them"
     if kind == "comparison" and "comparison" not in manifest.tables:
@@ -74,9 +85,9 @@ def draw(results: Results, view: View) -> Figure:
         raise QueryError("no cell passes these filters")
     kind = view.kind or _fitting_kind(cells, view)
     plot = PLOTS[kind]
-    _check(kind, view, cells)
-    metric = view.metric or manifest.precision or plot.usual_metric
-    drawing = plot.draw(results, view, _metrics(manifest, "summary")[metric], cells)
+    _check(kind, results, view, cells)
+    metric = "correct" if kind == "power" else view.metric or manifest.precision or plot.usual_metric(manifest)
+    drawing = plot.draw(results, view, metrics_of(manifest, "summary")[metric], cells)
 
     notes = list(drawing.left_out)
     if not results.complete:
@@ -103,6 +114,8 @@ def _fitting_kind(cells: Cells, view: View) -> Kind:
         return "arms"
     if view.y or (view.log is None and _suits_heatmap(cells, view)):
         return "heatmap"
+    if decides(cells.manifest) and len(cells) <= decisions.MOST_ROWS and not _options_given(view):
+        return "designs"
     swept = {tuple(own.varying_axes) for _, own, _ in cells.by_agent()} - {()}
     has_curves = len(cells.manifest.steps) > 1 and view.metric in (None, *PLOTS["curves"].metrics(cells.manifest))
     is_sweep = len(swept) > 1 or any(len(cells.values(axis)) > 12 for axis in cells.varying_axes)
@@ -114,9 +127,13 @@ def _suits_heatmap(cells: Cells, view: View) -> bool:
     return axes is not None and view.facet not in axes and all(len(cells.values(axis)) >= 5 for axis in axes)
 
 
-def _check(kind: Kind, view: View, cells: Cells) -> None:
+def _options_given(view: View) -> list[str]:
+    return [option for option in OPTIONS if getattr(view, option) != getattr(View, option)]
+
+
+def _check(kind: Kind, results: Results, view: View, cells: Cells) -> None:
     plot, manifest = PLOTS[kind], cells.manifest
-    if reason := obstacle(kind, manifest):
+    if reason := obstacle(kind, results):
         raise QueryError(f"there is no {kind} plot: {reason}")
     choices: dict[str, Iterable[str]] = {
         "metric": plot.metrics(manifest),
@@ -124,12 +141,10 @@ def _check(kind: Kind, view: View, cells: Cells) -> None:
         "y": manifest.grid.axes,
         "facet": cells.dimensions,
     }
-    for option in OPTIONS:
-        if (value := getattr(view, option)) == getattr(View, option):
-            continue
+    for option in _options_given(view):
         if option not in plot.options:
             raise QueryError(
                 f"the {kind} plot takes no `{option}`; it takes {', '.join(['agent', 'filters', *plot.options])}"
             )
         if option in choices:
-            check_choice(option, value, list(choices[option]))
+            check_choice(option, getattr(view, option), list(choices[option]))

@@ -57,7 +57,7 @@ def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawi
         x=reading.cells.column(x),
         y=reading.cells.column(y),
         panel=panels[cells.numbers.searchsorted(reading.cells.numbers)],
-        value=reading.columns[metric.name],
+        value=reading.estimate(metric)["value"],
     )
     chart = {"data": rows, **in_panels(_panel(cells, x, y, metric, min(side, LARGEST_PANEL)), labels, columns)}
     fixed = [name for name in cells.dimensions if name not in (x, y) and (name in across or name not in cells.varying)]

@@ -56,7 +56,7 @@ def comparison(results: Results, view: View, metric: Metric, selected: Cells) ->
     pieces = results.select("comparison", view.agent, [f"metric=={metric.name}", *view.filters])
     reading = Reading.of(results, "comparison", pieces, ["difference", "low", "high"])
     baseline = shortened(str(results.manifest.baseline))
-    title = metric.title
+    title = results.manifest.tables["summary"].values[metric.name].title  # differences stay in steps
     columns = {"value": reading.columns["difference"]}
     if not results.manifest.exact:
         columns |= {end: reading.columns[end] for end in ("low", "high")}
@@ -65,7 +65,10 @@ def comparison(results: Results, view: View, metric: Metric, selected: Cells) ->
         "scale": {"zero": True, "padding": 10},
     }
     zero = {"data": {"values": [{}]}, "mark": {"type": "rule", "color": INK}, "encoding": {"x": {"datum": 0}}}
-    caption = f"Paired differences from {baseline} after {counted(results.manifest.steps[-1], 'step')}."
+    last = reading.cells.last_steps
+    caption = (
+        f"Paired differences from {baseline} {'at the end' if np.ptp(last) else 'after ' + counted(last[0], 'step')}."
+    )
     return _estimates(reading.cells, columns, x, caption, view.width, zero)
 
 

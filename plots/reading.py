@@ -1,5 +1,6 @@
 """The numbers that a plot needs, out of an experiment's tables."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.intervals import interval
+from banditgrid.core.results.manifest import Manifest
 from banditgrid.plots.cells import Cells
-from banditgrid.plots.text import Metric, counted
+from banditgrid.plots.text import Metric, counted, plural
+from banditgrid.plots.units import in_units, unit_of
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 from banditgrid.store.selection import parse_filter
@@ -24,25 +27,33 @@ class Reading:
 
     cells: Cells
     columns: Columns
-    """With each row's `place` among its cell's recorded steps, if it is of `curves`."""
+    """With each row's `place` among its cell's recorded steps, if the table goes by step."""
 
     @classmethod
     def of(cls, results: Results, table: str, pieces: Iterable[Mapping[str, Any]], names: Sequence[str]) -> "Reading":
         """Keeps only the columns in `names`, and of those only the ones that `table` has."""
         manifest = results.manifest
-        names = ["row", *(name for name in names if name in manifest.columns(table))]
+        known = manifest.columns(table)
+        names = ["row", *(name for name in dict.fromkeys(names) if name in known)]
         kept = [[piece[name] for name in names] for piece in pieces if len(piece["row"])]
         if not kept:
             raise QueryError("no row passes these filters" if results.complete else "none of these cells has finished")
         columns = dict(zip(names, map(np.concatenate, zip(*kept, strict=True)), strict=True))
-        cells, places = np.divmod(columns.pop("row"), manifest.tables[table].rows_per_cell)
-        return cls(Cells(manifest, cells), columns | ({"place": places} if table == "curves" else {}))
+        layout = manifest.tables[table]
+        cells, within = np.divmod(columns.pop("row"), layout.rows_per_cell)
+        if table != "summary" and "step" in layout.keys:
+            columns["place"] = np.unravel_index(within, layout.shape)[0]
+        return cls(Cells(manifest, cells), columns)
 
     def __getitem__(self, index: Any) -> "Reading":
         return Reading(self.cells[index], {name: column[index] for name, column in self.columns.items()})
 
     def estimate(self, metric: Metric) -> Columns:
         """A metric's `value`, and the `low` and `high` ends of its 95% interval where it has one."""
+        found = self._estimate(metric)
+        return {name: in_units(self.cells, steps) for name, steps in found.items()} if metric.is_time else found
+
+    def _estimate(self, metric: Metric) -> Columns:
         manifest, value = self.cells.manifest, self.columns[metric.name]
         if manifest.exact or f"{metric.name}_se" not in self.columns:
             return {"value": value}
@@ -61,7 +72,20 @@ class Reading:
         return ("" if runs.min() == runs.max() else f"{runs.min():,.0f} to ") + counted(runs.max(), "run")
 
     def occasion(self) -> str:
-        return f"at step {self.columns['step'][0]:,}; {self.basis()}"
+        times = in_units(self.cells, self.columns["step"])
+        when = "the end" if np.ptp(times) else f"{unit_of(self.cells.manifest)} {times[0]:,.0f}"
+        return f"at {when}; {self.basis()}"
+
+
+def metrics_of(manifest: Manifest, table: str) -> dict[str, Metric]:
+    found, units = {}, plural(unit_of(manifest))
+    for name, column in sorted(manifest.tables[table].values.items(), key=lambda item: item[0] == "runs"):
+        if column.kind not in ("error", "bound"):
+            title, is_time = column.title, name.partition("_p")[0] == "size"
+            if is_time:
+                title = re.sub("[Ss]teps", lambda word: units.capitalize() if word[0].istitle() else units, title)
+            found[name] = Metric(name, title, column.is_share, column.among, is_time)
+    return found
 
 
 def metric_columns(metric: Metric) -> list[str]:
@@ -75,8 +99,10 @@ def intervals_caption(estimates: Columns, marks: str) -> str:
     missing = np.isnan(estimates["low"])
     if missing.all():
         return " The runs are too few for a confidence interval."
-    gaps = missing & ~np.isnan(estimates["value"])
-    return f" {marks} are 95% confidence intervals{'; where there is none, the runs are too few' * int(gaps.any())}."
+    caption = f" {marks} are 95% confidence intervals"
+    if (missing & ~np.isnan(estimates["value"])).any():
+        return f"{caption}; there is none where all runs agree, as they may be too few."
+    return f"{caption}."
 
 
 def chosen_steps(results: Results, view: View) -> NDArray[np.int64]:
@@ -88,6 +114,28 @@ def chosen_steps(results: Results, view: View) -> NDArray[np.int64]:
     if len(steps) == 0:
         raise QueryError("no recorded step passes these filters")
     return steps
+
+
+def thinned(steps: NDArray[np.int64], most: int, log: bool) -> NDArray[np.int64]:
+    """At most `most` steps, as evenly spaced along the axis as they can be, with both ends."""
+    if len(steps) <= most:
+        return steps
+    targets = (np.geomspace if log else np.linspace)(steps[0], steps[-1], most)
+    return steps[np.unique(steps.searchsorted(targets.round()))]
+
+
+def read_over_time(
+    results: Results, view: View, table: str, cells: Cells, steps: NDArray[np.int64], names: Sequence[str]
+) -> Reading:
+    """The rows at `steps`, and at each cell's last."""
+    rows_per_cell = results.manifest.tables[table].rows_per_cell
+
+    def thin(piece: Mapping[str, Any]) -> Columns:
+        last = Cells(results.manifest, piece["row"] // rows_per_cell).last_steps
+        keep = np.isin(piece["step"], steps) | (piece["step"] == last)
+        return {name: piece[name][keep] for name in ["row", *names] if name in piece}
+
+    return Reading.of(results, table, map(thin, results.select(table, view.agent, view.filters, cells.numbers)), names)
 
 
 def at_one_step(results: Results, view: View, metric: Metric, cells: Cells) -> Reading:

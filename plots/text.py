@@ -9,6 +9,9 @@ class Metric(NamedTuple):
     is_share: bool
     among: str | None = None
     """The column with the share of the runs that it rests on."""
+    is_time: bool = False
+    """It counts steps, and is shown in the experiment's units."""
+    domain: tuple[float, float] | None = None
 
 
 def number(value: float) -> str:
@@ -31,5 +34,17 @@ def shortened(name: str, length: int = 40) -> str:
     return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
 
 
+def plural(noun: str) -> str:
+    return noun if noun.endswith("s") else f"{noun}es" if noun.endswith(("ch", "sh", "x")) else f"{noun}s"
+
+
 def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,.0f} {noun if count == 1 else plural(noun)}"
+
+
+def brief(value: float, is_share: bool = False) -> str:
+    """To about three digits."""
+    if is_share:
+        text = f"{100 * value:.1f}%".replace(".0%", "%")
+        return {"0%": "<0.1%", "100%": ">99.9%"}.get(text, text) if 0 < value < 1 else text
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from banditgrid.core.errors import QueryError
 from banditgrid.core.names import nearest
 
-Kind = Literal["curves", "heatmap", "study", "arms", "regret", "comparison"]
+Kind = Literal["curves", "heatmap", "study", "arms", "regret", "comparison", "designs", "endings", "shares", "power"]
 
 MIN_WIDTH, MAX_WIDTH = 280, 2400
 

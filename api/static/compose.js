@@ -3,6 +3,7 @@
 import { element, fill, setLink } from "./dom.js";
 import { Editor } from "./editor.js";
 import { bytes, count, duration, specText } from "./format.js";
+import { offerPlanner } from "./planner.js";
 import { Refusal, experimentPath, json, request, sendSpec, sleep } from "./service.js";
 
 const TYPING_PAUSE_MS = 250;
@@ -12,7 +13,7 @@ export async function showCompose(main, { query, signal }) {
   document.title = "New experiment · banditgrid";
   const { items: examples } = await json("v1/examples", { signal });
   const find = fill(main, "compose");
-  const [form, chooser, verdict] = [find("form"), find("select"), find("#verdict")];
+  const [form, chooser, verdict] = [find(".compose"), find("select"), find("#verdict")];
   const editor = new Editor(find(".editor"));
   let checking = new AbortController();
 
@@ -53,6 +54,11 @@ export async function showCompose(main, { query, signal }) {
     setLink(new URLSearchParams());
     check(TYPING_PAUSE_MS);
   };
+  offerPlanner(find(".planner"), (text) => {
+    editor.text = text;
+    editor.input.oninput();
+    form.run.focus();
+  });
   editor.input.onkeydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.run.click();
   };

@@ -1,6 +1,6 @@
 // One experiment: its progress while it runs, and its results.
 
-import { fill, showStatus } from "./dom.js";
+import { fill, save, showStatus } from "./dom.js";
 import { showExplorer } from "./explorer.js";
 import { count, duration, moment, nameOf, percent, specText } from "./format.js";
 import { experimentPath, json, request } from "./service.js";
@@ -18,6 +18,12 @@ export async function showExperiment(main, { id, query, signal }) {
   find("h1").textContent = nameOf(experiment);
   find("pre").textContent = specText(experiment.spec);
   find(".copy").href = `#/?copy=${experiment.id}`;
+  find(".report").href = `${path}/report`;
+  find(".report").onclick = async (event) => {
+    if (!sessionStorage.getItem("token")) return;
+    event.preventDefault(); // a link cannot send the token
+    save(await (await request(`${path}/report`, { signal })).blob(), `${experiment.id}-report.html`);
+  };
   find("[name=cancel]").onclick = () => request(`${path}/cancel`, { method: "POST", signal });
   find("[name=resume]").onclick = () => request(`${path}/resume`, { method: "POST", signal }).then(again);
   find("[name=peek]").onclick = explore;
@@ -50,11 +56,12 @@ function showState(find, experiment, timeLeft) {
     ...(status === "succeeded" ? [`took ${duration(secondsOf(experiment))}`] : []),
   ].join(" · ");
   find("[name=cancel]").hidden = !isUnfinished;
+  find(".report").hidden = status !== "succeeded";
   find("[name=delete]").hidden = isUnfinished;
   find("[name=resume]").hidden = isUnfinished || status === "succeeded";
-  find("[name=peek]").hidden = !progress.pulls_done;
+  find("[name=peek]").hidden = !progress.fraction;
   find(".progress").hidden = status === "succeeded";
-  Object.assign(find("progress"), { max: progress.pulls_total, value: progress.pulls_done });
+  find("progress").value = progress.fraction;
   const done = `${percent(progress)} of ${spec.precision ? "at most " : ""}${count(progress.pulls_total)} pulls`;
   find(".progress p").textContent = [done, isUnfinished && (waiting ?? timeLeft(progress))].filter(Boolean).join(" · ");
   Object.assign(find(".failure"), { hidden: !error, textContent: error });
@@ -65,10 +72,10 @@ const secondsOf = ({ created_at, finished_at }) => (new Date(finished_at) - new 
 /** Tells the time left, from the pace since this page first saw some progress. */
 function paceKeeper() {
   let first = null;
-  return ({ pulls_done, pulls_total }) => {
-    if (pulls_done) first ??= { pulls_done, time: performance.now() };
-    if (!first || pulls_done <= first.pulls_done) return null;
-    const pace = (pulls_done - first.pulls_done) / ((performance.now() - first.time) / 1000);
-    return `about ${duration(Math.ceil((pulls_total - pulls_done) / pace))} left`;
+  return ({ fraction }) => {
+    if (fraction) first ??= { fraction, time: performance.now() };
+    if (!first || fraction <= first.fraction) return null;
+    const pace = (fraction - first.fraction) / ((performance.now() - first.time) / 1000);
+    return `about ${duration(Math.ceil((1 - fraction) / pace))} left`;
   };
 }

@@ -4,7 +4,7 @@ const LARGE = new Intl.NumberFormat("en", { notation: "compact", compactDisplay:
 const LINE = 100;
 
 export const count = (value) => (value < 1e6 ? value.toLocaleString("en") : LARGE.format(value));
-export const percent = ({ pulls_done, pulls_total }) => `${Math.floor((100 * pulls_done) / pulls_total)}%`;
+export const percent = ({ fraction }) => `${Math.floor(100 * fraction)}%`;
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 export const nameOf = (experiment) => experiment.name || "Untitled experiment";
 

@@ -53,6 +53,15 @@ def test_compare_and_plot(cli, anywhere):
     assert ".svg" in cli("plot", "last", "-o", "regret.bmp", code=2).err
 
 
+def test_a_report_goes_to_a_file_or_a_pipe(cli, anywhere):
+    cli("run", "certain.json")
+    assert "Wrote" in cli("report", "last", "--agent", "first", "-o", "report.html").err
+    page = Path("report.html").read_text()
+    assert "<h1>Certain</h1>" in page and "<h3>first</h3>" in page and "<h3>last</h3>" not in page
+    assert cli("report", "last", "--agent", "first").out == page
+    assert "unknown column 'regret'" in cli("report", "last", "--filter", "regret>1", code=2).err
+
+
 def test_a_cancelled_experiment_gives_only_partial_results_and_says_so(cli, save, anywhere):
     id = cli("submit", save(endless())).out.strip()
     assert "is cancelled" in cli("cancel", id).err

@@ -121,3 +121,39 @@ def test_the_precision_example_spends_its_runs_where_games_differ_most():
 
 def test_every_formula_of_the_example_beats_a_blind_choice():
     assert (summary(example("formula")).average_reward > 0.6).all()  # a blind choice earns 0.44
+
+
+def trial(name, axis):
+    return summary(example(name) | {"runs": 4000}).set_index([axis, "agent"])
+
+
+def test_peeking_multiplies_false_positives_and_bounds_do_not():
+    walks = np.random.default_rng(1).normal(size=(50_000, 28)).cumsum(axis=1)
+    ever_significant = (np.abs(walks) > 1.96 * np.sqrt(np.arange(1, 29))).any(axis=1).mean()
+    null = trial("peeking", "lift").loc[0]
+    assert_near(null.loc[["test once", "O'Brien-Fleming"]], "wrong", 0.05)
+    assert_near(null.loc["peek daily"], "wrong", ever_significant, se=0.002)
+    assert null.wrong["always valid"] < 0.05
+
+
+def test_late_conversions_mislead_only_the_plain_bandit():
+    """An independent simulation of the plain bandit gave 0.1594 +- 0.0033."""
+    rows = trial("late-conversions", "gain")
+    assert_near(rows.loc[0.003, "bandit"], "wrong", 0.1594, se=0.0033)
+    others = rows.drop("bandit", level="agent")
+    assert others.wrong[0].max() < 0.07 and others.wrong[0.003].max() < 0.01 < 0.8 < others.correct[0.003].min()
+
+
+def test_the_shop_s_gentle_bandit_is_as_safe_as_the_tests_and_loses_less():
+    rows = trial("shop", "lift")
+    assert rows.wrong[0].drop("bandit").max() < 0.05 < 0.3 < rows.wrong[0, "bandit"]
+    # An even split gives up 5%, 7.5%, 5% and nothing of 2%.
+    assert_near(rows.loc[0.05, "fixed test"], "regret", 1_400_000 * 0.02 * 0.175 / 4)
+    assert rows.regret[0.05, "gentle bandit"] < 0.7 * rows.regret[0.05, "fixed test"]
+
+
+def test_the_clinical_designs_keep_their_level_and_save_patients():
+    rows = trial("clinical-trial", "effect")
+    assert_near(rows.loc[0], "wrong", 0.025, slack=0.003)
+    assert rows.correct[0.1].min() > 0.9 > 0.5 > rows.correct[0.05].max()
+    assert rows.loc[0.1]["size"].is_monotonic_decreasing

@@ -1,6 +1,7 @@
 """The README and the manual, followed as a reader would: each page from the top, in an empty folder.
 
-- A block whose first line is `# name.yaml` or `# name.py` is saved under that name, and the latter is imported.
+- A block whose first line is `# name.yaml`, `# name.csv` or `# name.py` is saved under that name, and the last
+  is imported.
 - A yaml block with `bandit` and `agents` must be a valid spec.
 - The other python blocks run, in one namespace.
 - sh lines that start with `banditgrid` or `curl`, or set a variable from one, run unless their comment says `minutes`
@@ -49,7 +50,7 @@ def test_the_examples_run(page, embedded_api, tmp_path, monkeypatch):
     namespace = {"__name__": "__main__"}
     for language, block in BLOCK.findall(page.read_text()):
         block = re.sub(r"https?://[^/\s\"')]+", embedded_api.url, dedent(block))
-        if named := re.match(r"# ([\w.-]+)\.(yaml|py)\n", block):
+        if named := re.match(r"# ([\w.-]+)\.(yaml|csv|py)\n", block):
             Path(f"{named[1]}.{named[2]}").write_text(block)
         if language == "yaml" and all(re.search(f"^{key}:", block, re.MULTILINE) for key in ("bandit", "agents")):
             assert banditgrid.estimate(block).cells > 0

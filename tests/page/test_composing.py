@@ -1,5 +1,6 @@
 """From an example to a running experiment."""
 
+import yaml
 from playwright.sync_api import expect
 
 from tests.page.support import button, column, expect_status, run, write
@@ -74,6 +75,29 @@ def test_a_copy_is_the_same_spec(visit, embedded_api):
     assert embedded_api.get(second)["spec"] == embedded_api.get(first)["spec"]
 
 
+def test_five_numbers_lead_to_a_report(visit, embedded_api):
+    page = visit(embedded_api.url + "/")
+    expect(page.locator("#verdict")).to_contain_text("Ready to run")
+    for label, number in {"Baseline": 80, "Variants": 3, "Smallest lift": 50, "Visitors": 300, "Days": 4}.items():
+        page.get_by_label(label).fill(str(number))
+    button(page, "Write the spec").click()
+    assert "past 100%" in page.get_by_label("Smallest lift").evaluate("input => input.validationMessage")
+    page.get_by_label("Baseline").fill("7")
+    button(page, "Write the spec").click()
+    expect(page.locator("#verdict")).to_contain_text("Cells6")
+
+    editor = page.get_by_label("Spec, as YAML or JSON")
+    spec = yaml.safe_load(editor.input_value())
+    assert (spec["steps"], spec["looks"]["every"], spec["grid"]) == (1200, 300, {"lift": [0, 0.5]})
+    assert [arm["p"] for arm in spec["bandit"]["arms"]] == [0.07, "0.07 * (1 + $lift)", 0.07]
+    run(page, spec | {"runs": 64})
+    expect(page.locator(".plot")).to_contain_text("Days until the stop")
+    assert column(page, "agent")[::2] == ["fixed test", "sequential test", "bandit"]
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Report").click()
+    expect(opened.value.get_by_role("heading", name="lift = 0: no arm is better")).to_be_visible()
+
+
 def test_the_exact_method(visit, embedded_api):
     page = visit(embedded_api.url + "/")
     run(page, TRIANGLES | {"steps": 1})
@@ -95,7 +119,7 @@ def test_a_formula_and_one_that_fails(visit, embedded_api):
     spec = coins([0, 1], {"policy": "index", "formula": "sqrt(mean + c)", "params": {"c": "$c"}}, grid={"c": [1]})
     page = visit(embedded_api.url + "/")
     run(page, spec)
-    assert column(page, "regret") == ["1"]  # each arm once, and then the one that paid
+    assert column(page, "regret") == ["1 ± ?"]  # each arm once, and then the one that paid
     page.get_by_role("link", name="New experiment").click()
     run(page, spec | {"grid": {"c": [-2]}})
     expect_status(page, "failed")

@@ -40,6 +40,8 @@ def test_the_main_path_with_a_token_and_names_that_are_markup(visit, tmp_path, r
     page.get_by_label("Table to download").select_option("curves")
     assert pq.read_table(io.BytesIO(download(page, button(page, "Download Parquet")))).num_rows == 20
 
+    assert b"<h3>&lt;i&gt;stuck&lt;/i&gt;</h3>" in download(page, page.get_by_role("link", name="Report"))
+
     assert token not in page.url
     colleague = visit(page.url)
     give(colleague, token)

@@ -36,6 +36,24 @@ TRIANGLES = coins(
     where=["left < right"],
 )
 
+# With p = 0 no arm ever pays, and with p = 1 the new one always does. `rash` takes any leader on the first day, `sound`
+# only a clear one, and `never` none. Until it stops, a run loses half of each day's 100 rewards.
+TRIAL = {
+    "name": "Sure trial",
+    "seed": 1,
+    "runs": 400,
+    "steps": 500,
+    "looks": {"every": 100, "unit": "day"},
+    "grid": {"p": [0, 1]},
+    "bandit": {"arms": [{"name": ["old", "new"], "family": "bernoulli", "p": [0, "$p"]}]},
+    "agents": [
+        {"name": name, "policy": "uniform", "stop": {"rule": "posterior", "superiority": threshold}}
+        for name, threshold in {"rash": 0.1, "sound": 0.999, "never": 1}.items()
+    ],
+    "record": {"shares": True},
+    "compare": {"baseline": "never"},
+}
+
 
 def rows(figure):
     return figure.to_dict()["data"]["values"]

@@ -7,7 +7,7 @@ import pytest
 
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.draw import PLOTS
-from tests.plots.support import SURE, SWEEP, TENTHS, TRIANGLES, agent, coins, drawn, texts
+from tests.plots.support import SURE, SWEEP, TENTHS, TRIAL, TRIANGLES, agent, coins, drawn, texts
 
 EVERY_KIND = coins(
     [0.5, "$p"],
@@ -21,17 +21,21 @@ EVERY_KIND = coins(
 NAMES = ["<b>&amp;</b>", "a'\\\"]", "if", "constructor", "datum.value", "datum.label", "a.b[0]", "ε → 0"]
 
 
+def spec_for(kind):
+    return TRIAL if kind in ("designs", "endings", "power", "shares") else EVERY_KIND
+
+
 @pytest.mark.parametrize("width", [360, 1100])
 @pytest.mark.parametrize("kind", PLOTS)
 def test_every_kind_has_labelled_axes_and_keeps_to_its_width(plot, kind, width):
-    figure = plot(EVERY_KIND, kind, width=width)
-    assert len(set(texts(figure, "axis-title"))) == (1 if kind in ("regret", "comparison") else 2)
+    figure = plot(spec_for(kind), kind, width=width)
+    assert len(set(texts(figure, "axis-title"))) == {"regret": 1, "comparison": 1, "designs": 0}.get(kind, 2)
     assert float(drawn(figure).get("width")) <= 1.03 * width
 
 
 @pytest.mark.parametrize("kind", PLOTS)
 def test_every_kind_is_valid_vega_lite(plot, kind):
-    assert isinstance(plot(EVERY_KIND, kind).to_altair(), altair.TopLevelMixin)
+    assert isinstance(plot(spec_for(kind), kind).to_altair(), altair.TopLevelMixin)
 
 
 @pytest.mark.parametrize("options", [{}, {"facet": "agent"}, {"kind": "regret"}])
@@ -83,6 +87,9 @@ def test_a_notebook_gets_a_sharp_picture_of_the_figure_s_size(plot):
         (SWEEP, {"metric": "regrets"}, "metric cannot be 'regrets'"),
         (SWEEP, {"kind": "heatmap"}, "no agent's cells have two axes"),
         (SWEEP, {"kind": "comparison"}, "add `compare"),
+        (SWEEP, {"kind": "endings"}, "its runs end in no decision"),
+        (SWEEP, {"kind": "shares"}, "add `record: {shares: true}`"),
+        (TRIAL, {"kind": "arms"}, "a trial plays no single pulls"),
         (SWEEP, {"kind": "regret", "facet": "epsilon"}, "the regret plot takes no `facet`"),
         (SWEEP, {"kind": "study", "log": True}, "a logarithmic axis cannot show 0"),
         (SWEEP, {"run": 40}, "there is no run 40"),

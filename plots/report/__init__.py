@@ -1,0 +1,1 @@
+"""One self-contained page that tells what an experiment found, for someone who knows no bandits."""

@@ -1,0 +1,123 @@
+"""An experiment's summary as scenarios and designs."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from banditgrid.plots.cells import AGENT, Cells, Indices, firsts, spread
+from banditgrid.plots.reading import Columns, Reading, metric_columns, metrics_of
+from banditgrid.plots.report.numbers import Estimate
+from banditgrid.plots.view import View
+from banditgrid.store.results import Results
+
+MOST_SCENARIOS = 6
+MOST_ROWS = 30  # in one scenario
+
+_MEASURES = ("correct", "wrong", "size", "size_p50", "size_p95", "lift_bias", "regret", "regret_p95")
+_MEASURES_OF_GAMES = ("optimal", "average_reward", "identified")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One design in one scenario."""
+
+    agent: int
+    design: str
+    scenario: str
+    measures: dict[str, Estimate]
+    """With `difference`, of its regret from the baseline's, if it has one."""
+
+    def __getitem__(self, name: str) -> Estimate:
+        return self.measures[name]
+
+
+class Scenario(NamedTuple):
+    """One state of the world: a value of each axis that is not an agent's own."""
+
+    label: str
+    is_null: bool
+    """No arm is better than another."""
+    rows: list[Row]
+    designs: int
+    """With those that `rows` leave out."""
+
+
+class Findings:
+    def __init__(self, results: Results, view: View) -> None:
+        self._results, known = results, metrics_of(results.manifest, "summary")
+        self._metrics = [known[name] for name in (*_MEASURES, *_MEASURES_OF_GAMES) if name in known]
+        names = [name for metric in self._metrics for name in metric_columns(metric)]
+        self._reading = Reading.of(results, "summary", results.select("summary", view.agent, view.filters), names)
+        self.cells = cells = self._reading.cells
+
+        outside = json.dumps([results.experiment.spec.get(key) for key in ("steps", "looks", "bandit", "feedback")])
+        self._world = [axis for axis in cells.manifest.grid.axes if re.search(rf"\${re.escape(axis)}\b", outside)]
+        self._own = [AGENT, *(axis for axis in cells.manifest.grid.axes if axis not in self._world)]
+        self._scenario = cells.groups(self._world)
+        self.count = int(self._scenario.max()) + 1
+        # Arms that are all equal, and only those, leave every design without any regret.
+        is_null = np.bincount(self._scenario, self._reading.columns["regret"] != 0) == 0
+        shown = spread(self.count, MOST_SCENARIOS)
+        if is_null.any() and not is_null[shown].any():
+            shown = np.union1d(spread(self.count, MOST_SCENARIOS - 1), [is_null.argmax()])
+        self.scenarios = [self._one(np.flatnonzero(self._scenario == one), bool(is_null[one])) for one in shown]
+
+    def overall(self) -> list[tuple[str, float]]:
+        """Each design's regret, averaged over the scenarios, least first; nothing unless each design has them all."""
+        designs = self.cells.groups(self._own)
+        if (np.bincount(designs) != self.count).any():
+            return []
+        means = np.bincount(designs, self._reading.columns["regret"]) / self.count
+        ends = firsts(designs)[[means.argmin(), means.argmax()]]
+        return list(zip(self.cells.labels(self._own, ends), [means.min(), means.max()], strict=True))
+
+    def _one(self, places: Indices, is_null: bool) -> Scenario:
+        regret = self._reading.columns["regret"][places]
+        shown = spread(len(places), MOST_ROWS)
+        reading = self._reading[places[np.union1d(shown, [regret.argmin(), regret.argmax()])]]
+        cells, label = reading.cells, reading.cells.labels(self._world, [0])[0]
+        columns = {metric.name: _estimates(reading.estimate(metric), metric.is_share) for metric in self._metrics}
+        rows = [
+            Row(agent, design, label, {name: column[place] for name, column in columns.items()})
+            for place, (agent, design) in enumerate(
+                zip(cells.column(AGENT).tolist(), cells.labels(self._own), strict=True)
+            )
+        ]
+        for place, difference in self._differences(cells):
+            rows[place].measures["difference"] = difference
+        return Scenario(label, is_null, rows, len(places))
+
+    def _differences(self, cells: Cells) -> Iterator[tuple[int, Estimate]]:
+        manifest = self._results.manifest
+        for piece in (
+            self._results.select("comparison", None, ["metric==regret"], cells.numbers) if manifest.baseline else ()
+        ):
+            columns = {name: np.asarray(piece[name]) for name in ("row", "difference", "low", "high")}
+            places = cells.numbers.searchsorted(columns.pop("row") // len(manifest.compared))
+            value = {"value": columns.pop("difference")}
+            yield from zip(
+                places.tolist(), _estimates(value if manifest.exact else value | columns, False), strict=True
+            )
+
+
+def _estimates(columns: Columns, is_share: bool) -> list[Estimate]:
+    found = map(Estimate, *(column.tolist() for column in columns.values()))
+    return [one._replace(scale=100, suffix="%") if is_share else one for one in found]
+
+
+def leaders(rows: Sequence[Row], measure: str, highest: bool = False) -> list[Row]:
+    """The best row, and those that the runs cannot tell from it."""
+    known = [(-row[measure] if highest else row[measure], row) for row in rows if not math.isnan(row[measure].value)]
+    known.sort(key=lambda pair: pair[0].value)
+    return [row for estimate, row in known if estimate.ends[0] <= known[0][0].ends[1]]
+
+
+def listed(phrases: Iterable[str]) -> Markup:
+    *others, last = phrases
+    return Markup(" and ").join([Markup(", ").join(others), last] if others else [last])

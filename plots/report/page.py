@@ -1,0 +1,82 @@
+"""From an experiment's results to the report's HTML."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from banditgrid.core.errors import QueryError
+from banditgrid.plots.draw import PLOTS, decides, draw
+from banditgrid.plots.figure import Figure
+from banditgrid.plots.report import designs, setup
+from banditgrid.plots.report.findings import Findings, leaders, listed
+from banditgrid.plots.report.numbers import settings
+from banditgrid.plots.text import brief, plural
+from banditgrid.plots.units import unit_of
+from banditgrid.plots.view import Kind, View
+from banditgrid.store.results import Results
+from banditgrid.store.selection import cell_columns, parse_filters
+
+MOST_DESIGNS = 12
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals |= {"leaders": leaders, "described": designs.described, "settings": settings}
+_TEMPLATES.filters |= {"listed": listed, "brief": brief, "plural": plural}
+
+
+def report(results: Results, agent: str | None = None, filters: Sequence[str] = ()) -> str:
+    """Raises `QueryError` if no finished cell passes `agent` and `filters`."""
+    manifest, spec, view = results.manifest, results.experiment.spec, View(agent=agent, filters=filters)
+    parse_filters(filters, cell_columns(manifest.grid))
+    findings, is_decided = Findings(results, view), decides(manifest)
+    terms = setup.Terms.of(spec, is_decided)
+    agents = sorted({row.agent for scenario in findings.scenarios for row in scenario.rows})
+    return _TEMPLATES.get_template("decisions.html" if is_decided else "games.html").render(
+        experiment=results.experiment,
+        complete=results.complete,
+        manifest=manifest,
+        selection=", ".join(filter(None, [agent, *filters])),
+        terms=terms,
+        unit=unit_of(manifest) if manifest.unit else "participant",
+        facts=setup.facts(spec, manifest, terms),
+        arms=list(setup.arms(spec)),
+        findings=findings,
+        agents={number: spec["agents"][number] for number in agents[:MOST_DESIGNS]},
+        other_agents=len(agents[MOST_DESIGNS:]),
+        figures=_figures(results, view, findings),
+    )
+
+
+def _figures(results: Results, view: View, findings: Findings) -> Iterator[Markup]:
+    """Each plot that the chosen cells have."""
+    kinds: list[Kind | None] = [None, "regret", "comparison", "shares"]
+    if decides(results.manifest):
+        kinds = ["designs", "power", "endings", "shares"]
+        if findings.count == len(findings.scenarios) == 2:  # the table says as much as a line through two points
+            kinds.remove("power")
+    for kind in kinds:
+        with suppress(QueryError):
+            yield _picture(draw(results, replace(view, kind=kind)))
+
+
+def _picture(figure: Figure) -> Markup:
+    """Its heading is left to the page, which can wrap it."""
+    chart = figure.to_dict()
+    kind, caption = chart["usermeta"]["kind"], "".join(chart.pop("title")["subtitle"])
+    if kind == "heatmap":  # which has too many marks for SVG
+        png = base64.b64encode(Figure(chart).render("png")).decode()
+        picture = Markup('<img src="data:image/png;base64,{}" alt="A heat map">').format(png)
+    else:
+        picture = Markup(Figure(chart).render("svg").decode())  # Vega has escaped the names in it
+    template = Markup('<figcaption><h3>{}</h3><p class="muted">{}</p></figcaption><div class="scrolls">{}</div>')
+    return template.format(PLOTS[kind].title, caption, picture)

@@ -1,0 +1,99 @@
+"""The report says what the numbers say, and nothing that a name tells it to."""
+
+import html
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from banditgrid.plots.report.numbers import Estimate
+from banditgrid.plots.report.page import report
+from tests.plots.support import SURE, TRIAL, TRIANGLES
+
+
+def words(page):
+    body = re.sub(r"<(style|svg).*?</\1>", "", page, flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub("<[^>]+>", "", re.sub("</(td|th|dt|dd)>", " ", body))).split())
+
+
+def tags(page):
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
+    parser.feed(page)
+    return found
+
+
+@pytest.fixture(scope="module")
+def trial(results):
+    return words(report(results(TRIAL)))
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        # Wilson's interval for none of 400 runs reaches 1.96² / (400 + 1.96²), which is 0.95%.
+        "When no arm is better (p = 0), a winner is named all the same by rash in 100.0% (99.0 to 100.0) of tests, "
+        "by sound in 0% (0 to 1.0) and by never in 0% (0 to 1.0). For rash that is more than the customary 5%",
+        "The quickest are rash and sound, at 1 day on average.",
+        "Looks at the results one each day for 5 days, after every 100 participants",
+        "An arm wins once its chance of being the best passes 99.9%.",
+        "p = 0. No arm is better, yet it names a winner in 100.0% (99.0 to 100.0) of tests",
+        "p = 1. It finds the right winner in 0% (0 to 1.0) of tests and a wrong one in 0% (0 to 1.0). "
+        "A typical test takes 5 days, and so does a slow one.",
+    ],
+)
+def test_a_trial_is_told_in_sentences(trial, sentence):
+    assert sentence in trial
+
+
+def test_the_loss_and_its_difference_from_the_baseline_are_told(trial):
+    lost, less = re.search(r"on the way: ([\d.]+) \(.*?It loses (\d+) \(.*?\) less than never", trial).groups()
+    assert (float(lost), float(less)) == pytest.approx((50, 200), rel=0.03)
+
+
+def test_a_missing_false_positive_rate_and_low_power_are_pointed_out(results):
+    text = words(report(results(TRIAL), "never", ["p==1"]))
+    assert "The false-positive rate is not known" in text and "short of the customary 80%" in text
+    assert "This report covers only: never, p==1." in text
+
+
+def test_other_experiments_get_a_report(results):
+    text = words(report(results(SURE)))
+    assert "hopeful loses the least (successes lost: 1), and stuck the most (10)." in text
+    assert "10 (in all runs, which may be too few)" in text
+
+
+def test_a_large_grid_is_cut_short_and_says_so(results):
+    page = report(results(TRIANGLES))
+    assert "These are 6 of the 36 scenarios." in words(page)
+    means = results(TRIANGLES).read("summary").read_pandas().groupby("guess").regret.mean()
+    assert f"guess = {means.idxmin():g} loses the least (successes lost: {means.min():.3g})" in words(page)
+    assert 'class="interval"' not in page
+
+
+def test_names_stay_text_and_the_page_needs_nothing_else(results):
+    name = '</style><script>a</script>"><img src=x>{{1}}'
+    arms = [TRIAL["bandit"]["arms"][0] | {"name": [name[:30], "b"]}]
+    agents = [TRIAL["agents"][0] | {"name": name}, TRIAL["agents"][2]]
+    looks = {"every": 100, "unit": name[:40]}
+    page = report(results(TRIAL | {"name": name, "bandit": {"arms": arms}, "agents": agents, "looks": looks}))
+    found = tags(page)
+    assert [tag for tag, _ in found].count("svg") == 3
+    assert not {"script", "img", "link"} & {tag for tag, _ in found}
+    assert not any({"src", "href", "xlink:href"} & attributes.keys() for _, attributes in found)
+    assert f"Each design {name} It splits" in words(page)
+
+
+@pytest.mark.parametrize(
+    ("estimate", "text"),
+    [
+        (Estimate(0.04837, 0.0451, 0.0519, 100, "%"), "4.8% (4.5 to 5.2)"),
+        (Estimate(1234.56, 1180.2, 1301.9), "1,235 (1,180 to 1,302)"),
+        (Estimate(2450.01, 2449.98, 2450.03), "2,450 (± 0.03)"),
+        (Estimate(3e-12, 2e-12, 4e-12), "3e-12 (2e-12 to 4e-12)"),
+        (-Estimate(-17.8, -19.0, -16.1), "18 (16 to 19)"),
+        (Estimate(28), "28"),
+    ],
+)
+def test_a_number_has_the_digits_that_its_interval_leaves(estimate, text):
+    assert words(estimate.__html__()) == text
