@@ -25,6 +25,7 @@ def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawi
     arm_count = results.replay(run, cell["agent"], cell["filters"], 1).true_means.shape[1]
     steps = max(1, min(total_steps, MOST_STEPS, results.limits.replay_numbers // line_length(arm_count)))
     game = results.replay(run, cell["agent"], cell["filters"], steps)
+    assert isinstance(game, Replay)  # this plot is refused for trials
     arms = _telling_arms(game)
 
     caption = (

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.kernel.transcript import Replay
+from banditgrid.core.kernel.transcript import AnyReplay
 from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.results.outcomes import TABLES
 from banditgrid.core.results.tables import Coded, ColumnValues, Rows, Table, joined, take, take_columns
@@ -117,7 +117,7 @@ class Results:
         spans = self._spans(name, cells * table.rows_per_cell, table.rows_per_cell, first_row)
         return map(labelled, _in_order(spans, lambda some: map(in_cells, self._pages.read(name, some))))
 
-    def replay(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> Replay:
+    def replay(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> AnyReplay:
         """One game of the cell that `agent` and `filters` pick, played again; or its first `steps`."""
         return replay(self._open_plan(), pick_cell(self.manifest.grid, agent, filters), run, self.limits, steps)
 

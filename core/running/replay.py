@@ -1,15 +1,13 @@
 """One game played again by the same code, with every step or look written down."""
 
-from typing import cast
-
 from banditgrid.core.errors import QueryError, SimulationError, SpecError
-from banditgrid.core.kernel.transcript import Replay, line_length, read_lines
+from banditgrid.core.kernel.transcript import AnyReplay, line_length, read_lines
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.studies.simulation import Simulation
 
 
-def replay(plan: Plan, cell: int, run: int, limits: Limits, steps: int | None = None) -> Replay:
+def replay(plan: Plan, cell: int, run: int, limits: Limits, steps: int | None = None) -> AnyReplay:
     """The whole game, or its first `steps`."""
     if not isinstance(plan.study, Simulation):
         raise QueryError("an exact experiment plays no games, so there is none to replay")
@@ -23,6 +21,6 @@ def replay(plan: Plan, cell: int, run: int, limits: Limits, steps: int | None = 
     numbers = turns * line_length(int(plan.arms[cell]), kind)
     try:
         limits.check("replay_numbers", numbers, f"numbers in {steps:,} steps of this game (ask for fewer `steps`)")
-        return cast(Replay, read_lines(kind, plan.study.player.watch(cell, run, turns, numbers), turns))
+        return read_lines(kind, plan.study.player.watch(cell, run, turns, numbers), turns)
     except (SpecError, SimulationError) as error:
         raise QueryError(str(error)) from None

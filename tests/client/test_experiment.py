@@ -41,6 +41,12 @@ def test_replay_gives_one_game(finished):
     assert game.attrs == {"agent": "last", "axes": {"left": 0}, "run": 3}
 
 
+def test_a_trials_replay_has_a_row_for_each_look(client):
+    trial = client.submit(certain(looks={"every": 4})).replay(3, "last", "left==0", steps=5)
+    columns = ["step", "share_1", "pulls_0", "pulls_1", "reward_1", "n_1", "active_0"]
+    assert trial[columns].to_numpy().tolist() == [[4, 1, 0, 4, 4, 4, 1], [8, 1, 0, 4, 4, 8, 1]]
+
+
 def test_compare_uses_the_specs_baseline(client):
     differences = client.submit(certain(compare={"baseline": "last"})).compare(filters="metric==regret")
     assert differences[["agent", "left", "difference"]].to_numpy().tolist() == [["first", 0, 10], ["first", 1, 0]]
