@@ -20,6 +20,7 @@ class Binomial(Family):
     p: Annotated[Parameter, PROBABILITY]
 
     nanoseconds = 4.5
+    ends = ("n",)
     rounds = True
 
     @classmethod

@@ -14,6 +14,7 @@ class Constant(Family):
     value: Annotated[Parameter, REAL]
 
     nanoseconds = 0.0
+    ends = ("value",)
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

@@ -19,6 +19,7 @@ class Gaussian(Family):
     std: Annotated[Parameter, NON_NEGATIVE]
 
     nanoseconds = 0.15
+    ends = ("mean",)
 
     @classmethod
     def distribution(cls, *parameters: Value) -> Distribution:

@@ -16,6 +16,7 @@ class Uniform(Family):
     high: Annotated[Parameter, REAL]
 
     nanoseconds = 0.05
+    ends = ("low", "high")
     rounds = True
 
     @classmethod

@@ -5,6 +5,7 @@ every formula that a user sends is a new one.
 """
 
 import os
+import weakref
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -26,9 +27,8 @@ class Compiled:
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", self._context), _machine(host()))
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
-
-    def __del__(self) -> None:
-        self._engine.close()  # before the context that it lives in
+        # The engine goes before the context that it lives in. At exit, the modules that closing needs may be gone.
+        weakref.finalize(self, lambda engine, _: engine.close(), self._engine, self._context).atexit = False
 
     def address(self, name: str) -> int:
         return int(self._engine.get_function_address(name))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +79,12 @@ class Lineup:
 
     def templates(self) -> Iterator[tuple[Location, Family]]:
         return ((entry.location, template) for entry in self.entries for template in entry.templates)
+
+    @cached_property
+    def drawing_nanoseconds(self) -> float:
+        """The most that it takes to draw one arm's parameters."""
+        nested = (islice(template.nested(), 1, None) for _, template in self.templates())
+        return max(sum(0.5 + family.nanoseconds for family in families) for families in nested)
 
     def payoffs(self, lookup: Lookup) -> Payoffs:
         if self.binary:

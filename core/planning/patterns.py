@@ -1,82 +1,52 @@
 """The shape of an arm: its family, and where each parameter comes from. Each shape is compiled once."""
 
-from collections.abc import Callable, Iterator
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
 from banditgrid.core.errors import SpecError
 from banditgrid.core.planning.lineup import Lineup
-from banditgrid.core.spec.arithmetic import BLANK, shape_of, uses_t
-from banditgrid.core.spec.domains import Domain, domains
+from banditgrid.core.spec.arithmetic import shape_of, uses_t
 from banditgrid.core.spec.family import Family, Source
 from banditgrid.core.spec.formula import Term
 
-MOST_FAMILIES = 32
+MOST_PATTERNS = 32
 MOST_TIMED_PARTS = 500
 
 
 class Pattern(NamedTuple):
     family: type[Family]
     names: tuple[str, ...]
-    arguments: tuple["Pattern | Term | None", ...]
-    """What each is drawn from, or the shape of its arithmetic in t, or None for a number that is given."""
+    origins: tuple[Literal["given", "drawn"] | Term, ...]
+    """For arithmetic in t, its shape."""
+
+    @classmethod
+    def of(cls, template: Family, arguments: Mapping[str, Source | Family]) -> "Pattern":
+        return cls(type(template), tuple(arguments), tuple(map(_origin, arguments.values())))
 
     @property
-    def size(self) -> int:
-        return 1 + sum(argument.size for argument in self.arguments if isinstance(argument, Pattern))
+    def drawn(self) -> list[str]:
+        return [name for name, origin in zip(self.names, self.origins, strict=True) if origin == "drawn"]
 
     @property
-    def numbers(self) -> int:
-        return sum(map(_numbers, self.arguments))
-
-    def names_of(self, kind: type) -> list[str]:
-        """Of the arguments that are a `Pattern`, or a `Term`."""
-        return [name for name, argument in zip(self.names, self.arguments, strict=True) if isinstance(argument, kind)]
-
-    def each(self, first: int) -> Iterator[tuple[str, "Pattern | Term | None", int]]:
-        """Each argument with its name, and the column at which its numbers start if the pattern's start at `first`."""
-        return zip(self.names, self.arguments, accumulate(map(_numbers, self.arguments), initial=first), strict=False)
+    def timed(self) -> dict[str, Term]:
+        return {name: one for name, one in zip(self.names, self.origins, strict=True) if isinstance(one, Term)}
 
     @property
     def timed_parts(self) -> int:
-        return sum(argument.size for argument in self.arguments if isinstance(argument, Term))
+        return sum(shape.size for shape in self.timed.values())
 
 
-def _numbers(argument: Pattern | Term | None) -> int:
-    if isinstance(argument, Term):
-        return 1 + sum(part == BLANK for part in argument.parts())
-    return argument.numbers if argument else 1
-
-
-def split(
-    template: Family, lay_out: Callable[[Source], int], fault: Callable[[str, str, Domain], int]
-) -> tuple[Pattern, list[Source]]:
-    """A template's pattern, and its given numbers in the order that the pattern reads them.
-
-    The numbers of arithmetic in t start with the code of its `fault`, which is given its name, text and domain.
-    """
-    shapes: list[Pattern | Term | None] = []
-    numbers: list[Source] = []
-    for name, argument in (arguments := template.arguments(lay_out)).items():
-        if isinstance(argument, Family):
-            pattern, own = split(argument, lay_out, fault)
-            shapes.append(pattern)
-            numbers += own
-        elif isinstance(argument, str) and uses_t(argument):
-            shape, given = shape_of(argument)
-            shapes.append(shape)
-            numbers += fault(name, argument, domains(type(template))[name]), *given
-        else:
-            shapes.append(None)
-            numbers.append(argument)
-    return Pattern(type(template), tuple(arguments), tuple(shapes)), numbers
+def _origin(argument: Source | Family) -> Literal["given", "drawn"] | Term:
+    if isinstance(argument, str) and uses_t(argument):
+        return shape_of(argument)[0]
+    return "drawn" if isinstance(argument, Family) else "given"
 
 
 def patterns_of(lineup: Lineup) -> list[Pattern]:
-    patterns = list(dict.fromkeys(split(template, lambda _: 0, lambda *_: 0)[0] for _, template in lineup.templates()))
-    if (size := sum(pattern.size for pattern in patterns)) > MOST_FAMILIES:
-        what = "families, with parameters that are drawn or depend on t in different ways,"
-        raise SpecError.at(("bandit",), f"{size:,} {what} pass the limit of {MOST_FAMILIES}")
+    patterns = list(dict.fromkeys(Pattern.of(one, one.arguments(lambda _: 0)) for _, one in lineup.templates()))
+    if len(patterns) > MOST_PATTERNS:
+        what = "kinds of arm, which differ in family or in what is drawn or depends on t,"
+        raise SpecError.at(("bandit",), f"{len(patterns):,} {what} pass the limit of {MOST_PATTERNS}")
     if (size := sum(pattern.timed_parts for pattern in patterns)) > MOST_TIMED_PARTS:
         what = "parts of arithmetic in t, in the different kinds of arm,"
         raise SpecError.at(("bandit",), f"{size:,} {what} pass the limit of {MOST_TIMED_PARTS}")

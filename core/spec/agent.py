@@ -17,7 +17,7 @@ from banditgrid.core.spec.domains import PROBABILITY, REAL, TIMED, WHOLE, Amount
 from banditgrid.core.spec.family import Lookup, stacked
 from banditgrid.core.spec.scale import Scale
 from banditgrid.core.spec.sources import fingerprint_of, sources_of
-from banditgrid.core.spec.trial import TrialKeys
+from banditgrid.core.spec.trial import GlrStop, TrialKeys
 from banditgrid.core.version import BUILT_IN
 
 ENTRY_POINTS = "banditgrid.policies"
@@ -89,6 +89,11 @@ class AgentSpec(TrialKeys):
     def stops(self) -> bool:
         """It can end a run early."""
         return self.common("stop") is not None
+
+    def reward_ranges(self) -> list[tuple[float | str, ...]]:
+        """Those that its policy and its rule need the rewards to stay in."""
+        of_policy = [tuple(self.common("range") or (0, 1))] if self.unit_rewards else []
+        return [*of_policy, (0, 1)] if isinstance(self.common("stop"), GlrStop) else of_policy
 
     def learning(self) -> Learning:
         return Learning()

@@ -109,6 +109,8 @@ class Family(Model):
     """Its mean is worked out, so its distributions give a `rounding`."""
     continuous: ClassVar[bool] = False
     """With any parameters, its rewards are not whole numbers, so their means need not tie exactly."""
+    ends: ClassVar[tuple[str, ...]] = ()
+    """The parameters that bound its rewards, if any do."""
     binary: ClassVar[bool] = False
     """It pays 0 or 1. Its one parameter is its mean, and its terms are quicker to work out again than to gather."""
 
@@ -224,6 +226,7 @@ class Bounds(NamedTuple):
         return parameter.support(self) if isinstance(parameter, Family) else Interval.point(self.lookup(parameter))
 
     def spread(self, deviation: Amount) -> Amount:
+        deviation = np.nan_to_num(deviation, nan=np.inf, posinf=np.inf)  # one that depends on t may be any
         return np.where(deviation > 0, self.tail, 0.0) * deviation
 
 

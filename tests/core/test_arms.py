@@ -89,6 +89,13 @@ def test_a_value_that_leaves_its_range_names_the_first_such_step(arms, message):
         run(spec(arms, grid={"x": [200, 37]}, steps=100))
 
 
+@pytest.mark.parametrize(("keys", "step"), [({}, 38), ({"looks": {"every": 10}}, 45.5)])
+def test_a_reward_that_t_leads_out_of_a_policys_range_fails_it(keys, step):
+    data = spec(constants("t / $x", 0), {"policy": "kl_ucb"}, grid={"x": [200, 37]}, steps=100, **keys)
+    with pytest.raises(SimulationError, match=f"'kl_ucb' needs rewards between 0 and 1.* step {step}, where x = 37"):
+        run(data)
+
+
 def test_an_order_is_paid_only_after_a_conversion():
     arms = [{"family": "lognormal", "mu": 3, "sigma": 0.5, "chance": 0.1}, *constants(1)]
     row, mean = last(spec(arms, UNIFORM, runs=20_000, steps=100)), 0.1 * math.exp(3.125)
@@ -175,6 +182,7 @@ ARM = "/bandit/arms/0"
         (spec([{"family": "discrete", "values": [0, "t"]}]), ARM + "/values/1", "discrete"),
         (spec([STANDARD | {"count": "t"}]), ARM + "/count", "depend on t"),
         (spec([STANDARD | {"mean": "t"}], {"policy": "thompson"}), "/agents/0/policy", "between 0 and 1"),
+        (spec([STANDARD | {"std": "t"}], {"policy": "thompson"}), "/agents/0/policy", "between 0 and 1"),
         (spec(coins(SEASON, 0.5), GREEDY, method="exact"), "/method", "stay as they are"),
         (spec(constants(*(f"max(t{', 1' * (70 + n)})" for n in range(8)))), "/bandit", "arithmetic in t"),
     ],

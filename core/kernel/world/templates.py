@@ -1,38 +1,37 @@
 """The lineup as tables, from which a kernel makes its arms."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import count
 
 from banditgrid.core.errors import Location, Problem
-from banditgrid.core.kernel.memory.block import fail_where, fail_with
+from banditgrid.core.kernel.memory.block import fail_with
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.timed import out_of_range, worked_out
+from banditgrid.core.kernel.world.drawing import Drawing
 from banditgrid.core.lanes.flow import span, when
-from banditgrid.core.lanes.maths import maximum
 from banditgrid.core.lanes.random import Stream
-from banditgrid.core.lanes.values import F64, I64, Value
+from banditgrid.core.lanes.values import I64, Value
 from banditgrid.core.planning.lineup import Lineup
-from banditgrid.core.planning.patterns import Pattern, split
-from banditgrid.core.spec.domains import Domain, domains
-from banditgrid.core.spec.family import Source
+from banditgrid.core.planning.patterns import Pattern
+from banditgrid.core.spec.arithmetic import BLANK, shape_of, uses_t
+from banditgrid.core.spec.domains import domains
+from banditgrid.core.spec.family import Family, Source
 from banditgrid.core.spec.formula import Term
-from banditgrid.core.spec.literals import SMALLEST, shown
 
 _NEVER = 2**62
 
 
 class Templates:
-    """A template's row is its pattern and numbers; an entry's, its rows and count; an epoch's, its step and entries."""
+    """A template's row is its pattern, the start and the end of its draws, and the numbers of its other parameters.
+
+    An entry's row is its templates' rows and its count; an epoch's, its step and its entries.
+    """
 
     def __init__(self, state: State, lineup: Lineup, patterns: list[Pattern]) -> None:
-        self._state, self._patterns = state, patterns
+        self._state, self._patterns, self._drawing = state, patterns, Drawing(state)
         lay_out = state.numbers.lay_out
-        rows: list[list[Source]] = []
-        for location, template in lineup.templates():
-            pattern, numbers = split(template, lay_out, partial(self._fault, location))
-            rows.append([patterns.index(pattern), *numbers])
+        rows = [self._row(*template) for template in lineup.templates()]
         self._stride = max(map(len, rows))
         starts = iter([lay_out(*row, *[0] * (self._stride - len(row))) for row in rows])
 
@@ -48,12 +47,22 @@ class Templates:
         columns = enumerate(zip(*rows, strict=True)) if len(patterns) == 1 else ()
         self._common = {place for place, column in columns if len(set(column)) == 1}
 
-    def _fault(self, location: Location, name: str, text: str, domain: Domain) -> int:
-        return self._state.fault(out_of_range(Problem.at((*location, name), "").pointer, text, domain))
+    def _row(self, location: Location, template: Family) -> list[Source]:
+        """The numbers of arithmetic in t start with the code of its fault."""
+        arguments = template.arguments(self._state.numbers.lay_out)
+        row: list[Source] = [self._patterns.index(Pattern.of(template, arguments))]
+        row += self._drawing.lay_out(template, arguments)
+        for name, argument in arguments.items():
+            if isinstance(argument, str) and uses_t(argument):
+                place, domain = Problem.at((*location, name), "").pointer, domains(type(template))[name]
+                row += self._state.fault(out_of_range(place, argument, domain)), *shape_of(argument)[1]
+            elif not isinstance(argument, Family):
+                row.append(argument)
+        return row
 
     @property
     def any_drawn(self) -> bool:
-        return any(pattern.size > 1 for pattern in self._patterns)
+        return self._drawing.any
 
     def _epoch(self, number: Value, column: int) -> Value:
         return TABLES[self._state.numbers.whole(self._epochs, "epochs") + 3 * number + column].to(I64)
@@ -75,35 +84,37 @@ class Templates:
             with when(TABLES[template] == code):
                 yield pattern
 
-    def drawn(self, template: Value, pattern: Pattern, stream: Stream, first: int = 1) -> dict[str, Value]:
-        """Draw the parameters that are drawn."""
-        found = {}
-        for name, argument, column in pattern.each(first):
-            if isinstance(argument, Pattern):
-                own = self.given(template, argument, column) | self.drawn(template, argument, stream, column)
-                source = argument.family.distribution(*map(own.__getitem__, argument.names))
-                value = argument.family.sample(stream, source.mean, *source.terms).to(F64).spread()
-                domain = domains(pattern.family)[name]
-                cause = f"a value drawn for the parameter {name!r} passed the limit of {shown(domain.largest)}"
-                fail_where(self._state, stream.needed & ~(abs(value) <= domain.largest), cause)
-                found[name] = maximum(value, SMALLEST) if domain.open else value
-        return found
+    def draw(self, template: Value, stream: Stream) -> None:
+        if self.any_drawn:
+            self._drawing.draw(TABLES[template + 1].to(I64), TABLES[template + 2].to(I64), stream)
 
-    def given(self, template: Value, pattern: Pattern, first: int = 1) -> dict[str, Value]:
+    def drawn(self, pattern: Pattern) -> dict[str, Value]:
+        """The parameters that `draw` has drawn."""
+        return {name: self._drawing.drawn(pattern.names.index(name)) for name in pattern.drawn}
+
+    def given(self, template: Value, pattern: Pattern) -> dict[str, Value]:
         """The parameters that are plain numbers."""
         return {
             name: TABLES[template + column] if column in self._common else TABLES[template + column].spread()
-            for name, argument, column in pattern.each(first)
-            if argument is None
+            for name, column in _columns(pattern)
+            if name not in pattern.timed
         }
 
     def timed(self, template: Value, pattern: Pattern, t: Value) -> dict[str, Value]:
         """The parameters that depend on t."""
         found = {}
-        for name, argument, column in pattern.each(1):
-            if isinstance(argument, Term):
+        for name, column in _columns(pattern):
+            if shape := pattern.timed.get(name):
                 numbers = (TABLES[template + place] for place in count(column + 1))
-                value, outside = worked_out(argument, numbers, t, domains(pattern.family)[name])
+                found[name], outside = worked_out(shape, numbers, t, domains(pattern.family)[name])
                 fail_with(outside, TABLES[template + column], t)
-                found[name] = value
         return found
+
+
+def _columns(pattern: Pattern) -> Iterator[tuple[str, int]]:
+    """Where the numbers of each parameter that is not drawn start in a row."""
+    column = 3
+    for name, origin in zip(pattern.names, pattern.origins, strict=True):
+        if origin != "drawn":
+            yield name, column
+            column += 1 + (sum(part == BLANK for part in origin.parts()) if isinstance(origin, Term) else 0)

@@ -17,13 +17,16 @@ from banditgrid.core.lanes.values import F64, I64, U32, Operand, Value, intrinsi
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.naming import control_of
 from banditgrid.core.planning.patterns import Pattern
+from banditgrid.core.spec.agent import AgentSpec
 from banditgrid.core.spec.family import families
-from banditgrid.core.spec.formula import Term
 from banditgrid.core.spec.model import Bandit
 
 
 class World:
-    def __init__(self, state: State, tape: Tape, bandit: Bandit, lineup: Lineup, patterns: list[Pattern]) -> None:
+    def __init__(
+        self, state: State, tape: Tape, bandit: Bandit, lineup: Lineup, patterns: list[Pattern], agent: AgentSpec
+    ) -> None:
+        self._agent = agent
         self._state, self._tape, self._bandit, self._lineup = state, tape, bandit, lineup
         self._templates = Templates(state, lineup, patterns)
         self._arms = Arms(state, tape, lineup, patterns)
@@ -79,12 +82,12 @@ class World:
             self._work_out(t, epoch)
         for arm, template, pattern in self._each_timed(epoch):
             parameters = self._templates.given(template, pattern)
-            parameters |= {name: self._kept("drawn", name)[arm] for name in pattern.names_of(Pattern)}
+            parameters |= {name: self._kept("drawn", name)[arm] for name in pattern.drawn}
             with common_state():
-                parameters |= {name: self._kept("timed", name)[arm] for name in pattern.names_of(Term)}
+                parameters |= {name: self._kept("timed", name)[arm] for name in pattern.timed}
             if self._drifted and pattern.family is families()["gaussian"]:
                 parameters["mean"] += self._drifted[arm]
-            for wrong, cause in pattern.family.faults_in_time(parameters):
+            for wrong, cause in self._faults(pattern, parameters):
                 fail_where(self._state, wrong, cause, t)
             self._arms.set(arm, pattern, parameters)
         self._rank()
@@ -126,6 +129,16 @@ class World:
                 for name, value in self._templates.timed(template, pattern, t).items():
                     self._kept("timed", name)[arm] = value
 
+    def _faults(self, pattern: Pattern, parameters: dict[str, Value]) -> Iterator[tuple[Value, str]]:
+        """What planning cannot rule out for parameters that depend on t."""
+        yield from pattern.family.faults_in_time(parameters)
+        for name in (name for name in pattern.family.ends if name in pattern.timed):
+            for ends in self._agent.reward_ranges():
+                low, high = map(self._state.numbers.read, ends)
+                needs = f"needs rewards {'between 0 and 1' if ends == (0, 1) else 'within its range'}"
+                cause = f"the agent {self._agent.name!r} {needs}, but an arm's {name} is outside"
+                yield (parameters[name] < low) | (parameters[name] > high), cause
+
     def _each_arm(self, epoch: Value) -> Iterator[tuple[Value, Value]]:
         """With its template."""
         arm = Variable(of(0, I64))
@@ -137,7 +150,7 @@ class World:
         """The arms that depend on t."""
         for arm, template in self._each_arm(epoch):
             for pattern in self._templates.branches(template):
-                if pattern.timed_parts:
+                if pattern.timed:
                     yield arm, template, pattern
 
     def _set_out(self) -> None:
@@ -149,9 +162,10 @@ class World:
     def _make(self, arm: Value, template: Value, stream: Stream, only: Value | None) -> None:
         fresh: dict[PerArm | None, Operand] = {self._template: template, self._drifted: 0}
         put(arm, {column: value for column, value in fresh.items() if column}, only)
+        self._templates.draw(template, stream)
         for pattern in self._templates.branches(template):
-            drawn = self._templates.drawn(template, pattern, stream)
-            if pattern.timed_parts:
+            drawn = self._templates.drawn(pattern)
+            if pattern.timed:
                 put(arm, {self._kept("drawn", name): value for name, value in drawn.items()}, only)
             else:
                 self._arms.set(arm, pattern, self._templates.given(template, pattern) | drawn, only)

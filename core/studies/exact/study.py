@@ -66,7 +66,7 @@ def exact_obstacle(setup: Setup) -> str | None:
         return "it needs exactly two arms"
     if not setup.lineup.binary:
         return "it needs Bernoulli arms"
-    if any(pattern.size > 1 for pattern in setup.patterns):
+    if any(pattern.drawn for pattern in setup.patterns):
         return "it needs fixed probabilities, not drawn ones"
     if not setup.lineup.still:
         return "it needs arms that stay as they are, without changes, turnover or t"

@@ -37,11 +37,12 @@ def _by_agent(setup: Setup, value: Callable[[AgentSpec, Floats], Amount]) -> Flo
 
 def _until_the_stop(steps: Ints) -> Floats:
     """A guess that is off by the same factor if runs stop early as if they never do."""
-    return np.minimum(steps, np.sqrt(float(_EARLY_STOP) * steps))
+    return np.asarray(np.minimum(steps, np.sqrt(float(_EARLY_STOP) * steps)))
 
 
 def costs(setup: Setup) -> Costs:
     spec, variants, arms = setup.spec, setup.variants, setup.arms.astype(np.float64)
+    drawing = setup.lineup.drawing_nanoseconds
     update = np.where(variants.unrolled, 0.045 * arms, 1.1)
     updates = 1 if spec.feedback.immediate else 2
     agent = _by_agent(setup, lambda policy, arms: policy.nanoseconds(arms)) + updates * update
@@ -57,7 +58,7 @@ def costs(setup: Setup) -> Costs:
         world += 0.4 + 0.35 * arms
     if spec.bandit.turnover is not None:
         chance = setup.grid.lookup(np.arange(setup.cells))(spec.bandit.turnover)
-        world += np.minimum(1, LANES * chance) * (6 + 0.15 * arms)
+        world += np.minimum(1, LANES * chance) * (6 + drawing + 0.15 * arms)
 
     pull = agent * np.where(variants.narrow, 1.0, np.where(variants.unrolled, 2.2, 1.4)) + world
     stops = _by_agent(setup, lambda policy, _: policy.stops) > 0
@@ -66,6 +67,7 @@ def costs(setup: Setup) -> Costs:
     pull = np.maximum(pull, (_LATENCY + LANES * pull) / lanes)
     played = np.where(stops, _until_the_stop(setup.lengths), setup.lengths)
     after = 0 if setup.lineup.still else (setup.lengths - played) * (world + 0.5)
-    game = played * pull + after + (0.25 + 0.5 * spec.decides) * setup.recorded.counts + 4 + arms
+    game = played * pull + after + (0.25 + 0.5 * spec.decides) * setup.recorded.counts + 4
+    game += arms * (1 + drawing * len(setup.lineup.epochs))
     per_run = 1e-9 * game * _whole_strips(setup.runs) / setup.runs
     return Costs(per_run, row_seconds(setup), 1e-9 * float((game * lanes).max()), bool(stops.any()))

@@ -27,7 +27,7 @@ class GameLoop:
     def __init__(self, setup: Setup, program: Program) -> None:
         self._setup, self._spec, self._program, self._state = setup, setup.spec, program, program.state
         self._policy = policy_of(setup.spec, program.state.variant.agent)
-        self._world = World(program.state, program.tape, setup.spec.bandit, setup.lineup, setup.patterns)
+        self._world = World(program.state, program.tape, setup.spec.bandit, setup.lineup, setup.patterns, self._policy)
 
     def write(self) -> None:
         program = self._program

@@ -32,7 +32,7 @@ class TrialLoop:
         self._setup, self._program, self._state = setup, program, state
         self._policy = policy_of(spec, state.variant.agent)
         self._stop = stop = self._policy.common("stop")
-        self._world = World(state, program.tape, spec.bandit, setup.lineup, setup.patterns)
+        self._world = World(state, program.tape, spec.bandit, setup.lineup, setup.patterns, self._policy)
         self._timetable = Timetable(setup, state)
         self._shares = state.per_arm("share", F64, None)
         self._beliefs = cache(lambda kind: Beliefs(state, kind, getattr(stop, "loss", None) is not None))
