@@ -21,6 +21,7 @@ MOST_ROWS = 30  # in one scenario
 
 _MEASURES = ("correct", "wrong", "size", "size_p50", "size_p95", "lift_bias", "regret", "regret_p95")
 _MEASURES_OF_GAMES = ("optimal", "average_reward", "identified")
+_RANKED = ("correct", "wrong", "size", "regret")
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Findings:
 
         outside = json.dumps([results.experiment.spec.get(key) for key in ("steps", "looks", "bandit", "feedback")])
         self._world = [axis for axis in cells.manifest.grid.axes if re.search(rf"\${re.escape(axis)}\b", outside)]
-        self._own = [AGENT, *(axis for axis in cells.manifest.grid.axes if axis not in self._world)]
+        self._own = [axis for axis in cells.manifest.grid.axes if axis not in self._world]
         self._scenario = cells.groups(self._world)
         self.count = int(self._scenario.max()) + 1
         # Arms that are all equal, and only those, leave every design without any regret.
@@ -68,25 +69,34 @@ class Findings:
             shown = np.union1d(spread(self.count, MOST_SCENARIOS - 1), [is_null.argmax()])
         self.scenarios = [self._one(np.flatnonzero(self._scenario == one), bool(is_null[one])) for one in shown]
 
+    @property
+    def fewest_runs(self) -> float:
+        """NaN for exact results."""
+        return float(self._reading.columns["runs"].min())
+
     def overall(self) -> list[tuple[str, float]]:
         """Each design's regret, averaged over the scenarios, least first; nothing unless each design has them all."""
-        designs = self.cells.groups(self._own)
+        designs = self.cells.groups([AGENT, *self._own])
         if (np.bincount(designs) != self.count).any():
             return []
         means = np.bincount(designs, self._reading.columns["regret"]) / self.count
         ends = firsts(designs)[[means.argmin(), means.argmax()]]
-        return list(zip(self.cells.labels(self._own, ends), [means.min(), means.max()], strict=True))
+        return list(zip(self._designs(self.cells[ends]), [means.min(), means.max()], strict=True))
+
+    def _designs(self, cells: Cells) -> list[str]:
+        labels = zip(cells.labels([AGENT]), cells.labels(self._own), strict=True)
+        return [f"{agent} ({own})" if own else agent for agent, own in labels]
 
     def _one(self, places: Indices, is_null: bool) -> Scenario:
-        regret = self._reading.columns["regret"][places]
-        shown = spread(len(places), MOST_ROWS)
-        reading = self._reading[places[np.union1d(shown, [regret.argmin(), regret.argmax()])]]
+        ranked = [self._reading.columns[name][places] for name in _RANKED if name in self._reading.columns]
+        extremes = [pick(column) for column in ranked for pick in (np.argmin, np.argmax)]
+        reading = self._reading[places[np.union1d(spread(len(places), MOST_ROWS), extremes)]]
         cells, label = reading.cells, reading.cells.labels(self._world, [0])[0]
         columns = {metric.name: _estimates(reading.estimate(metric), metric.is_share) for metric in self._metrics}
         rows = [
             Row(agent, design, label, {name: column[place] for name, column in columns.items()})
             for place, (agent, design) in enumerate(
-                zip(cells.column(AGENT).tolist(), cells.labels(self._own), strict=True)
+                zip(cells.column(AGENT).tolist(), self._designs(cells), strict=True)
             )
         ]
         for place, difference in self._differences(cells):

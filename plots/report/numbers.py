@@ -53,7 +53,8 @@ class Estimate(NamedTuple):
             return brief(number)
         needed = 2 - math.floor(math.log10(max(abs(low), abs(high)) * self.scale))
         decimals = -math.floor(math.log10(width / 2))
-        return f"{number:z,.{max(0, decimals if self.suffix else min(decimals, needed))}f}"
+        decimals = max(0, decimals if self.suffix else min(decimals, needed))
+        return f"{number:,.{decimals}f}" if round(number, decimals) else f"{number:.1g}"
 
 
 def amount(number: object) -> str:

@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from banditgrid.core.errors import QueryError
+from banditgrid.plots.cells import AGENT
 from banditgrid.plots.draw import PLOTS, decides, draw
 from banditgrid.plots.figure import Figure
 from banditgrid.plots.report import designs, setup
@@ -52,6 +53,7 @@ def report(results: Results, agent: str | None = None, filters: Sequence[str] = 
         arms=list(setup.arms(spec)),
         findings=findings,
         agents={number: spec["agents"][number] for number in agents[:MOST_DESIGNS]},
+        stopping=[number for number in agents if "stop" in spec["agents"][number]],
         other_agents=len(agents[MOST_DESIGNS:]),
         figures=_figures(results, view, findings),
     )
@@ -62,7 +64,7 @@ def _figures(results: Results, view: View, findings: Findings) -> Iterator[Marku
     kinds: list[Kind | None] = [None, "regret", "comparison", "shares"]
     if decides(results.manifest):
         kinds = ["designs", "power", "endings", "shares"]
-        if findings.count == len(findings.scenarios) == 2:  # the table says as much as a line through two points
+        if len(findings.cells) <= 2 * len(findings.cells.values(AGENT)):  # the tables say as much as two points do
             kinds.remove("power")
     for kind in kinds:
         with suppress(QueryError):

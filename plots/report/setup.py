@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from banditgrid.core.results.manifest import Manifest
@@ -42,7 +43,7 @@ def facts(spec: Mapping[str, Any], manifest: Manifest, terms: Terms) -> Iterator
     bandit, feedback = spec["bandit"], spec["feedback"]
     yield "Length", f"{amount(spec['steps'])} {terms.steps}, each given one arm"
     if looks := spec.get("looks"):
-        yield "Looks at the results", _looks(looks, manifest, terms)
+        yield "Reading the results", _looks(looks, manifest, terms)
     if feedback.get("batch", 1) != 1:
         yield "Updates", f"results come in batches of {amount(feedback['batch'])}"
     if feedback.get("delay"):
@@ -87,27 +88,35 @@ def _wait(steps: object, spec: Mapping[str, Any], terms: Terms) -> str:
 
 def _looks(looks: Mapping[str, Any], manifest: Manifest, terms: Terms) -> str:
     sizes, unit = manifest.tables["curves"].keys["step"].sizes, unit_of(manifest)
-    count = f"{'up to ' if sizes.min() < sizes.max() else ''}{sizes.max():,}"
+    most = "up to " if sizes.min() < sizes.max() else ""
     often = f"after every {amount(looks['every'])} {terms.steps}" if "every" in looks else "evenly spaced"
     often = f"after {amount(looks['steps'])} {terms.steps}, and at the end" if "steps" in looks else often
-    return f"one each {unit} for {count} {plural(unit)}, {often}" if manifest.unit else f"{count}, {often}"
+    return f"{most}{counted(sizes.max(), 'look')}{f', one each {unit}' if manifest.unit else ''}, {often}"
 
 
 def arms(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each entry's name, and what it gives."""
-    entries = spec["bandit"].get("arms", [])
-    for entry in entries[:MOST_ARMS]:
-        count = entry.get("count", max((len(one) for one in entry.values() if isinstance(one, list)), default=1))
-        count = 1 if entry["family"] == "discrete" and "count" not in entry else count
-        gives = f"a draw from {entry['family']}, with {settings(entry, 'family', 'name', 'count', 'chance')}"
-        if entry["family"] == "bernoulli":
-            chance = percentage(entry["p"]) if isinstance(entry["p"], int | float) else amount(entry["p"])
+    """The name of each arm, or of each set of arms that are alike, and what it gives."""
+    found = list(islice((arm for entry in spec["bandit"].get("arms", []) for arm in _elements(entry)), MOST_ARMS + 1))
+    are_single = all(arm.get("count", 1) == 1 for arm in found)
+    for number, arm in enumerate(found[:MOST_ARMS]):
+        gives = f"a draw from {arm['family']}, with {settings(arm, 'family', 'name', 'count', 'chance')}"
+        if arm["family"] == "bernoulli":
+            chance = percentage(arm["p"]) if isinstance(arm["p"], int | float) else amount(arm["p"])
             gives = f"{'an event' if is_lowest(spec) else 'a success'}, with a chance of {chance}"
-        if "chance" in entry:
-            gives += f"; but only {percentage(entry['chance'])} of the time, and otherwise 0"
+        if "chance" in arm:
+            gives += f"; but only {percentage(arm['chance'])} of the time, and otherwise 0"
         if re.search(r"\bt\b", gives):
             gives += ", where t counts from the start"
-        name = entry.get("name", "one arm" if count == 1 else f"{amount(count)} arms")
-        yield name if isinstance(name, str) else amount(name), gives
-    if entries[MOST_ARMS:]:
-        yield "…", f"{len(entries) - MOST_ARMS:,} more"
+        name = arm.get("name", f"arm {number}" if are_single else f"{amount(arm.get('count', 1))} of this kind")
+        yield name if isinstance(name, str) else ", ".join(name[:MOST_ARMS]), gives
+    if found[MOST_ARMS:]:
+        yield "…", "and more"
+
+
+def _elements(entry: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """An entry whose lists make one arm for each element, as those arms."""
+    lists = {key: value for key, value in entry.items() if isinstance(value, list)}
+    if "count" in entry or entry["family"] == "discrete" or not lists:
+        yield entry
+    else:
+        yield from ({**entry, **dict(zip(lists, values, strict=True))} for values in zip(*lists.values(), strict=True))

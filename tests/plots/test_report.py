@@ -35,7 +35,8 @@ def trial(results):
         "When no arm is better (p = 0), a winner is named all the same by rash in 100.0% (99.0 to 100.0) of tests, "
         "by sound in 0% (0 to 1.0) and by never in 0% (0 to 1.0). For rash that is more than the customary 5%",
         "The quickest are rash and sound, at 1 day on average.",
-        "Looks at the results one each day for 5 days, after every 100 participants",
+        "Reading the results 5 looks, one each day, after every 100 participants",
+        "old a success, with a chance of 0% new a success, with a chance of p",
         "An arm wins once its chance of being the best passes 99.9%.",
         "p = 0. No arm is better, yet it names a winner in 100.0% (99.0 to 100.0) of tests",
         "p = 1. It finds the right winner in 0% (0 to 1.0) of tests and a wrong one in 0% (0 to 1.0). "
@@ -60,6 +61,7 @@ def test_a_missing_false_positive_rate_and_low_power_are_pointed_out(results):
 def test_other_experiments_get_a_report(results):
     text = words(report(results(SURE)))
     assert "hopeful loses the least (successes lost: 1), and stuck the most (10)." in text
+    assert "Fewer than 100 runs were simulated" in text
     assert "10 (in all runs, which may be too few)" in text
 
 
@@ -67,8 +69,16 @@ def test_a_large_grid_is_cut_short_and_says_so(results):
     page = report(results(TRIANGLES))
     assert "These are 6 of the 36 scenarios." in words(page)
     means = results(TRIANGLES).read("summary").read_pandas().groupby("guess").regret.mean()
-    assert f"guess = {means.idxmin():g} loses the least (successes lost: {means.min():.3g})" in words(page)
+    assert f"greedy (guess = {means.idxmin():g}) loses the least (successes lost: {means.min():.3g})" in words(page)
     assert 'class="interval"' not in page
+
+
+def test_the_extremes_of_many_designs_are_among_those_shown(results):
+    swept = TRIAL["agents"][0] | {"stop": {"rule": "posterior", "superiority": "$s"}}
+    grid = {"p": [0], "s": [1, 0.1, *(1 - 1e-6 * step for step in range(1, 90))]}
+    text = words(report(results(TRIAL | {"grid": grid, "agents": [swept, TRIAL["agents"][2]]})))
+    assert "in between 0% (0 to 1.0) and 100.0% (99.0 to 100.0) of tests" in text
+    assert "of 92, with the best and the worst among them" in text
 
 
 def test_names_stay_text_and_the_page_needs_nothing_else(results):
