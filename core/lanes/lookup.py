@@ -10,20 +10,23 @@ from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import BOOL, F32, U32, Value, call, named_call, of, writing
 
-_SHUFFLES = {(16, "avx512f"): "x86.avx512.permvar.sf.512", (8, "avx2"): "x86.avx2.permps"}
+_IN_MEMORY = 32
+
+
+def table_size() -> int:
+    """The entries of a table that this target reads quickly: what one shuffle reaches, if it has any."""
+    return target().strip if target().has("avx2") or target().has("avx512f") or target().arm else _IN_MEMORY
 
 
 def looked_up(table: Sequence[float], indices: Value) -> Value:
-    """Each lane's entry, by the last bits of its index. A table with an entry for each lane stays in a register."""
-    size = len(table)
-    if size == indices.lanes:
-        entries = F32.type(size)(list(table))
-        for (lanes, feature), name in _SHUFFLES.items():
-            if size == lanes and target().has(feature):
-                return Value(named_call(name, entries.type, [entries, indices.code]), F32)
-        if size == 8 and target().triple.startswith(("aarch64", "arm64")):
-            return _by_bytes(Value(entries, F32), indices)
-    return _Constants("table", F32, entries=tuple(table)).gather(indices & (size - 1), of(True, BOOL))
+    """Each lane's entry in a table of `table_size()`, by the last bits of its index."""
+    if len(table) == _IN_MEMORY:
+        return _Constants("table", F32, entries=tuple(table)).gather(indices % _IN_MEMORY, of(True, BOOL))
+    entries = F32.type(len(table))(list(table))
+    if target().arm:
+        return _by_bytes(Value(entries, F32), indices)
+    shuffle = "x86.avx512.permvar.sf.512" if target().has("avx512f") else "x86.avx2.permps"
+    return Value(named_call(shuffle, entries.type, [entries, indices.code]), F32)
 
 
 def _by_bytes(entries: Value, indices: Value) -> Value:

@@ -1,13 +1,13 @@
 """Normal numbers by inversion, from one polynomial for each halving of the tail's probability."""
 
+from contextlib import ExitStack
 from functools import cache
 from statistics import NormalDist
 
 from banditgrid.core.lanes.flow import Variable, when
-from banditgrid.core.lanes.lookup import looked_up
+from banditgrid.core.lanes.lookup import looked_up, table_size
 from banditgrid.core.lanes.maths import fused, polynomial
-from banditgrid.core.lanes.target import target
-from banditgrid.core.lanes.values import F32, Value
+from banditgrid.core.lanes.values import F32, Value, where
 
 _NODES = (1.0, 1.0625, 1.25, 1.5, 1.75, 1.9375, 2.0)  # near Chebyshev's, and with both ends, so that the pieces join
 _CENTRE = 1.5
@@ -35,15 +35,17 @@ def normal_quantile(word: Value) -> Value:
     bits = tail.reinterpreted()
     x = ((bits & (2**23 - 1)) | (127 << 23)).reinterpreted() - _CENTRE
 
-    def size(most: int) -> Value:
-        """The exponent's last bits pick among so many pieces, the first of which serve the most lanes."""
-        by_exponent = sorted(range(1, most + 1), key=lambda halvings: (127 - halvings) % most)
+    count = table_size()
+
+    def size(fewest: int) -> Value:
+        """The exponent's last bits pick among `count` pieces, which is one instruction for each coefficient."""
+        by_exponent = sorted(range(fewest, fewest + count), key=lambda halvings: (127 - halvings) % count)
         columns = zip(*map(_piece, by_exponent), strict=True)
         return polynomial(x, [looked_up(column, bits >> 23) for column in columns])
 
-    near = _PIECES if target().gpu else target().width
-    found = Variable(size(near))
-    if near < _PIECES:
-        with when(tail < 2.0**-near, likely=False):
-            found.value = size(_PIECES)
+    found = Variable(size(1))
+    with ExitStack() as rarer:
+        for passed in range(count, _PIECES, count):
+            rarer.enter_context(when(far := tail < 2.0**-passed, likely=False))
+            found.value = where(far, size(1 + passed), found.value)
     return (found.value.reinterpreted() ^ (word & 2**31)).reinterpreted()

@@ -25,6 +25,10 @@ class Target(NamedTuple):
         return self.triple.startswith("nvptx")
 
     @property
+    def arm(self) -> bool:
+        return self.triple.startswith(("aarch64", "arm64"))
+
+    @property
     def width(self) -> int:
         """The lanes that a value holds. On a GPU each lane is a thread, which takes its own branches."""
         return 1 if self.gpu else self.strip
