@@ -138,7 +138,7 @@ class Experiment:
             raise QueryError(f"the spec has no `compare`: {remedy}")
         if difference := self.info().other_code:
             raise OtherCode(f"the games of experiment {self.id} cannot be played again: {difference}")
-        spec = self.spec | {"compare": {"baseline": baseline}}
+        spec = self.spec | {"compare": {"baseline": baseline}, "engine_version": self._record.engine_version}
         key = f"{self.id}-against-{sha256(ascii(baseline).encode()).hexdigest()}"
         return Experiment(self._backend, self._backend.submit(spec, key), self._shows_progress).resume()
 

@@ -2,16 +2,23 @@
 
 from collections.abc import Mapping
 
-ENGINE_VERSION = 1
-"""Raise this with any change that alters the bits of a result, or the order of a plan's cells."""
+ENGINE_VERSION = 2
+"""Raise this with any change that alters the bits of a result, or the order of a plan's cells.
+
+A spec may name an earlier one, as every stored experiment does, and then gets that version's bits.
+"""
 
 BUILT_IN = "built-in"
 """The fingerprint of a policy that the engine's version covers."""
 
 
+def still_plays(engine: int) -> bool:
+    return 1 <= engine <= ENGINE_VERSION
+
+
 def code_difference(engine: int, needs: Mapping[str, str], own_engine: int, own: Mapping[str, str]) -> str | None:
     """Why a process would not give the bits of an experiment's engine and policies, if it would not."""
-    if engine != own_engine:
+    if engine != own_engine and not (own_engine == ENGINE_VERSION and still_plays(engine)):
         return f"it was begun by engine version {engine}, and this is version {own_engine}"
     for policy, fingerprint in needs.items():
         if policy not in own:

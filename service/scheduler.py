@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from banditgrid.core.spec.agent import fingerprints, policies
-from banditgrid.core.version import BUILT_IN, ENGINE_VERSION, code_difference
+from banditgrid.core.version import BUILT_IN, ENGINE_VERSION, code_difference, still_plays
 from banditgrid.service import sizing
 from banditgrid.service.shares import Demand, Shares
 from banditgrid.settings import Settings
@@ -215,7 +215,7 @@ class Scheduler:
                 self._note(self._chunks.take_back(count.experiment, str(count.holder)), "goes to an idle worker")
 
     def _can_cut(self, row: Record) -> bool:
-        return self._covers(row.id) and row.engine_version == ENGINE_VERSION and row.needs.keys() <= policies().keys()
+        return self._covers(row.id) and still_plays(row.engine_version) and row.needs.keys() <= policies().keys()
 
     def _queue(self, id: str, queue: Queue, places: int, pending: float, workers: Sequence[WorkerInfo]) -> list[int]:
         try:

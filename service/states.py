@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from banditgrid.core.spec.agent import policies
-from banditgrid.core.version import ENGINE_VERSION
+from banditgrid.core.version import ENGINE_VERSION, still_plays
 from banditgrid.service.scheduler import other_code
 from banditgrid.store.database import Record
 from banditgrid.store.models import Progress
@@ -20,7 +20,7 @@ def why_waiting(
     row: Record, workers: Sequence[WorkerInfo], embedded: bool, obstacle: str | None, others: int
 ) -> str | None:
     """For an unfinished experiment with no chunk being played, while so many `others` have one. None if it is next."""
-    if row.engine_version != ENGINE_VERSION:
+    if not still_plays(row.engine_version):
         return f"it was begun by engine version {row.engine_version}, not this {ENGINE_VERSION}: submit it again"
     if not workers and embedded:
         return f"waiting for a worker: nothing is running it. Go on with `banditgrid resume {row.id}`"

@@ -109,7 +109,7 @@ class Experiments:
             format=FORMAT,
             spec=data,
             spec_bytes=len(json.dumps(data)),
-            engine_version=ENGINE_VERSION,
+            engine_version=plan.spec.engine_version or ENGINE_VERSION,
             needs=plan.needs,
             idempotency_hash=key_hash,
             request_hash=request_hash,
@@ -183,9 +183,11 @@ class Experiments:
         return Manifest.from_bytes(self._stored(id, query.execution_options(binary=True)).data)
 
     def spec(self, id: str) -> tuple[Spec, int]:
-        """With its length as JSON."""
-        row = self._stored(id, select(*experiments.c["format", "spec", "spec_bytes"]).where(_named(id)))
-        return validate(row.spec), row.spec_bytes
+        """It names the engine version that began it. With its length as JSON."""
+        row = self._stored(
+            id, select(*experiments.c["format", "spec", "spec_bytes", "engine_version"]).where(_named(id))
+        )
+        return validate(row.spec).model_copy(update={"engine_version": row.engine_version}), row.spec_bytes
 
     def _stored(self, id: str, query: Select[*tuple[Any, ...]]) -> Record:
         with self._database.reading() as connection:

@@ -13,6 +13,17 @@ COUNTING_BELOW = 48
 _MOST_COUNTED = 200
 
 
+def gamma_constants(shape: Value) -> tuple[Value, Value]:
+    """Marsaglia and Tsang's d and c. A shape below 1 is drawn as that plus 1, and lowered afterwards."""
+    d = where(shape < 1, shape + 1, shape) - 1 / 3
+    return d, 1 / sqrt(9 * d)
+
+
+def gamma_excess(y: Value) -> Value:
+    """The log of the chance that their candidate d (1 + y)^3 is accepted, over 3 d, in a form that does not cancel."""
+    return log1p(y) - y * (1 - y * (0.5 - y * (1 / 3)))
+
+
 class GammaDraw:
     """A Gamma(shape, 1) draw by Marsaglia and Tsang's method (2000).
 
@@ -21,8 +32,7 @@ class GammaDraw:
 
     def __init__(self, stream: Stream, shape: Value) -> None:
         self._stream, self._shape = stream, shape
-        self._d = where(shape < 1, shape + 1, shape) - 1 / 3
-        self._c = 1 / sqrt(9 * self._d)
+        self._d, self._c = gamma_constants(shape)
         self._first = self._attempt()
 
     def _attempt(self) -> tuple[Value, Value, Value]:
@@ -37,9 +47,7 @@ class GammaDraw:
         candidate, judge, waiting = Variable(y), Variable(luck), Variable(stream.needed & ~passed)
         with attempts(waiting):
             y = candidate.value
-            # Their test, rearranged so that it does not cancel at large shapes.
-            excess = log1p(y) - y * (1 - y * (0.5 - y * (1 / 3)))
-            rejected = waiting.value & ~((y > -1) & (log(judge.value) < 3 * self._d * excess))
+            rejected = waiting.value & ~((y > -1) & (log(judge.value) < 3 * self._d * gamma_excess(y)))
             with stream.only(waiting.value):
                 fresh, judge.value, passed = self._attempt()
             candidate.value, waiting.value = where(rejected, fresh, y), rejected & ~passed

@@ -16,6 +16,7 @@ from banditgrid.core.planning.priors import prior_of
 from banditgrid.core.spec.domains import PROBABILITY, Bools, Ints, leaves
 from banditgrid.core.spec.family import stacked
 from banditgrid.core.spec.model import Spec
+from banditgrid.core.version import ENGINE_VERSION
 
 MOST_UNROLLED = 12
 """Up to here, selecting among all arms is quicker than gathering from one."""
@@ -35,6 +36,7 @@ class Variant(NamedTuple):
     """Their number if it is compiled in, or else 0."""
     averaging: bool = False
     """Q is a plain average of rewards that are sure not to be whole numbers."""
+    engine: int = ENGINE_VERSION
     watched: bool = False
     """Writes down every step of its first lane, for a replay."""
 
@@ -65,7 +67,8 @@ class Variants:
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
             kind = F32 if self.narrow[cell] else F64
-            found.append((Variant(int(agents[places[0]]), kind, arms, bool(self._averaging[cell])), places))
+            engine = self._spec.engine_version or ENGINE_VERSION
+            found.append((Variant(int(agents[places[0]]), kind, arms, bool(self._averaging[cell]), engine), places))
         return found
 
     @cached_property

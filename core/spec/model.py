@@ -39,6 +39,7 @@ from banditgrid.core.spec.base import (
 from banditgrid.core.spec.domains import COUNT, NON_NEGATIVE, PROBABILITY, WHOLE
 from banditgrid.core.spec.family import ANY_FAMILY, Family
 from banditgrid.core.spec.trial import SHARE_KEYS, Looks
+from banditgrid.core.version import ENGINE_VERSION
 
 MOST_PROBLEMS = 20
 MOST_AXES = 32
@@ -177,6 +178,7 @@ class Spec(Model):
 
     name: Name | None = None
     seed: Annotated[int, whole(0, 2**53 - 1)] | None = None
+    engine_version: Annotated[int, whole(1, ENGINE_VERSION)] | None = None
     runs: Count | None = None
     steps: Annotated[int | str, _COUNT_OR_ARITHMETIC, COUNT]
     method: Literal["simulate", "exact"] = "simulate"

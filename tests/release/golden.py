@@ -1,4 +1,4 @@
-"""What the release 0.1.0 gave for each spec of specs.yaml. On any device, `digests(SPECS[name])` is `golden(name)`."""
+"""What the release 0.1.0 gave for each spec of specs.yaml."""
 
 import hashlib
 import json

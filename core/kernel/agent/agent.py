@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from banditgrid.core.kernel.agent import choosing, scope
 from banditgrid.core.kernel.agent.draws import Draws
 from banditgrid.core.kernel.agent.estimates import Arm, Estimates, Score
 from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.odds import BetaOdds
 from banditgrid.core.kernel.agent.operands import as_value
-from banditgrid.core.kernel.agent.posterior import Posterior
+from banditgrid.core.kernel.agent.posterior import Beta, Normal, Posterior
 from banditgrid.core.kernel.memory.block import fail_where
 from banditgrid.core.kernel.memory.state import Index, PerArm, State
 from banditgrid.core.kernel.memory.tape import Tape
@@ -148,8 +149,14 @@ class Agent:
         return arm
 
     def highest_draw(self, posterior: Callable[[Arm], Posterior]) -> Value:
-        """The arm whose draw from its posterior is the highest."""
-        return self.highest(lambda arm: posterior(arm).draw(self.random))
+        """The arm whose draw from its posterior is the highest. A `Beta` is kept, as by `keep`."""
+        with draft():
+            normal = isinstance(posterior(self.arm(0)), Normal)
+        if normal or self._state.variant.engine == 1:  # which drew one arm's beta after another's
+            return self.highest(lambda arm: posterior(arm).draw(self.random))
+        with scope.repeated():
+            odds = BetaOdds(self._state, self.estimates, cast(Callable[[Arm], Beta], posterior)).draw(self.random)
+        return self.highest(lambda arm: arm[odds])
 
     def any_arm(self) -> Value:
         return below(self._state.arms, self.draws.word())

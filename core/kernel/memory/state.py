@@ -1,11 +1,11 @@
 """The memory of one strip of games, which lasts from one call of the kernel to the next."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias, TypeGuard
 
 from banditgrid.core.kernel.memory.numbers import Numbers
-from banditgrid.core.lanes.flow import span
+from banditgrid.core.lanes.flow import argument, span
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import BOOL, I64, U32, Kind, Operand, Value, of, where
@@ -160,6 +160,19 @@ class State:
 
     def scratch(self, kind: Kind) -> PerArm:
         return self.per_arm(f"scratch {len(self._columns)}", kind, None)
+
+    def temporary(self, kind: Kind) -> PerArm:
+        """Scratch that is written and read within one loop over strips. They all use the first one's, in the cache."""
+        own = self.scratch(kind)
+        if target().gpu:
+            return own
+
+        def locate() -> Array:
+            rows = own.locate()
+            back = argument("before") // target().strip * argument(f"{rows.area}_stride")
+            return replace(rows, offset=rows.offset - back)
+
+        return PerArm(locate, own.unrolled)
 
     def watch(self, column: PerArm) -> Watch:
         name = f"watch {len(self._slots)}"
