@@ -4,7 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from banditgrid.core.errors import SpecError
 from banditgrid.core.planning.checks import Mismatches, misplaced_names, numbers_out_of_range, refuse_any
+from banditgrid.core.planning.dataset import Datasets
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import patterns_of
@@ -25,8 +27,12 @@ _FEWEST_CELLS = 1_000  # NumPy takes hardly less time for fewer
 class Setup:
     """Raises SpecError."""
 
-    def __init__(self, spec: Spec, limits: Limits) -> None:
+    def __init__(self, spec: Spec, limits: Limits, datasets: Datasets) -> None:
         self.spec, self.limits = spec, limits
+        if (data := spec.bandit.data) and data.id is None:
+            remedy = "send the file to POST /v1/datasets, and give the 'id' of the answer in its place"
+            raise SpecError.at(("bandit", "data", "file"), f"a server never opens a path; {remedy}")
+        self.dataset = datasets(data, limits) if data else None
         self.lineup = Lineup(spec.bandit)
         self._check_templates()
         refuse_any(misplaced_names(spec))

@@ -7,6 +7,7 @@ import numpy as np
 from banditgrid.core.errors import SpecError
 from banditgrid.core.kernel.agent.mistakes import PolicyError, reported
 from banditgrid.core.names import nearest
+from banditgrid.core.planning.dataset import Datasets, no_datasets
 from banditgrid.core.planning.naming import arm_names
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.manifest import Manifest
@@ -29,8 +30,8 @@ _RESERVED = {"row", "metric", *COMPARISON} - {"low", "high"}
 class Plan(Setup):
     """Raises SpecError. Without `limits`, as for a spec that was accepted before, any size passes."""
 
-    def __init__(self, spec: Spec, limits: Limits | None = None) -> None:
-        super().__init__(spec, limits or Limits.none())
+    def __init__(self, spec: Spec, limits: Limits | None = None, datasets: Datasets = no_datasets) -> None:
+        super().__init__(spec, limits or Limits.none(), datasets)
         self.study = study_of(self)
         self.exact = self.study.exact
         self.tables = tables_of(self.study.outcomes, self._keys(), bool(spec.compare))

@@ -36,6 +36,7 @@ from banditgrid.core.spec.base import (
     text,
     whole,
 )
+from banditgrid.core.spec.data import Data
 from banditgrid.core.spec.domains import COUNT, NON_NEGATIVE, PROBABILITY, WHOLE
 from banditgrid.core.spec.family import ANY_FAMILY, Family
 from banditgrid.core.spec.trial import SHARE_KEYS, Looks
@@ -82,9 +83,11 @@ class Bandit(Model):
     """The arms, and how they change. `turnover` is the chance, after each step, that one arm is drawn afresh.
 
     With `best: lowest`, rewards are losses. `control` is the name or the number of the arm that others must beat.
+    A table, as `data`, stands in place of the arms.
     """
 
-    arms: Arms
+    arms: Arms = Field(default=[], exclude_if=lambda arms: not arms)
+    data: Data | None = None
     drift: Drift | None = None
     changes: Many[Change] | None = None
     turnover: Annotated[Number | None, PROBABILITY] = None
@@ -103,6 +106,15 @@ class Bandit(Model):
             return check_number(control)
         except ValidationError:
             refuse(f"no arm is named {shown(control)}; {nearest(control, names, what='named arms')}")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.arms and not self.data:
+            refuse("'arms' is missing", "arms")
+        for key in ("arms", "drift", "changes", "turnover"):
+            if self.data and getattr(self, key) not in (None, []):
+                refuse(f"with 'data' the table is the whole bandit, so it takes no {key!r}", key)
+        return self
 
     @property
     def sign(self) -> int:
