@@ -43,17 +43,14 @@ def tiny_chunks(report: Report, quick: bool) -> None:
             "Redis": [cluster.redis],
             "workers": cluster.workers,
         }
-        earlier = scalar(cluster, "SELECT count(*) FROM pages WHERE result = 'summary'")  # one for each chunk
         before = {name: sum(map(Process.cpu_seconds, servers)) for name, servers in parts.items()}
         seconds = timed(cluster, studies.many_cells(4000 if quick else 100_000, runs=64))
-        chunks = scalar(cluster, "SELECT count(*) FROM pages WHERE result = 'summary'") - earlier
+        after = {name: sum(map(Process.cpu_seconds, servers)) for name, servers in parts.items()}
+        newest = "SELECT id FROM experiments ORDER BY number DESC LIMIT 1"  # each of its chunks left one summary page
+        chunks = scalar(cluster, f"SELECT count(*) FROM pages WHERE result = 'summary' AND experiment = ({newest})")
         report.row(f"chunks a second, {workers} workers", chunks / seconds, ">= 200")
-        for name, servers in parts.items():
-            report.row(
-                f"ms of CPU a chunk, {name}",
-                1000 * (sum(map(Process.cpu_seconds, servers)) - before[name]) / chunks,
-                "",
-            )
+        for name in parts:
+            report.row(f"ms of CPU a chunk, {name}", 1000 * (after[name] - before[name]) / chunks, "")
         connections = scalar(cluster, "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database()")
         report.row("Postgres connections", connections, "")
 
