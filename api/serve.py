@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import socket
 import sys
@@ -38,6 +39,7 @@ def serve(host: str, port: int) -> None:
         raise BanditgridError(f"{host!r} is not a loopback address; set BANDITGRID_TOKEN to serve other machines")
     # A request takes the interpreter's lock dozens of times, and during an export would wait 5 ms for it each time.
     sys.setswitchinterval(0.0005)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own keeps what each thread has ever used
     # uvicorn raises the signal again once it has stopped, which would end the process before chunks are handed back.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     start_logging()

@@ -1,5 +1,6 @@
 """Stored experiments, opened for work or for reading."""
 
+import gc
 import threading
 
 from cachetools import LRUCache, cached
@@ -55,8 +56,10 @@ class Plans:
 
     def forget(self, id: str) -> None:
         with self._changed:
-            self._plans.pop(id, None)
+            weight = self._plans.pop(id, (None, 0))[1]
             self._manifests.pop(id, None)
+        if weight > _KEPT_CELLS // 20:
+            gc.collect()  # its parts refer to each other, and a full collection is rare
 
     def _read(self, id: str) -> tuple[Workload, int]:
         spec, spec_bytes = self._experiments.spec(id)
