@@ -5,18 +5,15 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, cast, get_args
 
-import vl_convert
-
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.chart import Chart
+from banditgrid.plots.convert import PIXEL_RATIO, convert
 from banditgrid.plots.view import check_choice
 
 if TYPE_CHECKING:
     import altair
 
 Format = Literal["png", "svg", "pdf", "json"]
-
-PIXEL_RATIO = 2
 
 
 class Figure:
@@ -43,15 +40,9 @@ class Figure:
     def render(self, format: Format) -> bytes:
         """The bytes of a file."""
         check_choice("format", format, get_args(Format))
-        match format:
-            case "png":
-                return vl_convert.vegalite_to_png(self._chart, scale=PIXEL_RATIO)
-            case "svg":
-                return vl_convert.vegalite_to_svg(self._chart).encode()
-            case "pdf":
-                return vl_convert.vegalite_to_pdf(self._chart)
-            case "json":
-                return json.dumps(self._chart, separators=(",", ":"), allow_nan=False).encode()
+        if format == "json":
+            return json.dumps(self._chart, separators=(",", ":"), allow_nan=False).encode()
+        return convert(self._chart, format)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the figure in the format that the file's suffix names."""

@@ -34,3 +34,18 @@ def test_children_use_their_parents_client_while_its_run_goes_on(tmp_path, reque
         [sys.executable, "-c", PROGRAM, *server], env=env, capture_output=True, text=True, timeout=120
     )
     assert (ended.returncode, ended.stderr) == (0, "")
+
+
+DRAWING = """
+import multiprocessing
+from banditgrid.plots.convert import convert
+
+chart = {"mark": "point", "data": {"values": [{}]}}
+here = convert(chart, "png")
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(convert, [chart, "png"]).get(60) == here
+"""
+
+
+def test_a_child_draws_after_its_parent_has():
+    assert subprocess.run([sys.executable, "-c", DRAWING]).returncode == 0
