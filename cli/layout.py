@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +41,10 @@ def lay_out(labels: Sequence[PrintedColumn], values: Sequence[PrintedColumn] = (
             blocks.append(list(first))
         blocks[-1].append(lines)
     return "\n\n".join("\n".join(_GAP.join(row).rstrip() for row in zip(*block, strict=True)) for block in blocks)
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def facts(lines: Mapping[str, str]) -> str:

@@ -1,6 +1,6 @@
 """Commands that look after stored experiments."""
 
-from datetime import datetime
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
@@ -11,7 +11,7 @@ from banditgrid.cli.output import note, show
 from banditgrid.cli.session import found
 
 if TYPE_CHECKING:
-    from banditgrid.store.models import Status
+    from banditgrid.store.models import Experiment, Status
 
 app = typer.Typer()
 
@@ -21,26 +21,16 @@ def list_experiments(
     server: options.Server = None,
     status: Annotated[str | None, typer.Option(help="queued, running, succeeded, failed or cancelled.")] = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most to list.")] = 20,
+    mine: Annotated[bool, typer.Option("--mine", help="Only those of your token.")] = False,
     json: options.Json = False,
 ) -> None:
     """List experiments, newest first."""
-    from banditgrid.cli.layout import PrintedColumn, lay_out
-    from banditgrid.client.progress import percent_done
-
     with banditgrid.Client(server) as client:
-        records = client.list(limit, cast("Status | None", status))
+        records = client.list(limit, cast("Status | None", status), mine=mine)
     if json:
         show(f"[{','.join(record.model_dump_json() for record in records)}]")
     elif records:
-        columns = [
-            PrintedColumn("id", [record.id for record in records], left=True),
-            PrintedColumn("status", [record.status for record in records], left=True),
-            PrintedColumn("done", [percent_done(record) for record in records]),
-            PrintedColumn("cells", [f"{record.cells:,}" for record in records]),
-            PrintedColumn("created", [_local(record.created_at) for record in records], left=True),
-            PrintedColumn("name", [record.name or "" for record in records], left=True),
-        ]
-        show(lay_out(columns))
+        show(_listing(records))
     else:
         note("No experiments")
 
@@ -48,7 +38,7 @@ def list_experiments(
 @app.command()
 def status(id: options.Id, server: options.Server = None, json: options.Json = False) -> None:
     """Show how far an experiment has come."""
-    from banditgrid.cli.layout import facts
+    from banditgrid.cli.layout import facts, local_time
     from banditgrid.client.progress import percent_done
 
     with found(id, server) as experiment:
@@ -57,15 +47,16 @@ def status(id: options.Id, server: options.Server = None, json: options.Json = F
     lines = {
         "id": record.id,
         "name": record.name,
+        "owner": record.owner,
         "status": record.status,
         "note": record.waiting,
         "error": record.error,
         "done": f"{percent_done(record)} ({pulls.pulls_done:,} of {pulls.pulls_total:,} pulls)",
         "cells": f"{record.cells:,}",
         "seed": str(record.spec["seed"]),
-        "created": _local(record.created_at),
-        "started": record.started_at and _local(record.started_at),
-        "finished": record.finished_at and _local(record.finished_at),
+        "created": local_time(record.created_at),
+        "started": record.started_at and local_time(record.started_at),
+        "finished": record.finished_at and local_time(record.finished_at),
     }
     show(record.model_dump_json() if json else facts({name: text for name, text in lines.items() if text}))
 
@@ -88,5 +79,39 @@ def delete(ids: options.Ids, server: options.Server = None) -> None:
             note(f"{experiment.id} is deleted")
 
 
-def _local(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+@app.command()
+def prune(
+    days: Annotated[float, typer.Option(min=0, metavar="N", help="Those that ended more than so many days ago.")],
+    server: options.Server = None,
+    everyone: Annotated[bool, typer.Option("--everyone", help="Not only yours. For the administrator.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list them.")] = False,
+) -> None:
+    """Remove old experiments with their results."""
+    from rich.filesize import decimal
+
+    with banditgrid.Client(server) as client:
+        records = client.prune(days, everyone=everyone, dry_run=dry_run)
+    if records:
+        show(_listing(records))
+    size = decimal(sum(record.stored_bytes or 0 for record in records))
+    note(f"{'Would delete' if dry_run else 'Deleted'} {len(records):,} experiment{'s' * (len(records) != 1)}, {size}")
+
+
+def _listing(records: Sequence["Experiment"]) -> str:
+    from rich.filesize import decimal
+
+    from banditgrid.cli.layout import PrintedColumn, lay_out, local_time
+    from banditgrid.client.progress import percent_done
+
+    owners = [record.owner or "" for record in records]
+    columns = [
+        PrintedColumn("id", [record.id for record in records], left=True),
+        PrintedColumn("status", [record.status for record in records], left=True),
+        PrintedColumn("done", [percent_done(record) for record in records]),
+        PrintedColumn("cells", [f"{record.cells:,}" for record in records]),
+        PrintedColumn("size", [decimal(record.stored_bytes) if record.stored_bytes else "" for record in records]),
+        PrintedColumn("created", [local_time(record.created_at) for record in records], left=True),
+        *([PrintedColumn("owner", owners, left=True)] if any(owners) else []),
+        PrintedColumn("name", [record.name or "" for record in records], left=True),
+    ]
+    return lay_out(columns)

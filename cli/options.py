@@ -11,7 +11,7 @@ from banditgrid.core.results.outcomes import TABLES
 DEFAULT_ROWS = 60
 
 Spec = Annotated[str, Argument(metavar="SPEC", help="A YAML or JSON file, an example's name, or - for standard input.")]
-Id = Annotated[str, Argument(metavar="ID", help="An experiment's id, or `last` for the newest.")]
+Id = Annotated[str, Argument(metavar="ID", help="An experiment's id, or `last` for your newest.")]
 Ids = Annotated[list[str], Argument(metavar="ID...", help="Experiments' ids.")]
 Server = Annotated[
     str | None,

@@ -1,5 +1,9 @@
 """Where experiments are submitted and found."""
 
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Self, get_args
 
@@ -10,6 +14,7 @@ from banditgrid.core.errors import QueryError
 from banditgrid.core.names import nearest
 from banditgrid.settings import Settings
 from banditgrid.store import models
+from banditgrid.store.errors import NotFound
 
 _PAGE = 1000
 
@@ -68,14 +73,41 @@ class Client:
         """Stop an experiment, and remove it with its results."""
         self._backend.delete(id)
 
-    def list(self, limit: int = 50, status: models.Status | None = None) -> list[models.Experiment]:
-        """The records of the newest experiments, newest first."""
+    def prune(self, days: float, *, everyone: bool = False, dry_run: bool = False) -> Sequence[models.Experiment]:
+        """Delete this token's experiments that ended more than `days` ago, and return their records."""
+        if not days >= 0:
+            raise QueryError(f"`days` must be 0 or more, not {days}")
+        now = datetime.now(UTC)
+        old = [
+            record
+            for record in self.list(sys.maxsize, mine=not everyone)
+            if record.finished_at and (now - record.finished_at) / timedelta(days=1) > days
+        ]
+        for record in () if dry_run else old:
+            with suppress(NotFound):  # someone else was quicker
+                self.delete(record.id)
+        return old
+
+    def create_token(self, name: str, *, read_only: bool = False) -> str:
+        """A personal token, which cannot be had again. Only the administrator manages tokens."""
+        return self._backend.create_token(name, read_only)
+
+    def tokens(self) -> Sequence[models.Token]:
+        return self._backend.tokens()
+
+    def revoke_token(self, name: str) -> None:
+        self._backend.revoke_token(name)
+
+    def list(
+        self, limit: int = 50, status: models.Status | None = None, *, mine: bool = False
+    ) -> list[models.Experiment]:
+        """The records of the newest experiments, newest first. With `mine`, only those of this token."""
         if status not in (None, *get_args(models.Status)):
             raise QueryError(f"unknown status {status!r}; {nearest(status, get_args(models.Status), what='ones')}")
         records: list[models.Experiment] = []
         cursor = None
         while len(records) < limit:
-            page = self._backend.list(min(limit - len(records), _PAGE), cursor, status)
+            page = self._backend.list(min(limit - len(records), _PAGE), cursor, status, mine)
             records += page.items
             if (cursor := page.next) is None:
                 break

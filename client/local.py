@@ -12,6 +12,7 @@ from banditgrid.service.service import Service
 from banditgrid.settings import Settings
 from banditgrid.store import models
 from banditgrid.store.errors import KeyReused
+from banditgrid.store.experiments import Owned
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -51,8 +52,8 @@ class Local:
             self.resume(id)
         return self._service.wait(id, seconds)
 
-    def list(self, limit: int, cursor: str | None, status: models.Status | None) -> models.ExperimentList:
-        return self._service.list(limit, cursor, status)
+    def list(self, limit: int, cursor: str | None, status: models.Status | None, mine: bool) -> models.ExperimentList:
+        return self._service.list(limit, cursor, status, Owned(by=None) if mine else None)
 
     def cancel(self, id: str) -> models.Experiment:
         return self._service.cancel(id)
@@ -83,6 +84,15 @@ class Local:
         from banditgrid.plots.report.page import report
 
         return report(self._service.results(id), agent, filters)
+
+    def create_token(self, name: str, read_only: bool) -> str:
+        return self._service.tokens.create(name, read_only)
+
+    def tokens(self) -> Sequence[models.Token]:
+        return self._service.tokens.all()
+
+    def revoke_token(self, name: str) -> None:
+        self._service.tokens.revoke(name)
 
     def close(self) -> None:
         with self._opening:

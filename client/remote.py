@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from banditgrid.plots.figure import Figure
 
 _EXPERIMENTS = "/v1/experiments"
+_TOKENS = "/v1/tokens"
 
 
 class Remote:
@@ -43,8 +44,8 @@ class Remote:
     def wait(self, id: str, seconds: float) -> models.Experiment:
         return models.Experiment(**self._json("GET", _path(id), params=_query(wait=seconds)))
 
-    def list(self, limit: int, cursor: str | None, status: models.Status | None) -> models.ExperimentList:
-        query = _query(limit=limit, cursor=cursor, status=status)
+    def list(self, limit: int, cursor: str | None, status: models.Status | None, mine: bool) -> models.ExperimentList:
+        query = _query(limit=limit, cursor=cursor, status=status, mine=mine or None)
         return models.ExperimentList(**self._json("GET", _EXPERIMENTS, params=query))
 
     def cancel(self, id: str) -> models.Experiment:
@@ -79,6 +80,15 @@ class Remote:
         query, headers = _query(agent=agent, filter=filters), {"Accept": "text/html"}
         page = self._connection.call("GET", _path(id, "report"), httpx2.Response.read, params=query, headers=headers)
         return page.decode()
+
+    def create_token(self, name: str, read_only: bool) -> str:
+        return str(self._json("POST", _TOKENS, params=_query(name=name, read_only=read_only))["token"])
+
+    def tokens(self) -> Sequence[models.Token]:
+        return [models.Token(**token) for token in self._json("GET", _TOKENS)["items"]]
+
+    def revoke_token(self, name: str) -> None:
+        self._connection.call("DELETE", f"{_TOKENS}/{models.token_name(name)}", httpx2.Response.read)
 
     def close(self) -> None:
         self._connection.close()

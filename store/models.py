@@ -1,10 +1,13 @@
 """The service's answers, as the API sends them and the client reads them."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+
+from banditgrid.core.errors import QueryError
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
@@ -75,6 +78,14 @@ class Token(BaseModel):
     name: str
     read_only: bool
     created_at: datetime
+
+
+def token_name(name: str) -> str:
+    if not re.fullmatch("[a-z0-9][a-z0-9._@-]{0,63}", name):
+        raise QueryError(
+            f"{name[:80]!r} is not a name: use up to 64 of a-z, 0-9 and . _ @ -, with a letter or digit first"
+        )
+    return name
 
 
 class Counts(BaseModel):

@@ -1,7 +1,6 @@
 """Personal tokens. Only their hashes are stored; they are random, so a quick hash is as safe as a slow one."""
 
 import hashlib
-import re
 import secrets
 from collections.abc import Sequence
 
@@ -11,20 +10,11 @@ from sqlalchemy.exc import IntegrityError
 from banditgrid.core.errors import QueryError
 from banditgrid.store.database import Database, Now
 from banditgrid.store.errors import NotFound
-from banditgrid.store.models import Token
+from banditgrid.store.models import Token, token_name
 from banditgrid.store.schema import tokens
 
-_NAME = re.compile(r"[a-z0-9][a-z0-9._@-]{0,63}")
 _PREFIX = "bg_"
 _DESCRIPTIONS = select(*tokens.c["name", "read_only", "created_at"]).order_by(tokens.c.name)
-
-
-def check_name(name: str) -> str:
-    if not _NAME.fullmatch(name):
-        raise QueryError(
-            f"{name[:80]!r} is not a name: use up to 64 of a-z, 0-9 and . _ @ -, with a letter or digit first"
-        )
-    return name
 
 
 def _hash(secret: str) -> str:
@@ -38,7 +28,7 @@ class Tokens:
     def create(self, name: str, read_only: bool = False) -> str:
         """The new token's secret, which cannot be had again."""
         secret = _PREFIX + secrets.token_hex(24)
-        row = {"name": check_name(name), "hash": _hash(secret), "read_only": read_only, "created_at": Now()}
+        row = {"name": token_name(name), "hash": _hash(secret), "read_only": read_only, "created_at": Now()}
         try:
             with self._database.writing() as connection:
                 connection.execute(insert(tokens).values(row))
@@ -52,7 +42,7 @@ class Tokens:
 
     def revoke(self, name: str) -> None:
         with self._database.writing() as connection:
-            if not connection.execute(delete(tokens).where(tokens.c.name == check_name(name))).rowcount:
+            if not connection.execute(delete(tokens).where(tokens.c.name == token_name(name))).rowcount:
                 raise NotFound(f"there is no token for {name!r}")
 
     def find(self, secret: str) -> Token | None:

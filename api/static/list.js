@@ -1,7 +1,7 @@
 // The experiments, newest first.
 
 import { element, fill, showStatus } from "./dom.js";
-import { moment, nameOf, percent } from "./format.js";
+import { bytes, moment, nameOf, percent } from "./format.js";
 import { json, sleep } from "./service.js";
 
 const PAGE_ROWS = 50;
@@ -37,12 +37,15 @@ function rowOf(experiment) {
     element("td", {}, element("a", { href: `#/experiments/${experiment.id}` }, nameOf(experiment))),
     element("td", {}, element("span", { className: "status" })),
     element("td", { className: "number" }),
+    element("td", { className: "number size" }),
+    element("td", { className: "muted" }, experiment.owner ?? ""),
     element("td", { className: "muted" }, moment(experiment.created_at)),
   );
 }
 
-function update(row, { status, progress }) {
+function update(row, { status, progress, stored_bytes }) {
   showStatus(row.querySelector(".status"), status);
   row.querySelector(".number").textContent = status === "succeeded" ? "100%" : percent(progress);
+  row.querySelector(".size").textContent = stored_bytes ? bytes(stored_bytes) : "";
   return row;
 }

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from banditgrid import examples
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.parse import parse
+from tests.api.support import serving
 from tests.client.support import certain, failing, with_formula
 from tests.support.studies import endless, study
 
@@ -149,3 +151,33 @@ def test_the_schema_accepts_every_example_and_catches_slips(cli):
         validator.validate(parse(examples.text(name).encode(), Limits(), syntax="yaml"))
     for slip in ({"step": 1}, {"runs": 0}, {"agents": [{"policy": "gredy"}]}, {"agents": [{"policy": "softmax"}]}):
         assert not validator.is_valid(certain(**slip))
+
+
+def test_last_and_prune_keep_to_the_callers_own_experiments(cli, folder, save, monkeypatch):
+    def listed(*options):
+        return [record["id"] for record in json.loads(cli("list", "--json", *options).out)]
+
+    with serving(folder / "served", token="root") as http:
+        monkeypatch.setenv("BANDITGRID_SERVER", str(http.base_url))
+        monkeypatch.setenv("BANDITGRID_TOKEN", "root")
+        tokens = {name: cli("token", "create", name).out.strip() for name in ("ada", "bob")}
+        ids = {}
+        for name, token in tokens.items():
+            monkeypatch.setenv("BANDITGRID_TOKEN", token)
+            cli("status", "last", code=3)
+            cli("run", "certain.json")
+            (ids[name],) = listed("--mine")
+        going = cli("submit", save(endless())).out.strip()
+        assert re.search(rf"{ids['ada']} .* kB .* ada ", cli("list").out)
+        assert "is not bob's" in cli("delete", ids["ada"], code=1).err
+
+        assert "Deleted 0 experiments" in cli("prune", "--days", 1).err
+        assert ids["bob"] in cli("prune", "--days", 0, "--dry-run").out
+        assert listed() == [going, ids["bob"], ids["ada"]]
+        cli("prune", "--days", 0)
+        assert listed() == [going, ids["ada"]]
+
+        monkeypatch.setenv("BANDITGRID_TOKEN", "root")
+        cli("prune", "--days", 0, "--everyone")
+        cli("token", "revoke", "ada")
+        assert (listed(), cli("token", "list").out.splitlines()[1].split()[0]) == ([going], "bob")
