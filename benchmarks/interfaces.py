@@ -98,6 +98,7 @@ def client_cases(title: str, client: banditgrid.Client, spec: SpecData, cell: li
         "  curves() of one cell": lambda: experiment.curves(filters=cell),
         "  to_xarray()": experiment.to_xarray,
         "  plot(), before rendering": experiment.plot,
+        "  plot(), to SVG": lambda: experiment.plot().render("svg"),
         "  report()": experiment.report,
     }
 

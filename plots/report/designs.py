@@ -31,6 +31,8 @@ def described(agent: Mapping[str, Any]) -> str:
 
 def _allocation(agent: Mapping[str, Any]) -> Iterator[str]:
     yield f"It {_POLICIES.get(agent['policy'], 'follows the policy ' + agent['policy'])}."
+    if agent.get("power", 1) != 1:
+        yield f"Each share is raised to the power {amount(agent['power'])}; below 1, that evens the split."
     if burn_in := agent.get("burn_in"):
         yield f"It splits the first {amount(burn_in)} evenly."
     if epsilon := agent.get("epsilon"):

@@ -1,6 +1,5 @@
 """From an experiment's results to the report's HTML."""
 
-import base64
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,10 +11,10 @@ from markupsafe import Markup
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.cells import AGENT
 from banditgrid.plots.draw import PLOTS, decides, draw
-from banditgrid.plots.figure import Figure
 from banditgrid.plots.report import designs, setup
 from banditgrid.plots.report.findings import Findings, leaders, listed
 from banditgrid.plots.report.numbers import settings
+from banditgrid.plots.report.pictures import pictures
 from banditgrid.plots.text import brief, plural
 from banditgrid.plots.units import unit_of
 from banditgrid.plots.view import Kind, View
@@ -59,26 +58,17 @@ def report(results: Results, agent: str | None = None, filters: Sequence[str] = 
     )
 
 
-def _figures(results: Results, view: View, findings: Findings) -> Iterator[Markup]:
-    """Each plot that the chosen cells have."""
+def _figures(results: Results, view: View, findings: Findings) -> Iterator[tuple[str, str, Markup]]:
+    """The title, caption and picture of each plot that the chosen cells have."""
     kinds: list[Kind | None] = [None, "regret", "comparison", "shares"]
     if decides(results.manifest):
         kinds = ["designs", "power", "endings", "shares"]
         if len(findings.cells) <= 2 * len(findings.cells.values(AGENT)):  # the tables say as much as two points do
             kinds.remove("power")
+    charts = []
     for kind in kinds:
         with suppress(QueryError):
-            yield _picture(draw(results, replace(view, kind=kind)))
-
-
-def _picture(figure: Figure) -> Markup:
-    """Its heading is left to the page, which can wrap it."""
-    chart = figure.to_dict()
-    kind, caption = chart["usermeta"]["kind"], "".join(chart.pop("title")["subtitle"])
-    if kind == "heatmap":  # which has too many marks for SVG
-        png = base64.b64encode(Figure(chart).render("png")).decode()
-        picture = Markup('<img src="data:image/png;base64,{}" alt="A heat map">').format(png)
-    else:
-        picture = Markup(Figure(chart).render("svg").decode())  # Vega has escaped the names in it
-    template = Markup('<figcaption><h3>{}</h3><p class="muted">{}</p></figcaption><div class="scrolls">{}</div>')
-    return template.format(PLOTS[kind].title, caption, picture)
+            charts.append(draw(results, replace(view, kind=kind)).to_dict())
+    titles = [PLOTS[chart["usermeta"]["kind"]].title for chart in charts]
+    captions = ["".join(chart.pop("title")["subtitle"]) for chart in charts]  # the page can wrap them itself
+    return zip(titles, captions, pictures(charts), strict=True)
