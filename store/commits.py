@@ -1,6 +1,6 @@
 """Storing what a chunk found. Each function is one transaction, and does nothing if another worker was first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sqlalchemy import Connection, bindparam, insert, select
 
@@ -28,15 +28,16 @@ class Commits:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def results(self, claim: Claim, manifest: Manifest, tables: dict[str, Rows]) -> None:
+    def results(self, claim: Claim, manifest: Manifest, tables: Mapping[str, Iterable[Rows]]) -> None:
         """Finish a range of cells."""
         with self._database.writing() as connection:
             if not _remove(connection, claim):
                 return
-            for name, rows in tables.items():
+            for name, rows in ((name, rows) for name, pieces in tables.items() for rows in pieces):
                 for page in encode(claim.experiment, name, rows):
                     connection.execute(_ADD_PAGE, page)
-            summary_rows.write(connection, claim.experiment, manifest, tables["summary"])
+                if name == "summary":
+                    summary_rows.write(connection, claim.experiment, manifest, rows)
             if not claim.chunk.is_whole:
                 _parts(connection, claim).clear()
 

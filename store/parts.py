@@ -6,6 +6,7 @@ each worker however many chunks it has, and the order of arrival changes no bit.
 
 import sys
 from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, text
 
@@ -15,6 +16,7 @@ from banditgrid.core.results.tree import joins_at
 from banditgrid.store.schema import partials, ranges
 
 PIECE_BYTES = 2**22  # keeps each statement short, and within what a column can hold
+_HELD_BYTES = 2**27  # a larger part passes through a temporary file
 
 _of_range = (partials.c.experiment == bindparam("owner")) & (partials.c.first == bindparam("range"))
 _of_part = _of_range & (partials.c.first_run == bindparam("run"))
@@ -60,19 +62,22 @@ class Parts:
         return {range(first, stop): piece + 1 for first, stop, piece in self._connection.execute(_PIECES, self._key)}
 
     def _read(self, runs: range, pieces: int) -> Partial:
-        data = [self._connection.scalar(_READ, self._key | {"run": runs.start, "number": n}) for n in range(pieces)]
-        if None in data:
-            raise Stopped("another worker has concluded these cells")
-        return Partial.from_bytes(b"".join(filter(None, data)))
+        with SpooledTemporaryFile(_HELD_BYTES) as buffer:
+            for number in range(pieces):
+                if (data := self._connection.scalar(_READ, self._key | {"run": runs.start, "number": number})) is None:
+                    raise Stopped("another worker has concluded these cells")
+                buffer.write(data)
+            buffer.seek(0)
+            return Partial.read(buffer)
 
     def _write(self, part: Partial) -> None:
-        data = part.to_bytes()
         record = {"experiment": self._experiment, "first": self._first}
         record |= {"first_run": part.first_run, "stop_run": part.stop_run}
-        for piece, start in enumerate(range(0, len(data), PIECE_BYTES)):
-            self._connection.execute(
-                insert(partials), record | {"piece": piece, "data": data[start : start + PIECE_BYTES]}
-            )
+        with SpooledTemporaryFile(_HELD_BYTES) as buffer:
+            part.write(buffer)
+            buffer.seek(0)
+            for piece, data in enumerate(iter(lambda: buffer.read(PIECE_BYTES), b"")):
+                self._connection.execute(insert(partials), record | {"piece": piece, "data": data})
 
 
 def _are_siblings(runs: range, part: Partial) -> bool:

@@ -25,6 +25,8 @@ class Speedometer:
         worker.chunks_done += 1
         self._rates.append(pulls(plan, chunk) / seconds)
         worker.pulls_per_second = statistics.median(self._rates)
+        if plan.costs.guessed:
+            return
         if on_gpu:
             if modelled >= _SHORTEST_SECONDS * worker.power:
                 self._gpu_powers.append(modelled / seconds)

@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 from banditgrid.core.drivers.driver import Driver, Job
 from banditgrid.core.drivers.native import drive, moments_of
 from banditgrid.core.kernel.layout import Layout
+from banditgrid.core.kernel.memory.block import FAULT
 from banditgrid.core.kernel.memory.state import CACHE_LINE
 from banditgrid.core.kernel.memory.tape import STRETCH
 from banditgrid.core.kernel.program import Program
+from banditgrid.core.kernel.recorder import ROOM
 from banditgrid.core.lanes.compiler import compiled, host
 from banditgrid.core.lanes.target import LANES
+from banditgrid.core.results import spill
 from banditgrid.core.results.sketch import Sketch
 from banditgrid.core.results.tree import power_of_two_below
 from banditgrid.core.spec.domains import Floats, Ints
@@ -24,6 +27,7 @@ _BATCH_STACK_BYTES = 2**25
 _VALUES_PER_TASK = 2**20
 _NUMBERS_PER_TASK = 2**19
 _TASKS_PER_THREAD = 8
+_WINDOW = 2**14  # points
 
 
 class CpuKernel:
@@ -33,38 +37,61 @@ class CpuKernel:
         self._layout, self._bytes, self._tape_bytes = program.layout, state.bytes, program.tape.bytes
         self._shared, self._places = state.numbers.shared(), state.numbers.places()
         self._tables_start, resting = state.numbers.tables_start, program.recorder.resting
+        self._room_at = state.numbers.place_of(ROOM)
         self._resting_at = cast(int, resting.array.offset) if resting else -1
 
     def play(self, job: Job, values: Floats, first: int, total_count: int = 0) -> tuple[Floats, Floats]:
-        cells, runs, size = len(job.varying), len(job.runs), self._layout.moments
+        """Blocks are played one after another, or else all through one window of points, if that takes less memory."""
+        cells, runs, points, layout = len(job.varying), len(job.runs), job.schedule.points, self._layout
         strips, state_bytes = -(-min(job.width, runs) // host().strip), sum(self._bytes.values())
-        depth = (-(-runs // job.width)).bit_length()
+        blocks, curves = -(-runs // job.width), len(layout.curves)
+        stack_bytes = 24 * layout.moments * blocks.bit_length()
+        windowed = len(points) > _WINDOW and blocks * strips * (state_bytes + self._tape_bytes) < stack_bytes
         most = min(
             _LARGEST_BATCH,
             _BATCH_CACHE_BYTES // (strips * state_bytes + self._shared.nbytes),
-            _BATCH_STACK_BYTES // (1 + 24 * size * depth),
+            _BATCH_STACK_BYTES // (1 + stack_bytes),
         )
-        batch = -(-cells // -(-cells // max(1, most)))
-        moments, totals = np.empty((cells, 3, size)), np.zeros((cells, total_count or self._layout.total_count))
+        batch = cells if windowed else -(-cells // -(-cells // max(1, most)))
+        room, kept = (_WINDOW, blocks) if windowed else (layout.sizes["step"], 1)
+        numbers = np.tile(self._shared, (batch, 1))
+        numbers[:, self._room_at] = room
+        states, tapes = _aligned(kept, batch, strips, state_bytes), _aligned(kept, strips, self._tape_bytes)
+        stacks = np.empty((batch, blocks.bit_length(), 3, room * curves))
+        moments, totals = np.empty((cells, 3, room * curves)), np.zeros((cells, total_count or layout.total_count))
         sizes = (job.seed, job.runs.start, runs, job.schedule.turns, job.width, STRETCH)
-        drive(
-            self._routines,
-            (*sizes, self._tables_start, self._bytes["state"], self._resting_at, host().strip),
-            np.append(job.schedule.points, 0),
-            self._places,
-            job.varying,
-            np.tile(self._shared, (batch, 1)),
-            _aligned(batch, strips, state_bytes),
-            _aligned(strips, self._tape_bytes),
-            np.empty((batch, depth, 3, size)),
-            moments,
-            cast(Floats, values.base)[first:],
-            totals,
-            job.work,
-            job.control.flag,
-            job.control.counter(),
-        )
-        return moments, totals
+
+        def play_window(window: slice, last_turn: int) -> None:
+            first_turn = int(points[window.start - 1]) + 1 if window.start else 1
+            drive(
+                self._routines,
+                (*sizes, self._tables_start, self._bytes["state"], self._resting_at, host().strip),
+                (first_turn, last_turn, window.start, window.start * curves),
+                np.append(points[window.start : window.stop + 1], 0),
+                self._places,
+                job.varying,
+                numbers,
+                states,
+                tapes,
+                stacks,
+                moments,
+                cast(Floats, values.base)[first:],
+                totals,
+                job.work,
+                job.control.flag,
+                job.control.counter(),
+            )
+
+        if not windowed:
+            play_window(slice(0, len(points)), job.schedule.turns)
+            return moments, totals
+        whole = spill.zeros((cells, 3, layout.sizes["step"], curves))
+        for window in spill.slabs(len(points), _WINDOW):
+            play_window(window, int(points[window.stop - 1]))
+            whole[:, :, window] = moments.reshape(cells, 3, room, curves)[:, :, : window.stop - window.start]
+            if job.control.flag[0] or totals[:, FAULT].any():
+                break
+        return whole.reshape(cells, 3, -1), totals
 
 
 class Cpu(Driver[Floats]):

@@ -61,18 +61,20 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @jit(
-    "void(UniTuple(i8, 5), UniTuple(i8, 10), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1], u1[:, :, ::1], u1[:, ::1],"
-    "f8[:, :, :, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1], f8[::1], i8[::1], f8[::1])"
+    "void(UniTuple(i8, 5), UniTuple(i8, 10), UniTuple(i8, 4), i8[::1], i8[::1], f8[:, ::1], f8[:, ::1],"
+    "u1[:, :, :, ::1], u1[:, :, ::1], f8[:, :, :, ::1], f8[:, :, ::1], f8[:, :, ::1], f8[:, ::1],"
+    "f8[::1], i8[::1], f8[::1])"
 )
 def drive(
     routines: tuple[int, ...],
     sizes: tuple[int, ...],
+    window: tuple[int, ...],
     points: Ints,
     places: Ints,
     varying: Floats,
     numbers: Floats,
     states: Bytes,
-    tape: Bytes,
+    tapes: Bytes,
     stacks: Floats,
     moments: Floats,
     values: Floats,
@@ -84,9 +86,12 @@ def drive(
     """As many cells as `numbers` has rows go through a block together, so that they share its tape.
 
     Once all their strips are resting, by the byte `resting_at` of their states, only the recorded turns are played.
+    Only the `window`'s turns are played, and `points` and `moments` begin with its first point. If more windows follow,
+    each block has its own row of `states` and `tapes` to go on from.
     """
     seed_tape, start, fill, play, finish = routines
     seed, first_run, runs, turns, width, stretch, tables_start, bulk_start, resting_at, strip = sizes
+    first_turn, last_turn, points_before, moments_before = window
     for first_cell in range(0, len(varying), len(numbers)):
         batch, work_per_turn, top = min(len(numbers), len(varying) - first_cell), 0.0, 0
         for member in range(batch):
@@ -95,19 +100,20 @@ def drive(
                 numbers[member, place] = varying[first_cell + member, column]
         for first in range(0, runs, width):
             count, leaf = min(width, runs - first), top
-            strips, first_step, point, resting = -(-count // strip), 1, 0, False
-            while first_step <= turns:
-                stop_step = min(first_step + (1 if resting else stretch), turns + 1)
+            block, tape = states[first // width % len(states)], tapes[first // width % len(states)]
+            strips, first_step, point, resting = -(-count // strip), first_turn, 0, False
+            while first_step <= last_turn:
+                stop_step = min(first_step + (1 if resting else stretch), last_turn + 1)
                 for member in range(batch):
-                    cell, own, state = first_cell + member, address(numbers, member), address(states, member)
+                    cell, own, state = first_cell + member, address(numbers, member), address(block, member)
                     arguments = Arguments(
                         numbers=own,
                         tables=own + 8 * tables_start,
                         state=state,
                         bulk=state + bulk_start,
                         tape=address(tape),
-                        points=address(points),
-                        moments=address(stacks, member) + leaf * stacks.strides[1],
+                        points=address(points, -points_before),
+                        moments=address(stacks, member) + leaf * stacks.strides[1] - 8 * moments_before,
                         values=address(values, cell) + 8 * first,
                         totals=address(totals, cell),
                         seed=seed,
@@ -116,8 +122,8 @@ def drive(
                         first_step=first_step,
                         stop_step=stop_step,
                         recording=1,
-                        state_stride=states.strides[1],
-                        bulk_stride=states.strides[1],
+                        state_stride=block.strides[1],
+                        bulk_stride=block.strides[1],
                         tape_stride=tape.strides[0],
                         values_stride=values.strides[1],
                     )
@@ -132,9 +138,10 @@ def drive(
                         return
                     if stop_step > turns:
                         call(finish, arguments)
+                    if stop_step > last_turn:
                         top = _push(stacks[member], leaf, first, first + count, runs)
-                resting = resting or (resting_at >= 0 and bool(states[:batch, :strips, resting_at].all()))
-                while resting and stop_step <= turns and points[point] < stop_step:
+                resting = resting or (resting_at >= 0 and bool(block[:batch, :strips, resting_at].all()))
+                while resting and stop_step <= last_turn and points[point] < stop_step:
                     point += 1
                 following = max(points[point], stop_step) if resting else stop_step
                 progress[0] += work_per_turn * count * (following - first_step)

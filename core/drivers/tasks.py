@@ -20,6 +20,7 @@ from banditgrid.core.kernel.program import Program, Schedule
 from banditgrid.core.lanes.target import writing_for
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.planning.variants import Variant
+from banditgrid.core.results import spill
 from banditgrid.core.results.accumulators import Accumulator, EachRun, Moments, Sums
 from banditgrid.core.results.outcomes import RUN
 from banditgrid.core.results.partial import Partial, merged
@@ -76,14 +77,15 @@ class Player:
             built = self._built(driver, variant)
             job = self._job(built, cells[places], runs, work[places], control)
             pieces.append(built.kernel.play(job, values, first))
-            pieces[-1][0][..., len(job.schedule.points) * len(self._layout.curves) :] = 0  # past a shorter game's end
+            for view in spill.in_order(pieces[-1][0][..., len(job.schedule.points) * len(self._layout.curves) :]):
+                view[...] = 0  # past a shorter game's end
             control.check()
             self._check(built, cells[places], pieces[-1][1])
             first += len(places)
         rows = np.concatenate([places for _, places in groups]).argsort()  # where each cell's outputs are
         shown = rows[: len(own)]
         moments, totals = (
-            pieces[0] if len(pieces) == 1 else (np.concatenate(part)[shown] for part in zip(*pieces, strict=True))
+            spill.scattered(len(cells), [places for _, places in groups], parts) for parts in zip(*pieces, strict=True)
         )
 
         def moments_of(series: slice, less: Ints | int) -> Moments:

@@ -13,6 +13,8 @@ from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Operand, Value, wh
 from banditgrid.core.results.outcomes import ARM, RUN, STEP, Scope
 
 _POINTS, _MOMENTS = Array("points", I64), Array("moments", F64)
+ROOM = "room for points"
+"""Names the number of points that `moments` has room for. A driver that hands it a window of them may lower that."""
 
 
 class Recorder:
@@ -29,7 +31,7 @@ class Recorder:
     @contextmanager
     def turn(self, turn: Value) -> Iterator[None]:
         """Around the loops over strips of each step or look."""
-        self._point, self._points = self._next.value, self._numbers.whole(self._layout.sizes["step"])
+        self._point, self._points = self._next.value, self._numbers.whole(self._layout.sizes["step"], ROOM)
         self.due, curves = (turn == _POINTS[self._point]) & (argument("recording") != 0), len(self._layout.curves)
         self._sums = block_sums(curves, self._point)
         yield

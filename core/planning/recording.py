@@ -20,6 +20,7 @@ _LONGEST_WITH_EVERY_STOP = 10_000
 _BINS = 2**15  # that the regrets of one step fill, if they spread over a factor of 256
 _BYTES_PER_BIN = 32  # in two sketches that merge
 _BYTES_PER_RUN_ROW = 200
+_BYTES_PER_SHARE_ROW = 50
 
 
 class Recorded:
@@ -45,6 +46,8 @@ class Recorded:
     @cached_property
     def steps(self) -> Ints:
         """[group, point]. A row is filled up with its last step."""
+        if len(self.lists) == 1:  # no copy, since there can be ten million
+            return self.lists[0][None]
         return np.array([np.pad(steps, (0, self.most - len(steps)), "edge") for steps in self.lists])
 
     @property
@@ -79,6 +82,8 @@ def _check_flags(spec: Spec, cells: int, arms: int, points: int, limits: Limits)
     flags, runs = spec.recording, spec.runs or 1
     if flags.shares:
         limits.check("rows", cells * points * arms, "rows of the shares table", ("record", "shares"))
+        what = "bytes of working memory for one cell's rows of the shares table"
+        limits.check("game_bytes", points * arms * _BYTES_PER_SHARE_ROW, what, ("record", "shares"))
     if spec.method == "exact":
         return
     if flags.runs:
@@ -111,7 +116,10 @@ def _count(record: Record, last: int) -> int:
 def _picked(record: Record, listed: Ints, last: int) -> Ints:
     count = _count(record, last)
     if record.every:
-        return np.minimum(np.arange(1, count + 1) * min(record.every, last), last)
+        every = min(record.every, last)
+        steps = np.arange(every, count * every + 1, every)
+        steps[-1] = last
+        return steps
     if record.points and record.scale == "log":
         spaced = np.rint(log_spaced(1, last, record.points)[:-1]).astype(np.int64)
         return np.union1d(spaced, [last])

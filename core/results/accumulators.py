@@ -1,10 +1,11 @@
 """What is kept of an outcome over some runs of some cells. Each kind merges with that of the following runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from banditgrid.core.results import spill
 from banditgrid.core.results.sketch import Sketch
 from banditgrid.core.results.tree import merged_sums
 from banditgrid.core.spec.domains import Floats, Ints
@@ -36,8 +37,12 @@ class Moments(NamedTuple):
         return cls(*_scattered(cells, pieces))
 
     def followed_by(self, later: "Moments", runs: Ints) -> "Moments":
-        with np.errstate(all="ignore"):  # an overflow is reported when the tables are made
-            return Moments(self.shift, *merged_sums(later.shift - self.shift, *self[1:], *later[1:], runs[:, None]))
+        @np.errstate(all="ignore")  # an overflow is reported when the tables are made
+        def merge(shift: Floats, their_shift: Floats, *sums: Floats) -> Any:
+            return merged_sums(their_shift - shift, *sums)
+
+        sums = spill.by_slabs(merge, self.shift, later.shift, *self[1:], *later[1:], runs[:, None])
+        return Moments(self.shift, *sums)
 
 
 class Sums(NamedTuple):
@@ -50,7 +55,7 @@ class Sums(NamedTuple):
         return cls(*_scattered(cells, pieces))
 
     def followed_by(self, later: "Sums", runs: Ints) -> "Sums":
-        return Sums(self.total + later.total)
+        return Sums(*spill.by_slabs(lambda own, theirs: [own + theirs], self.total, later.total))
 
 
 class EachRun(NamedTuple):
@@ -70,10 +75,6 @@ KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Moments, Sums, EachRun
 """By the name under which they are stored."""
 
 
-def _scattered(cells: int, pieces: Sequence[tuple[Ints, Sequence[Floats]]]) -> Floats:
-    first = pieces[0][1]
-    arrays = np.zeros((len(first), cells, *first[0].shape[1:]))
-    for places, piece in pieces:
-        for array, values in zip(arrays, piece, strict=True):
-            array[places] = values
-    return arrays
+def _scattered(cells: int, pieces: Sequence[tuple[Ints, Sequence[Floats]]]) -> Iterator[Floats]:
+    places, accumulators = zip(*pieces, strict=True)
+    return (spill.scattered(cells, places, arrays) for arrays in zip(*accumulators, strict=True))

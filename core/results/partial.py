@@ -3,10 +3,11 @@
 import io
 import sys
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
+from banditgrid.core.results import spill
 from banditgrid.core.results.accumulators import KINDS, Accumulator
 from banditgrid.core.results.tree import joins_at
 from banditgrid.core.spec.domains import Ints
@@ -39,21 +40,22 @@ class Partial(NamedTuple):
         both = {name: one.followed_by(later.accumulators[name], later.runs) for name, one in self.accumulators.items()}
         return Partial(self.first_run, later.stop_run, self.runs + later.runs, both)
 
-    def to_bytes(self) -> bytes:
+    def write(self, stream: IO[bytes]) -> None:
         """NumPy files end to end: the range of runs, `runs`, each accumulator's name and kind, and their arrays."""
-        stream = io.BytesIO()
         kinds = [(name, type(one).__name__) for name, one in self.accumulators.items()]
         arrays = (array for one in self.accumulators.values() for array in one)
         for array in [(self.first_run, self.stop_run), self.runs, kinds, *arrays]:
-            np.save(stream, np.asarray(array, order="C"), allow_pickle=False)
-        return stream.getvalue()
+            spill.save(stream, np.asarray(array))
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Partial":
-        stream = io.BytesIO(data)
-        (first_run, stop_run), runs, kinds = (np.load(stream) for _ in range(3))
-        found = {name: KINDS[kind](*(np.load(stream) for _ in KINDS[kind]._fields)) for name, kind in kinds.tolist()}
+    def read(cls, stream: IO[bytes]) -> "Partial":
+        (first_run, stop_run), runs, kinds = (spill.load(stream) for _ in range(3))
+        found = {name: KINDS[kind](*(spill.load(stream) for _ in KINDS[kind]._fields)) for name, kind in kinds.tolist()}
         return cls(int(first_run), int(stop_run), runs, found)
+
+    def to_bytes(self) -> bytes:
+        self.write(stream := io.BytesIO())
+        return stream.getvalue()
 
 
 def merged(partials: Iterable[Partial]) -> Partial:

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from banditgrid.core.results import spill
 from banditgrid.core.spec.domains import Amount, Floats, Ints
 
 DROPPED_BITS = 40
 BIN_BITS = 64 - DROPPED_BITS
+_MERGED_AT_ONCE = 2**14
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(-310, 309)])
 
 
@@ -42,11 +44,19 @@ class Sketch(NamedTuple):
         return cls(size, np.concatenate(keys), np.concatenate([piece.counts for _, piece in pieces]))
 
     def followed_by(self, later: "Sketch", runs: Ints) -> "Sketch":
-        keys, counts = np.concatenate([self.keys, later.keys]), np.concatenate([self.counts, later.counts])
-        order = keys.argsort(kind="stable")
-        keys = keys[order]
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-        return Sketch(self.size, keys[firsts], np.add.reduceat(counts[order], firsts))
+        """A slab of keys at a time, which stays in the cache."""
+        keys, counts = (spill.zeros([len(self.keys) + len(later.keys)], np.int64) for _ in range(2))
+        filled = taken = 0
+        for slab in spill.slabs(len(self.keys), _MERGED_AT_ONCE):
+            stop = later.keys.searchsorted(self.keys[slab.stop]) if slab.stop < len(self.keys) else len(later.keys)
+            both = np.concatenate([self.keys[slab], later.keys[taken:stop]])
+            order = both.argsort(kind="stable")
+            both, sums = both[order], np.concatenate([self.counts[slab], later.counts[taken:stop]])[order].cumsum()
+            lasts = np.flatnonzero(np.diff(both, append=-1))
+            keys[filled : filled + len(lasts)] = both[lasts]
+            counts[filled : filled + len(lasts)] = np.diff(sums[lasts], prepend=0)
+            filled, taken = filled + len(lasts), int(stop)
+        return Sketch(self.size, keys[:filled], counts[:filled])
 
     def percentiles(self, runs: Ints, levels: Sequence[int], last_step: Amount | None = None) -> Floats:
         """[level, cell, series]: the least value that this share of a cell's runs do not pass, within 0.1%.

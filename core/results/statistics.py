@@ -5,7 +5,8 @@ from typing import cast
 import numpy as np
 
 from banditgrid.core.errors import SimulationError
-from banditgrid.core.results.accumulators import Moments, Sums
+from banditgrid.core.results import spill
+from banditgrid.core.results.accumulators import Sums
 from banditgrid.core.results.intervals import Z, have_varied
 from banditgrid.core.results.outcomes import PERCENTILES, STEP, Outcome
 from banditgrid.core.results.partial import Partial
@@ -21,23 +22,26 @@ def estimates(outcome: Outcome, partial: Partial, steps: Ints) -> list[Floats]:
     if isinstance(found, Sketch):
         return list(found.percentiles(partial.runs, PERCENTILES, last if outcome.whole else None))
     counted = _counted(outcome, partial)
-    length = (steps if outcome.scope == STEP else last) if outcome.per_step else None
+    length = steps if outcome.scope == STEP else last
     if isinstance(found, Sums) and outcome.recent:
         growth = np.diff(found.total.reshape(len(runs), steps.shape[-1], -1), axis=1, prepend=0)
         shares = growth / (counted * np.diff(steps, prepend=0))[..., None]
         return [shares.clip(0, 1).reshape(found.total.shape)]  # an exact answer's rounding may pass either end
     if isinstance(found, Sums):
-        mean = found.total / (counted if length is None else counted * length)
+        mean = found.total / (counted * length if outcome.per_step else counted)
         return [mean] if outcome.reducer == "sum" else [mean, np.sqrt(mean * (1 - mean) / (counted - 1))]
-    shift, total, squares = cast(Moments, found)
-    if not np.isfinite(shift + squares).all():
-        raise SimulationError("the rewards grew past the largest number that can be computed")
-    if outcome.among:  # the other runs gave 0, so about a shift of 0 they add nothing
-        shift, total, squares = 0 * shift, total + runs * shift, squares + shift * (2 * total + runs * shift)
-    mean = np.where((total == 0) & (counted > 0), shift, (counted * shift + total) / counted)
-    error = np.sqrt(np.maximum(squares - total * (total / counted), 0) * (1 / (counted * (counted - 1))))
-    error[np.broadcast_to(counted < 2, error.shape)] = np.nan
-    return [mean, error] if length is None else [mean / length, error / length]
+
+    def of_moments(shift: Floats, total: Floats, squares: Floats, counted: Floats, length: Floats) -> list[Floats]:
+        if not np.isfinite(shift + squares).all():
+            raise SimulationError("the rewards grew past the largest number that can be computed")
+        if outcome.among:  # the other runs gave 0, so about a shift of 0 they add nothing
+            shift, total, squares = 0 * shift, total + runs * shift, squares + shift * (2 * total + runs * shift)
+        mean = np.where((total == 0) & (counted > 0), shift, (counted * shift + total) / counted)
+        error = np.sqrt(np.maximum(squares - total * (total / counted), 0) * (1 / (counted * (counted - 1))))
+        error[np.broadcast_to(counted < 2, error.shape)] = np.nan
+        return [mean / length, error / length] if outcome.per_step else [mean, error]
+
+    return list(spill.by_slabs(of_moments, *found, counted, length if outcome.per_step else last))
 
 
 def at_last_step(values: Floats, steps: Ints) -> Floats:

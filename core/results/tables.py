@@ -1,13 +1,14 @@
 """The result tables. Only measured values are stored: a row's number gives its labels."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from banditgrid.core.results import spill
 from banditgrid.core.results.outcomes import COMPARISON, RUNS, STEP, TABLES, Column, Outcome
 from banditgrid.core.spec.domains import Bools, Ints
 
@@ -95,16 +96,22 @@ class Table:
             found |= {name: places, **take_columns(key.labels, (key.group_of(cells), places))}
         return found
 
-    def rows(self, cells: Ints, values: Mapping[str, NDArray[Any]], present: Bools | None = None) -> Rows:
-        """The rows of rising `cells`, from values that broadcast to [cell, row], but for places that a cell lacks."""
-        within = np.arange(self.rows_per_cell)
-        for key, places in zip(self.keys.values(), np.unravel_index(within, self.shape), strict=True):
-            if np.ptp(key.sizes):
-                present = (places < key.size_of(cells)[:, None]) & (True if present is None else present)
-        numbers = cells[:, None] * self.rows_per_cell + within
-        columns = {"row": numbers} | {name: np.asarray(values[name], np.float64) for name in self.stored}
-        spread = {name: np.broadcast_to(column, numbers.shape) for name, column in columns.items()}
-        return {name: column.ravel() if present is None else column[present] for name, column in spread.items()}
+    def rows(self, cells: Ints, values: Mapping[str, NDArray[Any]], present: Bools | None = None) -> Iterator[Rows]:
+        """The rows of rising `cells`, but for places that a cell lacks, in pieces that each have all those cells.
+
+        `values` and `present` broadcast to [cell, row].
+        """
+        shape = len(cells), self.rows_per_cell
+        for slab in spill.slabs(self.rows_per_cell):
+            within = np.arange(slab.start, slab.stop)
+            kept = None if present is None else np.broadcast_to(present, shape)[:, slab]
+            for key, places in zip(self.keys.values(), np.unravel_index(within, self.shape), strict=True):
+                if np.ptp(key.sizes):
+                    kept = (places < key.size_of(cells)[:, None]) & (True if kept is None else kept)
+            columns: Rows = {"row": cells[:, None] * self.rows_per_cell + within}
+            for name in self.stored:
+                columns[name] = np.broadcast_to(np.asarray(values[name], np.float64), shape)[:, slab]
+            yield {name: column.ravel() if kept is None else column[kept] for name, column in columns.items()}
 
 
 def tables_of(outcomes: Sequence[Outcome], keys: Mapping[str, Key], compared: bool) -> dict[str, Table]:

@@ -18,7 +18,7 @@ from banditgrid.core.running.tabulating import tabulate
 
 
 class Finished(NamedTuple):
-    tables: dict[str, Rows]
+    tables: dict[str, Iterator[Rows]]
 
 
 def play(plan: Plan, chunk: Chunk, threads: int, control: Control, gpu: Driver[Any] | None = None) -> Partial:
@@ -48,7 +48,7 @@ def run_whole(plan: Plan, threads: int = 1, seconds: float = 1.5, gpu: Driver[An
     def played(chunks: Iterable[Chunk]) -> Iterator[Partial]:
         return (play(plan, part, threads, control, gpu) for chunk in chunks for part in chunk.subtrees())
 
-    pieces = []
+    pieces: dict[str, list[Rows]] = {name: [] for name in plan.tables}
     for _, group in groupby(cutter.pieces(first_round(plan), seconds * threads, threads), lambda chunk: chunk.first):
         chunks = list(group)
         outcome = conclude(plan, chunks[0], played(chunks))
@@ -57,5 +57,6 @@ def run_whole(plan: Plan, threads: int = 1, seconds: float = 1.5, gpu: Driver[An
             outcome = conclude(
                 plan, chunk, [outcome.partial, *played(cutter.pieces(chunk, seconds * threads, threads))]
             )
-        pieces.append(outcome.tables)
-    return {name: joined([piece[name] for piece in pieces]) for name in plan.tables}
+        for name, rows in outcome.tables.items():
+            pieces[name] += rows
+    return {name: joined(rows) for name, rows in pieces.items()}

@@ -1,5 +1,6 @@
 """From the merged runs of some cells to their rows in each table."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -13,8 +14,8 @@ from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Floats, Ints
 
 
-def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Rows]:
-    """`cells` are the partial's, in its order."""
+def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Iterator[Rows]]:
+    """Each table in pieces, which are made as they are read. `cells` are the partial's, in its order."""
     order: Ints | slice = slice(None) if (np.diff(cells) > 0).all() else cells.argsort()
     steps = plan.recorded.of_cells(cells)
     cells, runs = cells[order], partial.runs[order, None]

@@ -1,5 +1,6 @@
 """Same spec and seed, same bits; and what follows from streams that depend on the run alone."""
 
+import io
 import json
 import os
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.lanes.compiler import host
 from banditgrid.core.results.partial import Partial
+from banditgrid.core.results.tables import joined
 from banditgrid.core.running.chunks import Cutter, first_round
 from banditgrid.core.running.rounds import conclude, play, run_whole
 from benchmarks.measure import AVX2
@@ -84,8 +86,8 @@ def test_parts_of_a_cell_merge_alike_in_any_order_and_after_storage():
     chunks = [part for chunk in Cutter(plan).pieces(first_round(plan), 1e-4) for part in chunk.subtrees()]
     assert len(chunks) > 2
     stored = [play(plan, chunk, 1, Control()).to_bytes() for chunk in reversed(chunks)]
-    merged = conclude(plan, chunks[1], [Partial.from_bytes(content) for content in stored])
-    np.testing.assert_equal(merged.tables, run_whole(plan))
+    merged = conclude(plan, chunks[1], [Partial.read(io.BytesIO(content)) for content in stored])
+    np.testing.assert_equal({name: joined([*rows]) for name, rows in merged.tables.items()}, run_whole(plan))
 
 
 DIGEST = """

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from banditgrid.core.results.manifest import Manifest
+from banditgrid.core.results.tables import joined
 from tests.core.support import frame, planned
 from tests.release.golden import SPECS
 
@@ -40,6 +41,8 @@ def test_a_migrated_manifest_labels_every_row_as_a_new_one_does(data):
     assert migrated.rewards[0] <= plan.manifest.rewards[0] <= plan.manifest.rewards[1] <= migrated.rewards[1]
     for name, table in migrated.tables.items():
         assert table.values.items() <= plan.tables[name].values.items()
-        rows, expected = (one.rows(cells, dict.fromkeys(one.values, 0)) for one in (table, plan.tables[name]))
+        rows, expected = (
+            joined([*one.rows(cells, dict.fromkeys(one.values, 0))]) for one in (table, plan.tables[name])
+        )
         found = frame(migrated, name, rows)
         assert found.equals(frame(plan.manifest, name, expected)[found.columns])

@@ -96,7 +96,7 @@ def test_workers_a_hundredfold_apart_get_chunks_of_like_seconds_and_end_together
         if not playing:
             break
         now, claim = playing.pop(min(playing, key=lambda name: playing[name][0]))
-        bench.job.commits.results(claim, bench.job.plan.manifest, {"summary": {"row": bench.job.plan.order[:0]}})
+        bench.job.commits.results(claim, bench.job.plan.manifest, {})
     assert bench.job.experiments.get(bench.job.id).status == "succeeded"
     assert ideal > 2
     assert max(lengths) <= 1.5

@@ -56,6 +56,9 @@ class Numbers:
     def whole(self, source: Source, name: Hashable = None) -> Value:
         return self.read(source, name).to(I64)
 
+    def place_of(self, name: Hashable) -> int:
+        return self._named[name]
+
     def lay_out(self, *sources: Source) -> int:
         """Append to `TABLES`, and return where the first lies. A source may give a row of numbers for each cell."""
         start = len(self._tables.shared)
