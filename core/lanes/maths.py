@@ -102,6 +102,6 @@ def threshold(probability: Value) -> Value:
 
 def below(count: Operand, word: Value) -> Value:
     """A whole number from 0 to count - 1, for 32 random bits."""
-    if isinstance(count, int) and count < 2**16:  # the same, without 64-bit products
+    if isinstance(count, int) and count.bit_count() > 1 and count < 2**16:  # the same, without 64-bit products
         return ((word >> 16) * count + ((word & 0xFFFF) * count >> 16)) >> 16
     return ((word.to(I64) * of(count, U32).to(I64)) >> 32).to(U32)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-from banditgrid.core.lanes.flow import Variable, repeat_while, span
+from banditgrid.core.lanes.flow import Variable, repeat_while
 from banditgrid.core.lanes.maths import fused, log, minimum
 from banditgrid.core.lanes.normal import normal_quantile
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Kind, Operand, Value, intrinsic, of, where
@@ -29,20 +29,14 @@ def _rotated(word: Value, bits: Operand) -> Value:
 
 def threefry(key: Sequence[Value], counter: Sequence[Value]) -> list[Value]:
     """Threefry-4x32-20 (Salmon, Moraes, Dror and Shaw, 2011): four well-mixed words for each key and counter."""
-    keys = [Variable(word) for word in (*key, key[0] ^ key[1] ^ key[2] ^ key[3] ^ 0x1BD11BDA)]
-    words = [Variable((count + word).spread()) for count, word in zip(counter, key, strict=True)]
-    for turn in span(1, 6):
-        a, b, c, d = (word.value for word in words)
-        for odd, even in zip(_ROTATIONS[:4], _ROTATIONS[4:], strict=True):
-            left, right = (where(turn & 1 == 1, of(x, U32), y) for x, y in zip(odd, even, strict=True))
+    keys = [*key, key[0] ^ key[1] ^ key[2] ^ key[3] ^ 0x1BD11BDA]
+    a, b, c, d = ((count + word).spread() for count, word in zip(counter, key, strict=True))
+    for turn in range(1, 6):
+        for left, right in _ROTATIONS[:4] if turn % 2 else _ROTATIONS[4:]:
             a, c = a + b, c + d
             b, d = _rotated(d, right) ^ c, _rotated(b, left) ^ a
-        moved = [word.value for word in (*keys[1:], keys[0])]
-        for variable, value in zip(keys, moved, strict=True):
-            variable.value = value
-        for variable, value, added in zip(words, (a, b, c, d + turn.to(U32)), moved, strict=False):
-            variable.value = value + added
-    return [word.value for word in words]
+        a, b, c, d = (word + keys[(turn + place) % 5] for place, word in enumerate((a, b, c, d + turn)))
+    return [a, b, c, d]
 
 
 def hashed(seed: Value, run: Value, purpose: str, step: Operand = 0, arm: Operand = 0) -> list[Value]:

@@ -159,12 +159,12 @@ class Agent:
         return self.highest(lambda arm: arm[odds])
 
     def any_arm(self) -> Value:
-        return below(self._state.arms, self.draws.word())
+        return self._arm_for(self.draws.word())
 
     def explore(self, probability: Operand, otherwise: Operand) -> Value:
         """Any arm with this probability, and else the given one."""
         exploring = self.chance(probability)
-        return where(exploring, below(self._state.arms, self.draws.word_replacing(otherwise)), otherwise)
+        return where(exploring, self._arm_for(self.draws.word_replacing(otherwise)), otherwise)
 
     def chance(self, probability: Operand) -> Value:
         return self.draws.chance(as_value(probability))
@@ -218,6 +218,9 @@ class Agent:
     def fail_where(self, condition: Value, message: str) -> None:
         """End the experiment if `condition` holds in any game."""
         self._fail(condition, f"the agent {self._policy.name!r} failed: {message}")
+
+    def _arm_for(self, word: Value) -> Value:
+        return below(self._state.variant.arms or self._state.arms, word)
 
     def _fail(self, condition: Value, message: str, step: Operand = 0) -> None:
         fail_where(self._state, scope.masked(condition), message, step)
