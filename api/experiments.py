@@ -14,7 +14,7 @@ from banditgrid.api.dependencies import SPEC_BODY, Caller, ServiceOf, SpecOf, St
 from banditgrid.api.pools import pools
 from banditgrid.store.errors import NotFound
 from banditgrid.store.experiments import Owned
-from banditgrid.store.models import Experiment, ExperimentList, State, Status
+from banditgrid.store.models import ExperimentInfo, ExperimentList, State, Status
 
 MAX_WAIT_SECONDS = 600
 
@@ -32,7 +32,7 @@ async def submit(
         str | None,
         Header(min_length=1, max_length=255, description="A repeat with this key gets the first one's experiment."),
     ] = None,
-) -> Experiment:
+) -> ExperimentInfo:
     """Check a spec and queue it."""
     experiment = await pools(request).specs.run(lambda: service.submit(spec, idempotency_key, caller))
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{experiment.id}"
@@ -65,7 +65,7 @@ async def get_experiment(
             description=f"Answer as soon as it has ended, or after this many seconds ({MAX_WAIT_SECONDS} at most).",
         ),
     ] = 0,
-) -> Experiment:
+) -> ExperimentInfo:
     experiment = await run_in_threadpool(service.get, id)
     if experiment.ended or not wait:
         return experiment
@@ -91,13 +91,13 @@ async def follow_experiment(request: Request, first: Annotated[State, Depends(_s
 
 
 @router.post("/{id}/cancel")
-def cancel(service: ServiceOf, caller: Caller, id: str) -> Experiment:
+def cancel(service: ServiceOf, caller: Caller, id: str) -> ExperimentInfo:
     """Stop an experiment and keep its finished cells. One that has ended stays as it is."""
     return service.cancel(id, caller)
 
 
 @router.post("/{id}/resume")
-def resume(service: ServiceOf, caller: Caller, id: str) -> Experiment:
+def resume(service: ServiceOf, caller: Caller, id: str) -> ExperimentInfo:
     """Go on with a cancelled or failed experiment from where it stopped."""
     return service.resume(id, caller)
 

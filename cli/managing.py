@@ -11,7 +11,7 @@ from banditgrid.cli.output import note, show
 from banditgrid.cli.session import found
 
 if TYPE_CHECKING:
-    from banditgrid.store.models import Experiment, Status
+    from banditgrid.store.models import ExperimentInfo, Status
 
 app = typer.Typer()
 
@@ -97,7 +97,7 @@ def prune(
     note(f"{'Would delete' if dry_run else 'Deleted'} {len(records):,} experiment{'s' * (len(records) != 1)}, {size}")
 
 
-def _listing(records: Sequence["Experiment"]) -> str:
+def _listing(records: Sequence["ExperimentInfo"]) -> str:
     from rich.filesize import decimal
 
     from banditgrid.cli.layout import PrintedColumn, lay_out, local_time

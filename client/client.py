@@ -73,7 +73,7 @@ class Client:
         """Stop an experiment, and remove it with its results."""
         self._backend.delete(id)
 
-    def prune(self, days: float, *, everyone: bool = False, dry_run: bool = False) -> Sequence[models.Experiment]:
+    def prune(self, days: float, *, everyone: bool = False, dry_run: bool = False) -> Sequence[models.ExperimentInfo]:
         """Delete this token's experiments that ended more than `days` ago, and return their records."""
         if not days >= 0:
             raise QueryError(f"`days` must be 0 or more, not {days}")
@@ -100,11 +100,11 @@ class Client:
 
     def list(
         self, limit: int = 50, status: models.Status | None = None, *, mine: bool = False
-    ) -> list[models.Experiment]:
+    ) -> list[models.ExperimentInfo]:
         """The records of the newest experiments, newest first. With `mine`, only those of this token."""
         if status not in (None, *get_args(models.Status)):
             raise QueryError(f"unknown status {status!r}; {nearest(status, get_args(models.Status), what='ones')}")
-        records: list[models.Experiment] = []
+        records: list[models.ExperimentInfo] = []
         cursor = None
         while len(records) < limit:
             page = self._backend.list(min(limit - len(records), _PAGE), cursor, status, mine)

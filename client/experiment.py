@@ -38,7 +38,7 @@ class Experiment:
     hold. `partial=True` does not wait, and gives the cells that have finished.
     """
 
-    def __init__(self, backend: Backend, record: models.Experiment, progress: bool) -> None:
+    def __init__(self, backend: Backend, record: models.ExperimentInfo, progress: bool) -> None:
         self.id = record.id
         self.name = record.name
         self.spec = record.spec
@@ -50,7 +50,7 @@ class Experiment:
     def __repr__(self) -> str:
         return f"<Experiment {self.id} {self.name or ''!r}: {self._record.status} when last seen>"
 
-    def info(self) -> models.Experiment:
+    def info(self) -> models.ExperimentInfo:
         """Its present status, progress, error and times."""
         self._record = self._backend.get(self.id)
         return self._record
@@ -139,7 +139,7 @@ class Experiment:
         if difference := self.info().other_code:
             raise OtherCode(f"the games of experiment {self.id} cannot be played again: {difference}")
         spec = self.spec | {"compare": {"baseline": baseline}, "engine_version": self._record.engine_version}
-        key = f"{self.id}-against-{sha256(ascii(baseline).encode()).hexdigest()}"
+        key = f"{self.id}-compared-with-{sha256(ascii(baseline).encode()).hexdigest()}"
         return Experiment(self._backend, self._backend.submit(spec, key), self._shows_progress).resume()
 
     def to_arrow(

@@ -34,7 +34,7 @@ class Local:
                 atexit.register(self.close)
             return self._opened
 
-    def submit(self, spec: object, idempotency_key: str | None) -> models.Experiment:
+    def submit(self, spec: object, idempotency_key: str | None) -> models.ExperimentInfo:
         try:
             return self._service.submit(validate(spec), idempotency_key)
         except KeyReused as error:  # a server's 422 comes back as this
@@ -43,10 +43,10 @@ class Local:
     def estimate(self, spec: object) -> models.Estimate:
         return self._service.estimate(validate(spec))
 
-    def get(self, id: str) -> models.Experiment:
+    def get(self, id: str) -> models.ExperimentInfo:
         return self._service.get(id)
 
-    def wait(self, id: str, seconds: float) -> models.Experiment:
+    def wait(self, id: str, seconds: float) -> models.ExperimentInfo:
         # The process that began it may be gone, and then waiting alone would never end.
         if not self._service.works_on(id) and not self.get(id).ended:
             self.resume(id)
@@ -55,10 +55,10 @@ class Local:
     def list(self, limit: int, cursor: str | None, status: models.Status | None, mine: bool) -> models.ExperimentList:
         return self._service.list(limit, cursor, status, Owned(by=None) if mine else None)
 
-    def cancel(self, id: str) -> models.Experiment:
+    def cancel(self, id: str) -> models.ExperimentInfo:
         return self._service.cancel(id)
 
-    def resume(self, id: str) -> models.Experiment:
+    def resume(self, id: str) -> models.ExperimentInfo:
         return self._service.resume(id)
 
     def delete(self, id: str) -> None:

@@ -20,7 +20,7 @@ def percent_done(state: models.State) -> str:
 
 
 @contextmanager
-def showing_progress(first: models.Experiment) -> Iterator[Callable[[models.Experiment], None]]:
+def showing_progress(first: models.ExperimentInfo) -> Iterator[Callable[[models.ExperimentInfo], None]]:
     """A function to call with each new state."""
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     name = printable(first.name or first.id)
@@ -36,7 +36,7 @@ def showing_progress(first: models.Experiment) -> Iterator[Callable[[models.Expe
     task = bar.add_task(name, total=1, completed=first.progress.fraction, outlook=first.status)  # type: ignore[arg-type]
     started = last_line = time.monotonic()
 
-    def outlook(state: models.Experiment) -> str:
+    def outlook(state: models.ExperimentInfo) -> str:
         done = percent_done(state)
         if state.waiting and time.monotonic() - started > _QUIET_SECONDS:
             return f"{done}, {printable(state.waiting)}"
@@ -44,7 +44,7 @@ def showing_progress(first: models.Experiment) -> Iterator[Callable[[models.Expe
             return f"{done}, {state.status}"
         return f"{done}, {'at most ' if state.spec.get('precision') else ''}{duration(seconds)} left"
 
-    def show(state: models.Experiment) -> None:
+    def show(state: models.ExperimentInfo) -> None:
         nonlocal last_line
         bar.update(task, completed=state.progress.fraction)
         bar.update(task, outlook=outlook(state))

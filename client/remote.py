@@ -30,29 +30,29 @@ class Remote:
     def __init__(self, url: str, token: str | None, patience: float) -> None:
         self._connection = Connection(url, token, patience)
 
-    def submit(self, spec: object, idempotency_key: str | None) -> models.Experiment:
+    def submit(self, spec: object, idempotency_key: str | None) -> models.ExperimentInfo:
         # Every repeat of the call carries the same key, so a lost answer makes no second experiment.
         key = quote(idempotency_key, safe="/:") if idempotency_key else uuid.uuid4().hex
-        return models.Experiment(**self._json("POST", _EXPERIMENTS, json=spec, headers={"Idempotency-Key": key}))
+        return models.ExperimentInfo(**self._json("POST", _EXPERIMENTS, json=spec, headers={"Idempotency-Key": key}))
 
     def estimate(self, spec: object) -> models.Estimate:
         return models.Estimate(**self._json("POST", "/v1/estimates", json=spec))
 
-    def get(self, id: str) -> models.Experiment:
+    def get(self, id: str) -> models.ExperimentInfo:
         return self.wait(id, 0)
 
-    def wait(self, id: str, seconds: float) -> models.Experiment:
-        return models.Experiment(**self._json("GET", _path(id), params=_query(wait=seconds)))
+    def wait(self, id: str, seconds: float) -> models.ExperimentInfo:
+        return models.ExperimentInfo(**self._json("GET", _path(id), params=_query(wait=seconds)))
 
     def list(self, limit: int, cursor: str | None, status: models.Status | None, mine: bool) -> models.ExperimentList:
         query = _query(limit=limit, cursor=cursor, status=status, mine=mine or None)
         return models.ExperimentList(**self._json("GET", _EXPERIMENTS, params=query))
 
-    def cancel(self, id: str) -> models.Experiment:
-        return models.Experiment(**self._json("POST", _path(id, "cancel")))
+    def cancel(self, id: str) -> models.ExperimentInfo:
+        return models.ExperimentInfo(**self._json("POST", _path(id, "cancel")))
 
-    def resume(self, id: str) -> models.Experiment:
-        return models.Experiment(**self._json("POST", _path(id, "resume")))
+    def resume(self, id: str) -> models.ExperimentInfo:
+        return models.ExperimentInfo(**self._json("POST", _path(id, "resume")))
 
     def delete(self, id: str) -> None:
         self.get(id)

@@ -24,7 +24,7 @@ from banditgrid.store.models import (
     UNFINISHED,
     Counts,
     Estimate,
-    Experiment,
+    ExperimentInfo,
     ExperimentList,
     State,
     Status,
@@ -79,7 +79,7 @@ class Service:
     def works_on(self, id: str) -> bool:
         return self._background.covers(id)
 
-    def submit(self, spec: Spec, idempotency_key: str | None = None, by: str | None = None) -> Experiment:
+    def submit(self, spec: Spec, idempotency_key: str | None = None, by: str | None = None) -> ExperimentInfo:
         """Raises SpecError, KeyReused or TooManyUnfinished."""
         limits = self.settings.limits
         plan = Plan(spec.seeded(), limits)
@@ -87,9 +87,9 @@ class Service:
         self._background.start()
         row = self._experiments.add(spec, plan, work, idempotency_key, by, limits.unfinished)
         self._background.take_up(row.id)
-        return Experiment(**self._describe([row])[0])
+        return ExperimentInfo(**self._describe([row])[0])
 
-    def resume(self, id: str, by: str | None = None) -> Experiment:
+    def resume(self, id: str, by: str | None = None) -> ExperimentInfo:
         """Go on with an experiment that was interrupted, cancelled or failed. Finished chunks are not played again.
 
         Raises OtherCode if neither this process nor a live worker has the code that began it.
@@ -121,15 +121,15 @@ class Service:
             exact_obstacle=obstacle,
         )
 
-    def get(self, id: str) -> Experiment:
+    def get(self, id: str) -> ExperimentInfo:
         """Raises NotFound, as does every call that takes an id."""
-        return Experiment(**self._describe([self._experiments.get(id)])[0])
+        return ExperimentInfo(**self._describe([self._experiments.get(id)])[0])
 
     def states(self, ids: Collection[str]) -> dict[str, State]:
         """Those of these experiments that exist, without their specs."""
         return {fields["id"]: State(**fields) for fields in self._describe(self._experiments.states(ids))}
 
-    def wait(self, id: str, seconds: float) -> Experiment:
+    def wait(self, id: str, seconds: float) -> ExperimentInfo:
         """The experiment, as soon as it has ended or `seconds` have passed."""
         deadline = time.monotonic() + seconds
         announced = threading.Event()
@@ -148,7 +148,7 @@ class Service:
         finally:
             self._listeners.discard(listener)
 
-    def cancel(self, id: str, by: str | None = None) -> Experiment:
+    def cancel(self, id: str, by: str | None = None) -> ExperimentInfo:
         """An experiment that has ended stays as it is."""
         self._owned(id, by)
         self._experiments.end(id, "cancelled")
@@ -238,4 +238,4 @@ class Service:
     ) -> ExperimentList:
         """Newest first. Raises QueryError for a cursor that is not one."""
         rows, next = self._experiments.newest(limit, cursor, status, owned)
-        return ExperimentList(items=[Experiment(**fields) for fields in self._describe(rows)], next=next)
+        return ExperimentList(items=[ExperimentInfo(**fields) for fields in self._describe(rows)], next=next)

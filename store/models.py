@@ -33,7 +33,7 @@ class State(BaseModel):
         return self.status not in UNFINISHED
 
 
-class Experiment(State):
+class ExperimentInfo(State):
     name: str | None
     owner: str | None = Field(description="The name of the token that submitted it; null for the administrator.")
     stored_bytes: int | None = Field(description="Of its spec and its results, once it has ended.")
@@ -47,7 +47,7 @@ class Experiment(State):
 
 
 class ExperimentList(BaseModel):
-    items: list[Experiment]
+    items: list[ExperimentInfo]
     next: str | None = Field(description="The `cursor` of the next page.")
 
 

@@ -19,7 +19,7 @@ from banditgrid.core.running.replay import replay
 from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.limits import Limits
 from banditgrid.store.errors import NotFound
-from banditgrid.store.models import Experiment
+from banditgrid.store.models import ExperimentInfo
 from banditgrid.store.pages import PAGE_ROWS, Pages, Span
 from banditgrid.store.selection import (
     cell_columns,
@@ -49,7 +49,12 @@ class Results:
     """
 
     def __init__(
-        self, experiment: Experiment, manifest: Manifest, pages: Pages, limits: Limits, open_plan: Callable[[], Plan]
+        self,
+        experiment: ExperimentInfo,
+        manifest: Manifest,
+        pages: Pages,
+        limits: Limits,
+        open_plan: Callable[[], Plan],
     ) -> None:
         self.experiment = experiment
         self.manifest = manifest
