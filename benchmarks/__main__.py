@@ -21,6 +21,7 @@ SECTIONS = [
     "exact",
     "trials",
     "formula",
+    "compiling",
     "serving",
     "interfaces",
     "page",

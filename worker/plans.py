@@ -13,6 +13,7 @@ from banditgrid.store.experiments import Experiments
 
 _KEPT_CELLS = 4_000_000
 _MOST_PLANS = 200
+_CELLS_PER_KERNEL = 2_000
 
 
 class Workload:
@@ -36,7 +37,7 @@ class Workload:
 
 def _weight(manifest: Manifest, spec_bytes: int = 0) -> int:
     """An experiment's memory, counted in cells. Even the largest fits beside another."""
-    cells = manifest.grid.cells + len(manifest.steps) // 4 + spec_bytes
+    cells = manifest.grid.cells + len(manifest.steps) // 4 + spec_bytes + _CELLS_PER_KERNEL * len(manifest.grid.agents)
     return min(_KEPT_CELLS // _MOST_PLANS + cells, _KEPT_CELLS // 2)
 
 

@@ -34,27 +34,26 @@ class CpuKernel:
     def __init__(self, program: Program) -> None:
         state, self._code = program.state, compiled(str(program.module))
         self._routines = tuple(map(self._code.address, ("seed", "start", "fill", "play", "finish")))
-        self._layout, self._bytes, self._tape_bytes = program.layout, state.bytes, program.tape.bytes
-        self._shared, self._places = state.numbers.shared(), state.numbers.places()
+        self._bytes, self._tape_bytes = state.bytes, program.tape.bytes
         self._tables_start, resting = state.numbers.tables_start, program.recorder.resting
         self._room_at = state.numbers.place_of(ROOM)
         self._resting_at = cast(int, resting.array.offset) if resting else -1
 
     def play(self, job: Job, values: Floats, first: int, total_count: int = 0) -> tuple[Floats, Floats]:
         """Blocks are played one after another, or else all through one window of points, if that takes less memory."""
-        cells, runs, points, layout = len(job.varying), len(job.runs), job.schedule.points, self._layout
+        cells, runs, points, layout = len(job.varying), len(job.runs), job.schedule.points, job.layout
         strips, state_bytes = -(-min(job.width, runs) // host().strip), sum(self._bytes.values())
         blocks, curves = -(-runs // job.width), len(layout.curves)
         stack_bytes = 24 * layout.moments * blocks.bit_length()
         windowed = len(points) > _WINDOW and blocks * strips * (state_bytes + self._tape_bytes) < stack_bytes
         most = min(
             _LARGEST_BATCH,
-            _BATCH_CACHE_BYTES // (strips * state_bytes + self._shared.nbytes),
+            _BATCH_CACHE_BYTES // (strips * state_bytes + job.numbers.shared.nbytes),
             _BATCH_STACK_BYTES // (1 + stack_bytes),
         )
         batch = cells if windowed else -(-cells // -(-cells // max(1, most)))
         room, kept = (_WINDOW, blocks) if windowed else (layout.sizes["step"], 1)
-        numbers = np.tile(self._shared, (batch, 1))
+        numbers = np.tile(job.numbers.shared, (batch, 1))
         numbers[:, self._room_at] = room
         states, tapes = _aligned(kept, batch, strips, state_bytes), _aligned(kept, strips, self._tape_bytes)
         stacks = np.empty((batch, blocks.bit_length(), 3, room * curves))
@@ -68,7 +67,7 @@ class CpuKernel:
                 (*sizes, self._tables_start, self._bytes["state"], self._resting_at, host().strip),
                 (first_turn, last_turn, window.start, window.start * curves),
                 np.append(points[window.start : window.stop + 1], 0),
-                self._places,
+                job.numbers.places,
                 job.varying,
                 numbers,
                 states,

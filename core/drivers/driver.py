@@ -1,14 +1,23 @@
 """What plays programs on one kind of processor."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from cachetools import LRUCache
 
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.kernel.layout import Layout
+from banditgrid.core.kernel.memory.numbers import Filled, Numbers
 from banditgrid.core.kernel.program import Program, Schedule
-from banditgrid.core.lanes.target import Target
+from banditgrid.core.kernel.shape import Shape
+from banditgrid.core.lanes.target import Target, writing_for
 from banditgrid.core.results.sketch import Sketch
 from banditgrid.core.spec.domains import Floats, Ints
+
+KEPT_KERNELS = 64
+_CHARACTERS_PER_KERNEL = 2**18  # a vast spec counts as several, for the numbers that it holds
 
 Values = TypeVar("Values")
 """[cell, series, run], in the processor's own memory."""
@@ -22,6 +31,8 @@ class Job(NamedTuple):
     width: int
     """Runs in a block."""
     schedule: Schedule
+    layout: Layout
+    numbers: Filled
     varying: Floats
     """[cell, number]"""
     work: Floats
@@ -34,9 +45,32 @@ class Kernel(Protocol):
         """The cells' moments and totals. Their values go into `values`, from its cell `first` on."""
 
 
+class Built(NamedTuple):
+    kernel: Kernel
+    numbers: Numbers
+    faults: list[str]
+    weight: int
+
+
 class Driver(ABC, Generic[Values]):
     name: str
     target: Target
+
+    @cached_property
+    def kernels(self) -> LRUCache[Shape, Built]:
+        """The latest, of any experiment."""
+        return LRUCache(KEPT_KERNELS, lambda built: built.weight)
+
+    def built(self, shape: Shape, write: Callable[[Program], None], control: Control) -> Built:
+        """For one thread at a time. Raises Stopped."""
+        if shape not in self.kernels:
+            control.check()
+            with writing_for(self.target):
+                program = Program(shape, write)
+            control.check()
+            weight = min(KEPT_KERNELS, 1 + sum(map(len, shape.key[1:])) // _CHARACTERS_PER_KERNEL)
+            self.kernels[shape] = Built(self.compile(program), program.state.numbers, [*program.state.faults], weight)
+        return self.kernels[shape]
 
     def tasks_at_once(self, threads: int) -> int:
         return threads

@@ -6,18 +6,19 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
 
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.drivers.cpu import CPU, CpuKernel
 from banditgrid.core.drivers.device import Device
-from banditgrid.core.drivers.driver import Driver, Job, Kernel
+from banditgrid.core.drivers.driver import Built, Driver, Job
 from banditgrid.core.errors import SimulationError
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.block import FAULT, describe_fault
-from banditgrid.core.kernel.memory.numbers import Numbers
+from banditgrid.core.kernel.memory.numbers import Filled
 from banditgrid.core.kernel.program import Program, Schedule
-from banditgrid.core.lanes.target import writing_for
+from banditgrid.core.kernel.recorder import POINTS
+from banditgrid.core.kernel.shape import Shape
+from banditgrid.core.planning.blanks import NO_NAME
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.planning.variants import Variant
 from banditgrid.core.results import spill
@@ -26,23 +27,26 @@ from banditgrid.core.results.outcomes import RUN
 from banditgrid.core.results.partial import Partial, merged
 from banditgrid.core.spec.domains import Floats, Ints
 
-_KEPT_KERNELS = 64
-
 _building = threading.Lock()
 
 
-class _Built(NamedTuple):
-    kernel: Kernel
-    numbers: Numbers
-    faults: list[str]
+class _Ready(NamedTuple):
+    built: Built
+    numbers: Filled
 
 
 class Player:
     def __init__(
-        self, setup: Setup, layout: Layout, write: Callable[[Program], None], schedule: Callable[[int], Schedule]
+        self,
+        setup: Setup,
+        layout: Layout,
+        shape: Callable[[Variant], Shape],
+        write: Callable[[Program], None],
+        schedule: Callable[[int], Schedule],
     ) -> None:
-        self._setup, self._layout, self._write, self._schedule = setup, layout, write, schedule
-        self._kernels: LRUCache[tuple[Driver[Any], Variant], _Built] = LRUCache(_KEPT_KERNELS)
+        self._setup, self._layout, self._shape, self._write, self._schedule = setup, layout, shape, write, schedule
+        # Compared agents are played by turns, so an experiment holds on to all its kernels.
+        self._kernels: dict[tuple[Driver[Any], Variant], _Ready] = {}
 
     def play(self, cells: Ints, runs: range, work: Floats, device: Device) -> list[tuple[Ints, Partial]]:
         driver, width = device.gpu or CPU, int(self._setup.variants.widths[cells].max())
@@ -58,12 +62,13 @@ class Player:
         """The totals of one run's first turns, of which a watched variant writes so many `numbers`."""
         cells = np.array([cell])
         [(variant, _)] = self._setup.variants.among(cells)
-        built = self._built(CPU, variant._replace(watched=True))
-        assert isinstance(built.kernel, CpuKernel)
-        job = self._job(built, cells, range(run, run + 1), np.zeros(1), Control())
-        job = job._replace(schedule=Schedule(turns, job.schedule.points[:0]))
-        _, totals = built.kernel.play(job, CPU.values(1, 0, 1), 0, FAULT + 1 + numbers)
-        self._check(built, cells, totals)
+        ready = self._ready(CPU, variant._replace(watched=True), control := Control())
+        assert isinstance(ready.built.kernel, CpuKernel)
+        job = self._job(ready, cells, range(run, run + 1), np.zeros(1), control)
+        no_outcomes = Layout([], self._layout.sizes, False)
+        job = job._replace(schedule=Schedule(turns, job.schedule.points[:0]), layout=no_outcomes)
+        _, totals = ready.built.kernel.play(job, CPU.values(1, 0, 1), 0, FAULT + 1 + numbers)
+        self._check(ready, cells, totals)
         return np.asarray(totals[0])
 
     def _task(self, driver: Driver[Any], own: Ints, runs: range, work: Floats, control: Control) -> Partial:
@@ -74,13 +79,13 @@ class Player:
         groups = self._setup.variants.among(cells)
         for variant, places in groups:
             control.check()
-            built = self._built(driver, variant)
-            job = self._job(built, cells[places], runs, work[places], control)
-            pieces.append(built.kernel.play(job, values, first))
+            ready = self._ready(driver, variant, control)
+            job = self._job(ready, cells[places], runs, work[places], control)
+            pieces.append(ready.built.kernel.play(job, values, first))
             for view in spill.in_order(pieces[-1][0][..., len(job.schedule.points) * len(self._layout.curves) :]):
                 view[...] = 0  # past a shorter game's end
             control.check()
-            self._check(built, cells[places], pieces[-1][1])
+            self._check(ready, cells[places], pieces[-1][1])
             first += len(places)
         rows = np.concatenate([places for _, places in groups]).argsort()  # where each cell's outputs are
         shown = rows[: len(own)]
@@ -112,22 +117,23 @@ class Player:
             found[outcome.difference] = moments_of(layout.values[outcome.source, RUN], rows[baselines])
         return Partial(runs.start, runs.stop, np.full(len(own), len(runs)), found)
 
-    def _built(self, driver: Driver[Any], variant: Variant) -> _Built:
-        with _building:
-            if (driver, variant) not in self._kernels:
-                layout = Layout([], self._layout.sizes, False) if variant.watched else self._layout
-                with writing_for(driver.target):
-                    program = Program(self._setup, variant, layout, self._write)
-                state = program.state
-                self._kernels[driver, variant] = _Built(driver.compile(program), state.numbers, list(state.faults))
-            return self._kernels[driver, variant]
+    def _ready(self, driver: Driver[Any], variant: Variant, control: Control) -> _Ready:
+        if (driver, variant) not in self._kernels:
+            with _building:
+                built = driver.built(self._shape(variant), self._write, control)
+            variants, points = self._setup.variants, self._layout.sizes["step"]
+            constants = variants.blanks.constants(variants.agents_like(variant.agent))
+            filled = built.numbers.filled(lambda number: points if number == POINTS else constants(number))
+            self._kernels[driver, variant] = _Ready(built, filled)
+        return self._kernels[driver, variant]
 
-    def _job(self, built: _Built, cells: Ints, runs: range, work: Floats, control: Control) -> Job:
-        setup = self._setup
-        varying, width = built.numbers.varying(setup.grid.lookup(cells), len(cells)), setup.variants.widths[cells[0]]
-        return Job(setup.spec.seed or 0, runs, int(width), self._schedule(int(cells[0])), varying, work, control)
+    def _job(self, ready: _Ready, cells: Ints, runs: range, work: Floats, control: Control) -> Job:
+        variants, seed, schedule = self._setup.variants, self._setup.spec.seed or 0, self._schedule(int(cells[0]))
+        varying, width = ready.numbers.varying(variants.blanks.lookup(cells), len(cells)), variants.widths[cells[0]]
+        return Job(seed, runs, int(width), schedule, self._layout, ready.numbers, varying, work, control)
 
-    def _check(self, built: _Built, cells: Ints, totals: Floats) -> None:
+    def _check(self, ready: _Ready, cells: Ints, totals: Floats) -> None:
         if (faults := totals[:, FAULT]).any():
-            cause = describe_fault(faults[first := (faults != 0).argmax()], built.faults)
-            raise SimulationError(cause + self._setup.grid.place_of(cells[first]))
+            grid, first = self._setup.grid, (faults != 0).argmax()
+            cause, name = describe_fault(faults[first], ready.built.faults), grid.agents[grid.agent_of(cells)[first]]
+            raise SimulationError(cause.replace(repr(NO_NAME), repr(name)) + grid.place_of(cells[first]))

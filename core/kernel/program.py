@@ -10,14 +10,12 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
-from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.block import Arguments, each_strip
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.recorder import Recorder
+from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.lanes.flow import parameters_of, routine
-from banditgrid.core.planning.setup import Setup
-from banditgrid.core.planning.variants import Variant
 from banditgrid.core.spec.domains import Ints
 
 
@@ -32,11 +30,11 @@ class Schedule(NamedTuple):
 class Program:
     """It is written for the present target."""
 
-    def __init__(self, setup: Setup, variant: Variant, layout: Layout, write: Callable[["Program"], None]) -> None:
-        self.module, self.layout = ir.Module(), layout
-        self.state = State(variant, setup.lineup.epochs[0].arms, int(setup.arms.max()))
+    def __init__(self, shape: Shape, write: Callable[["Program"], None]) -> None:
+        self.module, self.shape = ir.Module(), shape
+        self.state = State(shape.variant, shape.lineup.epochs[0].arms, shape.most_arms)
         self.tape = Tape()
-        self.recorder = Recorder(self.state, layout)
+        self.recorder = Recorder(self.state, shape)
         write(self)
         with self.routine("seed"), each_strip():
             self.tape.seed()

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Literal
 
-from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.block import add_to_total
 from banditgrid.core.kernel.memory.state import Index, Slot, State
+from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.sums import block_sums
 from banditgrid.core.lanes.flow import argument, when
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Operand, Value, where
 from banditgrid.core.results.outcomes import ARM, RUN, STEP, Scope
 
-_POINTS, _MOMENTS = Array("points", I64), Array("moments", F64)
+_TURNS, _MOMENTS = Array("points", I64), Array("moments", F64)
+POINTS = "recorded points"
+"""A number that the driver's lookup gives: the most that a cell records."""
 ROOM = "room for points"
 """Names the number of points that `moments` has room for. A driver that hands it a window of them may lower that."""
 
@@ -23,16 +26,17 @@ class Recorder:
     resting: Slot | None = None
     """Is 1 in a strip that has called `rest`."""
 
-    def __init__(self, state: State, layout: Layout) -> None:
-        self._state, self._numbers, self._layout = state, state.numbers, layout
+    def __init__(self, state: State, shape: Shape) -> None:
+        self._state, self._numbers, self._shape = state, state.numbers, shape
+        self._layout = layout = shape.layout(points=1)  # for what it has; where things lie is looked up
         self._next = state.slot("point", I64, in_lanes=False)
         self._masks = {one.source: one.among for one in layout.outcomes if one.among}
 
     @contextmanager
     def turn(self, turn: Value) -> Iterator[None]:
         """Around the loops over strips of each step or look."""
-        self._point, self._points = self._next.value, self._numbers.whole(self._layout.sizes["step"], ROOM)
-        self.due, curves = (turn == _POINTS[self._point]) & (argument("recording") != 0), len(self._layout.curves)
+        self._point, self._points = self._next.value, self._numbers.whole(POINTS, ROOM)
+        self.due, curves = (turn == _TURNS[self._point]) & (argument("recording") != 0), len(self._layout.curves)
         self._sums = block_sums(curves, self._point)
         yield
         with when(self.due):
@@ -50,12 +54,12 @@ class Recorder:
         """All outcomes of a recorded turn. Call it in one place, for each strip and only when that is `due`."""
         self._sums.add([values[outcome.source] for outcome in self._layout.curves])
         self._put(STEP, values, self._point)
-        with when(_POINTS[self._point + 1] == 0, likely=False):
+        with when(_TURNS[self._point + 1] == 0, likely=False):
             self.run(values)
 
     def step_arm(self, arm: Index, values: Mapping[str, Value]) -> None:
         """An arm's outcomes of a recorded turn."""
-        self._put((*STEP, *ARM), values, self._point * self._numbers.whole(self._layout.sizes["arm"]) + arm)
+        self._put((*STEP, *ARM), values, self._point * self._numbers.whole(self._shape.most_arms) + arm)
 
     def run(self, values: Mapping[str, Value]) -> None:
         self._put(RUN, values, 0)
@@ -68,8 +72,12 @@ class Recorder:
         for name, value in values.items():
             if mask := self._masks.get(name):
                 value = value & values[mask] if value.kind == BOOL else where(values[mask], value, 0)
-            if series := self._layout.values.get((name, scope)):
-                offset = (self._numbers.whole(series.start) + index) * argument("values_stride")
+            if (name, scope) in self._layout.values:
+                offset = (self._start("values", name, scope) + index) * argument("values_stride")
                 Array("values", F64, offset).set_row(0, value)
-            if places := self._layout.totals.get((name, scope)):
-                add_to_total(self._numbers.whole(places.start) + index, value)
+            if (name, scope) in self._layout.totals:
+                add_to_total(self._start("totals", name, scope) + index, value)
+
+    def _start(self, area: Literal["values", "totals"], name: str, scope: Scope) -> Value:
+        layout = self._shape.layout
+        return self._numbers.whole(lambda lookup: getattr(layout(int(lookup(POINTS))), area)[name, scope].start)

@@ -6,10 +6,11 @@ import numpy as np
 
 from banditgrid.core.errors import SpecError
 from banditgrid.core.spec.axes import log_spaced
-from banditgrid.core.spec.domains import Amount, Ints
+from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.literals import shown
 from banditgrid.core.spec.model import Record, Spec
+from banditgrid.core.spec.trial import Looks
 
 DEFAULT_ROWS = 1_000_000
 MOST_LENGTHS = 10_000
@@ -28,17 +29,17 @@ class Recorded:
 
     def __init__(self, spec: Spec, lengths: Ints, arms: int, limits: Limits) -> None:
         self.groups: Ints
-        self._lengths, self.groups = np.unique(lengths, return_inverse=True)
-        if len(self._lengths) > MOST_LENGTHS:
-            cause = f"{len(self._lengths):,} different values pass the limit of {MOST_LENGTHS:,}"
+        distinct, self.groups = np.unique(lengths, return_inverse=True)
+        if len(distinct) > MOST_LENGTHS:
+            cause = f"{len(distinct):,} different values pass the limit of {MOST_LENGTHS:,}"
             raise SpecError.at(("steps",), cause)
         if looks := spec.looks:
-            record = Record(every=looks.every, steps=looks.steps, points=looks.points)
+            record = _as_record(looks)
         elif not (record := spec.recording).picks_steps:
-            record = _default(spec, int(self._lengths[-1]), len(lengths), arms)
-        _check_size(record, self._lengths, len(lengths), limits, "looks" if spec.looks else "record")
+            record = _default(spec, int(distinct[-1]), len(lengths), arms)
+        _check_size(record, distinct, len(lengths), limits, "looks" if spec.looks else "record")
         listed = np.unique(np.array(record.steps or [], np.int64))
-        self.lists: list[Ints] = [_picked(record, listed, last) for last in self._lengths.tolist()]
+        self.lists: list[Ints] = [_picked(record, listed, last) for last in distinct.tolist()]
         self.sizes: Ints = np.array([len(steps) for steps in self.lists])
         self.most: int = int(self.sizes.max())
         _check_flags(spec, len(lengths), arms, self.most, limits)
@@ -62,8 +63,13 @@ class Recorded:
         """Their rows of `steps`, or the one row that all have."""
         return self.steps[self.groups[cells]] if len(self.steps) > 1 else self.steps
 
-    def groups_with(self, lengths: Amount) -> Ints:
-        return self._lengths.searchsorted(np.atleast_1d(lengths))
+
+def look_steps(looks: Looks, last: int) -> Ints:
+    return _picked(_as_record(looks), np.unique(np.array(looks.steps or [], np.int64)), last)
+
+
+def _as_record(looks: Looks) -> Record:
+    return Record.model_construct(every=looks.every, steps=looks.steps, points=looks.points)
 
 
 def _default(spec: Spec, last: int, cells: int, arms: int) -> Record:

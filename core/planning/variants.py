@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from banditgrid.core.lanes.values import F32, F64, Kind
+from banditgrid.core.planning.blanks import Blanks
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup, Payoffs
 from banditgrid.core.planning.priors import prior_of
@@ -30,6 +31,7 @@ _WIDEST_RANGE = 2**11
 
 class Variant(NamedTuple):
     agent: int
+    """The first of those that differ only in their numbers."""
     kind: Kind
     """The precision of the agent's own numbers. True means, rewards and statistics always have 64 bits."""
     arms: int
@@ -54,16 +56,29 @@ class Variants:
         for_arms: Ints = np.select([self.arms <= 32, self.arms <= 64, self.arms <= 512], [WIDEST, 64, 32], 16)
         return np.asarray(np.minimum(for_arms, for_steps))
 
+    @cached_property
+    def blanks(self) -> Blanks:
+        return Blanks(self._spec, self._grid)
+
+    @cached_property
+    def _first_alike(self) -> Ints:
+        """A long ring would slow down the agents that need only a short one, so rings must be within a factor of 16."""
+        firsts: dict[object, int] = {}
+        keys = ((self.blanks.key(agent), self.ring(agent).bit_length() // 4) for agent in range(len(self._spec.agents)))
+        return np.array([firsts.setdefault(key, agent) for agent, key in enumerate(keys)])
+
+    def agents_like(self, first: int) -> Ints:
+        return np.flatnonzero(self._first_alike == first)
+
     def among(self, cells: Ints) -> list[tuple[Variant, Ints]]:
         """The variants that `cells` need, each with its places among them. Games of each length are listed apart."""
-        agents = self._grid.agent_of(cells)
+        agents = self._first_alike[self._grid.agent_of(cells)]
         lengths = np.unique(self._lengths[cells], return_inverse=True)[1]
         codes = (agents * len(cells) + lengths) * 1024 + self.widths[cells]
         for flags in (self.narrow[cells], self._averaging[cells], self.arms[cells] == 2):
             codes = 2 * codes + flags
-        found = []
-        for code in np.unique(codes):
-            places = np.flatnonzero(codes == code)
+        found, order = [], codes.argsort(kind="stable")
+        for places in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
             kind = F32 if self.narrow[cell] else F64
@@ -115,7 +130,7 @@ class Variants:
         policy, steps, lookup = self._spec.agents[agent], self._lengths[cells], self._grid.lookup(cells)
         learning = policy.learning()
         possible = learning.discount is None and not policy.common("range")
-        fits = np.full(len(cells), possible) & policy.fits_32_bits(lookup)
+        fits = (steps <= _LONGEST_IN_32_BITS) & possible & policy.fits_32_bits(lookup)
 
         # No parameter, such as the size of a bonus, may vanish beside another or beside the rewards.
         least, greatest = np.ones(len(cells)), np.maximum(payoffs.size, 1)

@@ -1,10 +1,10 @@
 """The values that a number may take. A field's annotation names its domain, and every cell is held to it."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from banditgrid.core.errors import Location
 from banditgrid.core.spec.arithmetic import axes_named
 from banditgrid.core.spec.base import Model, Word
 from banditgrid.core.spec.literals import LARGEST, SMALLEST
+
+T = TypeVar("T")
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -100,6 +102,22 @@ def leaves(part: object, location: Location = (), domain: Domain | None = None) 
                 yield Leaf((*location, key), member, own)
         elif member is not None:
             yield from leaves(member, (*location, key), own)
+
+
+def with_leaves(part: T, change: Callable[[float | str], float | str], domain: Domain | None = None) -> T:
+    """A copy in which each of its `leaves` is changed."""
+    changed: Any = part
+    if isinstance(part, Model):
+        marks = domains(type(part))
+        members = {name: with_leaves(member, change, marks.get(name)) for name, member in vars(part).items()}
+        changed = part.model_copy(update=members)
+    elif isinstance(part, list):
+        changed = [with_leaves(member, change, domain) for member in part]
+    elif isinstance(part, dict):
+        changed = {key: with_leaves(member, change, domain) for key, member in part.items()}
+    elif domain and isinstance(part, int | float | str) and type(part) is not Word:
+        changed = change(part)
+    return cast(T, changed)
 
 
 def any_axis(numbers: Iterable[float | str]) -> bool:

@@ -1,13 +1,19 @@
 """What the methods that play runs have in common: a loop is traced for each variant, and a driver plays it."""
 
 from abc import abstractmethod
+from collections.abc import Hashable
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
 
 from banditgrid.core.drivers.device import Device
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.transcript import AnyReplay, Replay
+from banditgrid.core.planning.variants import Variant
 from banditgrid.core.results.outcomes import DECISION, EACH_DECISION, Outcome, named
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.spec.domains import Floats, Ints
@@ -16,14 +22,23 @@ from banditgrid.core.studies.study import Costs, Study, flag_seconds
 if TYPE_CHECKING:
     from banditgrid.core.drivers.tasks import Player
 
+_FAMILY_SECONDS = 0.05
+
 
 class Simulation(Study):
     replay: ClassVar[type[AnyReplay]] = Replay
     """What a watched variant writes down."""
+    compiling: ClassVar[float]
+    """The seconds that its loop takes to trace and compile on the reference core, apart from the arms."""
+
+    @staticmethod
+    @abstractmethod
+    def write(program: Program) -> None:
+        """Write the routines "start", "play" and "finish"."""
 
     @abstractmethod
-    def write(self, program: Program) -> None:
-        """Write the routines "start", "play" and "finish"."""
+    def waiting(self, agents: Ints) -> int:
+        """For `Shape.waiting`."""
 
     @abstractmethod
     def schedule(self, cell: int) -> Schedule:
@@ -56,11 +71,32 @@ class Simulation(Study):
             self.outcomes, {"step": setup.recorded.most, "arm": int(setup.arms.max())}, bool(setup.spec.compare)
         )
 
+    def shape(self, variant: Variant) -> Shape:
+        setup, blanks = self.setup, self.setup.variants.blanks
+        return Shape(
+            blanks.spec(variant.agent),
+            blanks.key(variant.agent),
+            variant._replace(agent=0),
+            outcomes=() if variant.watched else tuple(self.outcomes),
+            compared=bool(setup.spec.compare),
+            decides=setup.spec.decides,
+            most_arms=self.layout.sizes["arm"],
+            waiting=self.waiting(setup.variants.agents_like(variant.agent)),
+            most_looks=setup.recorded.most if setup.spec.looks else 0,
+        )
+
+    def kernels(self) -> dict[Hashable, float]:
+        setup, bandit = self.setup, self.setup.spec.bandit
+        drawn = {type(one) for _, template in setup.lineup.templates() for one in islice(template.nested(), 1, None)}
+        made = 1 + bool(bandit.changes) + (bandit.turnover is not None)  # the places that make arms
+        seconds = self.compiling + _FAMILY_SECONDS * (len(setup.lineup.families) + made * len(drawn))
+        return {self.shape(variant): seconds for variant in dict(setup.variants.among(np.arange(setup.cells)))}
+
     @cached_property
     def player(self) -> "Player":
         from banditgrid.core.drivers.tasks import Player  # a process that only plans, reads and serves is spared numba
 
-        return Player(self.setup, self.layout, self.write, self.schedule)
+        return Player(self.setup, self.layout, self.shape, self.write, self.schedule)
 
     def check(self) -> None:
         needed = self.block_bytes() + self.layout.bytes(min(self.setup.runs, int(self.setup.variants.widths.max())))
@@ -72,7 +108,7 @@ class Simulation(Study):
 
     def trace(self, agent: int) -> None:
         for variant in dict(self.setup.variants.among(self.setup.grid.cells_of(agent))):
-            Program(self.setup, variant, self.layout, self.write)
+            Program(self.shape(variant), self.write)
 
     def play(self, cells: Ints, runs: range, work: Floats, device: Device) -> list[tuple[Ints, Partial]]:
         return self.player.play(cells, runs, work, device)

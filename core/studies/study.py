@@ -1,6 +1,7 @@
 """What a method must provide. Nothing else in the project asks which method a spec has."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -52,6 +53,10 @@ class Study(ABC):
 
     @abstractmethod
     def costs(self) -> Costs: ...
+
+    @abstractmethod
+    def kernels(self) -> dict[Hashable, float]:
+        """What a worker must compile unless it already has, with the seconds on the reference core."""
 
     @abstractmethod
     def trace(self, agent: int) -> None:

@@ -5,8 +5,15 @@ import gc
 import psutil
 import pytest
 
+from banditgrid.core.drivers.cpu import CPU
+from banditgrid.core.drivers.driver import KEPT_KERNELS
 from banditgrid.core.lanes import cache, compiler
 from tests.core.support import EXPLORER, STANDARD, assert_same_tables, coins, run, spec
+
+
+def forget_kernels():
+    CPU.kernels.clear()
+    compiler.compiled.cache_clear()
 
 
 @pytest.fixture
@@ -14,7 +21,7 @@ def sources(monkeypatch, tmp_path):
     """What gets compiled from now on, with nothing in memory and an empty folder."""
     run(spec())  # numba's own functions still come from the usual folder
     monkeypatch.setenv("BANDITGRID_CACHE", str(tmp_path))
-    compiler.compiled.cache_clear()
+    forget_kernels()
     seen, translated = [], compiler.translated
     monkeypatch.setattr(
         compiler, "translated", lambda source, target: seen.append(source) or translated(source, target)
@@ -51,7 +58,7 @@ def test_sweeping_a_number_never_compiles_again(sources, place):
 
 def test_a_kernel_is_compiled_once_for_a_machine_unless_its_file_is_damaged(sources, tmp_path):
     def in_a_new_process():
-        compiler.compiled.cache_clear()
+        forget_kernels()
         return run(spec())
 
     first = in_a_new_process()
@@ -79,6 +86,8 @@ def test_old_formulas_leave_the_disk_and_the_memory(sources, tmp_path, monkeypat
     for text in ("mean + n", "mean - n", "mean * n", "mean / n", "n - mean"):
         run(spec(None, formula(text)))
     assert (len(sources), len(list(tmp_path.glob("*.kernel")))) == (5, 3)
+    assert len(CPU.kernels) == 5 <= CPU.kernels.maxsize == KEPT_KERNELS
+    CPU.kernels.clear()
     load_small_routines(range(compiler.KEPT_IN_MEMORY))
     assert loaded() <= held_elsewhere + compiler.KEPT_IN_MEMORY
 

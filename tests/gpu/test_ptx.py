@@ -31,7 +31,7 @@ def last_ptx(data):
     plan = planned(data)
     [(variant, _)] = plan.variants.among(np.array([plan.cells - 1]))
     with writing_for(NVIDIA):
-        return ptx_of(Program(plan, variant, plan.study.layout, plan.study.write))
+        return ptx_of(Program(plan.study.shape(variant), plan.study.write))
 
 
 @pytest.mark.parametrize("policy", OF_POLICIES)

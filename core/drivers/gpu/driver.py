@@ -33,21 +33,20 @@ def ptx_of(program: Program) -> bytes:
 
 class GpuKernel:
     def __init__(self, gpu: "Gpu", program: Program) -> None:
-        numbers, self._gpu, self._code = program.state.numbers, gpu, Code(gpu.card, ptx_of(program))
-        self._layout, self._bulk_bytes = program.layout, program.state.bytes["bulk"]
-        self._shared, self._places, self._tables_start = numbers.shared(), numbers.places(), numbers.tables_start
+        self._gpu, self._code = gpu, Code(gpu.card, ptx_of(program))
+        self._bulk_bytes, self._tables_start = program.state.bytes["bulk"], program.state.numbers.tables_start
 
     def play(self, job: Job, values: Buffer, first: int) -> tuple[Floats, Floats]:
         """Each cell gets its own copy of the spec's numbers, so vast specs go a few cells at a time."""
-        most = max(1, _HOST_NUMBERS_PER_TASK // len(self._shared))
+        most = max(1, _HOST_NUMBERS_PER_TASK // len(job.numbers.shared))
         parts = [self._play(job, slice(at, at + most), values, first + at) for at in range(0, len(job.varying), most)]
         moments, totals = zip(*parts, strict=True)
         return np.concatenate(moments), np.concatenate(totals)
 
     def _play(self, job: Job, some: slice, values: Buffer, first: int) -> tuple[Floats, Floats]:
-        card, layout, cells, runs = self._gpu.card, self._layout, len(job.varying[some]), len(job.runs)
-        filled = np.tile(self._shared, (cells, 1))
-        filled[:, self._places] = job.varying[some]
+        card, layout, cells, runs = self._gpu.card, job.layout, len(job.varying[some]), len(job.runs)
+        filled = np.tile(job.numbers.shared, (cells, 1))
+        filled[:, job.numbers.places] = job.varying[some]
         blocks, block_bytes = -(-runs // job.width), job.width // LANES * self._bulk_bytes
         grid = min(cells * blocks, max(1, self._gpu.task_bytes // max(1, block_bytes)))
         numbers, points = card.upload(filled), card.upload(np.append(job.schedule.points, 0))
@@ -68,7 +67,7 @@ class GpuKernel:
             turns=job.schedule.turns,
             cells=cells,
             tables_start=self._tables_start,
-            number_count=len(self._shared),
+            number_count=len(job.numbers.shared),
             bulk_bytes=self._bulk_bytes,
             moment_count=layout.moments,
             series=series,

@@ -1,7 +1,7 @@
 """The spec's numbers, which a kernel reads when it runs. So one kernel serves every value, with the same bits."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,34 +23,32 @@ def _evaluated(source: Source, lookup: Lookup) -> Floats:
     return values if values.ndim == 2 else values.reshape(-1, 1)
 
 
-@dataclass
-class _Area:
-    shared: list[float] = field(default_factory=list)
-    places: list[int] = field(default_factory=list)
-    varying: list[Source] = field(default_factory=list)
+class Filled(NamedTuple):
+    """A kernel's numbers for one experiment."""
 
-    def add(self, source: Source) -> int:
-        start, values = len(self.shared), _evaluated(source, _for_no_cells)
-        if len(values):
-            self.shared += values[0].tolist()
-        else:
-            self.shared += [0] * values.shape[1]
-            self.places += range(start, len(self.shared))
-            self.varying.append(source)
-        return start
+    shared: Floats
+    places: Ints
+    """Where the columns of `varying` go in it."""
+    sources: list[Source]
+
+    def varying(self, lookup: Lookup, cells: int) -> Floats:
+        return np.concatenate([np.empty((cells, 0)), *(_evaluated(one, lookup) for one in self.sources)], axis=1)
 
 
 class Numbers:
     """Single numbers have fixed places. Tables follow them, so that a table's length changes no code."""
 
     def __init__(self) -> None:
-        self._singles, self._tables = _Area(), _Area()
+        self._singles: list[Source] = []
+        self._tables: list[Source] = []
+        self._tables_length = 0
         self._named: dict[Hashable, int] = {}
 
     def read(self, source: Source, name: Hashable = None) -> Value:
         """Reads under one `name` share a place."""
         if name is None or name not in self._named:
-            self._named[name] = self._singles.add(source)
+            self._named[name] = len(self._singles)
+            self._singles.append(source)
         return Array("numbers", F64)[self._named[name]]
 
     def whole(self, source: Source, name: Hashable = None) -> Value:
@@ -61,22 +59,25 @@ class Numbers:
 
     def lay_out(self, *sources: Source) -> int:
         """Append to `TABLES`, and return where the first lies. A source may give a row of numbers for each cell."""
-        start = len(self._tables.shared)
-        for source in sources:
-            self._tables.add(source)
+        start = self._tables_length
+        self._tables += sources
+        self._tables_length += sum(_evaluated(one, _for_no_cells).shape[1] if callable(one) else 1 for one in sources)
         return start
 
     @property
     def tables_start(self) -> int:
-        return len(self._singles.shared)
+        return len(self._singles)
 
-    def shared(self) -> Floats:
-        return np.array(self._singles.shared + self._tables.shared, np.float64)
-
-    def places(self) -> Ints:
-        """Where the columns of `varying` go in `shared`."""
-        return np.array(self._singles.places + [self.tables_start + place for place in self._tables.places], np.int64)
-
-    def varying(self, lookup: Lookup, cells: int) -> Floats:
-        sources = self._singles.varying + self._tables.varying
-        return np.concatenate([np.empty((cells, 0)), *(_evaluated(source, lookup) for source in sources)], axis=1)
+    def filled(self, constants: Lookup = _for_no_cells) -> Filled:
+        """`constants` gives an empty array for a number that differs between the cells."""
+        shared: list[float] = []
+        places: list[int] = []
+        varying = []
+        for source in self._singles + self._tables:
+            if len(values := _evaluated(source, constants)):
+                shared += values[0].tolist()
+            else:
+                places += range(len(shared), len(shared) + values.shape[1])
+                shared += [0] * values.shape[1]
+                varying.append(source)
+        return Filled(np.array(shared, np.float64), np.array(places, np.int64), varying)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from banditgrid.core.kernel.memory.block import common_state, fail_where, lasting_stream, stream_for
 from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
 from banditgrid.core.kernel.memory.tape import Tape, Taped
+from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.arms import Arms
 from banditgrid.core.kernel.world.templates import Templates
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
@@ -14,19 +15,14 @@ from banditgrid.core.lanes.maths import below, maximum, threshold
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import F64, I64, U32, Operand, Value, intrinsic, of, where
-from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.naming import control_of
 from banditgrid.core.planning.patterns import Pattern
-from banditgrid.core.spec.agent import AgentSpec
 from banditgrid.core.spec.family import families
-from banditgrid.core.spec.model import Bandit
 
 
 class World:
-    def __init__(
-        self, state: State, tape: Tape, bandit: Bandit, lineup: Lineup, patterns: list[Pattern], agent: AgentSpec
-    ) -> None:
-        self._agent = agent
+    def __init__(self, state: State, tape: Tape, shape: Shape) -> None:
+        bandit, lineup, patterns, [self._agent] = shape.spec.bandit, shape.lineup, shape.patterns, shape.spec.agents
         self._state, self._tape, self._bandit, self._lineup = state, tape, bandit, lineup
         self._templates = Templates(state, lineup, patterns)
         self._arms = Arms(state, tape, lineup, patterns)

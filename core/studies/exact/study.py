@@ -1,5 +1,6 @@
 """Which specs can be solved exactly, and at what cost."""
 
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from banditgrid.core.studies.exact.rule import Rule
 from banditgrid.core.studies.study import Costs, Study, row_seconds
 
 MOST_EXACT_STEPS = 1_000  # the weights of states reach 2^steps
+_COMPILING_SECONDS = 0.05
 
 
 class Exact(Study):
@@ -49,6 +51,10 @@ class Exact(Study):
         shared = recursion + 0.2 * cubes / 6 * np.sqrt(sizes[group])
         per_run = 1e-9 * (shared / sizes[group] + 0.2 * squares / 2)
         return Costs(per_run, row_seconds(setup), 1e-9 * float(recursion.max()))
+
+    def kernels(self) -> dict[Hashable, float]:
+        blanks = self.setup.variants.blanks
+        return {("exact", *blanks.key(agent)[:2]): _COMPILING_SECONDS for agent in range(len(self.setup.spec.agents))}
 
     def trace(self, agent: int) -> None:
         Rule(self.setup.spec, agent)

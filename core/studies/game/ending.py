@@ -7,21 +7,21 @@ from banditgrid.core.kernel.glr import Average, glr_verdict
 from banditgrid.core.kernel.ledger import Ledger
 from banditgrid.core.kernel.memory.state import Index, State, put
 from banditgrid.core.kernel.recorder import Recorder
+from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.timed import number_at
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import BOOL, F64, Value, of
-from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.trial import LEVEL
 
 
 class Ending:
-    def __init__(self, setup: Setup, state: State, world: World, policy: Policy, history: History) -> None:
+    def __init__(self, shape: Shape, state: State, world: World, policy: Policy, history: History) -> None:
         self._state, self._name, self._stop, self._history = state, policy.name, policy.common("stop"), history
-        self._losses = setup.spec.bandit.sign < 0
-        self._paid = Ledger(state, "paid", setup.lineup.binary)
-        late = policy.stops and not setup.spec.feedback.immediate
-        self._known = Ledger(state, "known", setup.lineup.binary) if late else self._paid
+        self._losses = shape.spec.bandit.sign < 0
+        self._paid = Ledger(state, "paid", shape.lineup.binary)
+        late = policy.stops and not shape.spec.feedback.immediate
+        self._known = Ledger(state, "known", shape.lineup.binary) if late else self._paid
         self._retired = state.per_arm("retired before the end", F64)
         self.decision = Decision(state, world, against_control=False)
 

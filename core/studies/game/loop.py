@@ -16,7 +16,6 @@ from banditgrid.core.kernel.transcript import write_line
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import argument, instructions, span, when
 from banditgrid.core.lanes.values import U32, Value
-from banditgrid.core.planning.setup import Setup
 from banditgrid.core.studies.game.ending import Ending
 from banditgrid.core.studies.game.scoring import Scorer, StoppingScorer
 
@@ -24,10 +23,11 @@ _SHORT_CHOICE = 100  # instructions, as traced
 
 
 class GameLoop:
-    def __init__(self, setup: Setup, program: Program) -> None:
-        self._setup, self._spec, self._program, self._state = setup, setup.spec, program, program.state
-        self._policy = policy_of(setup.spec, program.state.variant.agent)
-        self._world = World(program.state, program.tape, setup.spec.bandit, setup.lineup, setup.patterns, self._policy)
+    def __init__(self, program: Program) -> None:
+        shape = program.shape
+        self._shape, self._spec, self._program, self._state = shape, shape.spec, program, program.state
+        self._policy = policy_of(shape.spec, 0)
+        self._world = World(program.state, program.tape, shape)
 
     def write(self) -> None:
         program = self._program
@@ -41,17 +41,17 @@ class GameLoop:
             agent.start()
 
     def _play(self) -> tuple[Agent, Scorer]:
-        spec, policy, state, world, lineup = self._spec, self._policy, self._state, self._world, self._setup.lineup
+        spec, policy, state, world, lineup = self._spec, self._policy, self._state, self._world, self._shape.lineup
         learning, recorder = policy.learning_in(spec.bandit.sign < 0, lineup.binary), self._program.recorder
         lasting = learning.window is not None or not spec.feedback.immediate
-        history = History(state, self._setup.variants.ring(state.variant.agent), lasting)
+        history = History(state, self._shape.waiting, lasting)
         binary = lineup.binary and not policy.common("range")
         estimates = Estimates(state, "agent", learning, binary and policy.plain_rewards)
         agent_type = Agent if policy.built_in else CheckedAgent
         agent = agent_type(policy, state, estimates, history, self._program.tape, spec.steps, binary)
-        ending = Ending(self._setup, state, world, policy, history) if spec.decides else None
+        ending = Ending(self._shape, state, world, policy, history) if self._shape.decides else None
         learner = Learner(state, history, spec, policy, ending.learn if ending else None)
-        scorer = (StoppingScorer if policy.stops else Scorer)(self._setup, self._program, world, ending)
+        scorer = (StoppingScorer if policy.stops else Scorer)(self._shape, self._program, world, ending)
         for step in span(argument("first_step"), argument("stop_step")):
             agent.step = step
             with recorder.turn(step), ExitStack() as strips:

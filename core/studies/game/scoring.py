@@ -9,11 +9,11 @@ from banditgrid.core.kernel.agent.estimates import Arm, Estimates, Score
 from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.memory.state import Index, put
 from banditgrid.core.kernel.program import Program
+from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import fused
 from banditgrid.core.lanes.values import BOOL, F64, U32, Value, of, where
-from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.agent import Learning
 from banditgrid.core.studies.game.ending import Ending
 
@@ -24,10 +24,10 @@ class Scorer:
     pull: tuple[Value, Value]
     """The arm and the reward that the present step counts."""
 
-    def __init__(self, setup: Setup, program: Program, world: World, ending: Ending | None) -> None:
+    def __init__(self, shape: Shape, program: Program, world: World, ending: Ending | None) -> None:
         self._state, self._recorder, self._tape = program.state, program.recorder, program.tape
-        self._world, self._lineup, self._flags, self._ending = world, setup.lineup, setup.spec.recording, ending
-        self._steps, self._turnover = setup.spec.steps, setup.spec.bandit.turnover is not None
+        self._world, self._lineup, self._flags, self._ending = world, shape.lineup, shape.spec.recording, ending
+        self._steps, self._turnover = shape.spec.steps, shape.spec.bandit.turnover is not None
 
     @contextmanager
     def playing(self, step: Value) -> Iterator[None]:

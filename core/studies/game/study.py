@@ -1,6 +1,7 @@
 """Games, played one step at a time."""
 
 from banditgrid.core.kernel.program import Program, Schedule
+from banditgrid.core.spec.domains import Ints
 from banditgrid.core.studies.game import costs
 from banditgrid.core.studies.game.loop import GameLoop
 from banditgrid.core.studies.simulation import Simulation
@@ -8,8 +9,14 @@ from banditgrid.core.studies.study import Costs
 
 
 class Game(Simulation):
-    def write(self, program: Program) -> None:
-        GameLoop(self.setup, program).write()
+    compiling = 0.1
+
+    @staticmethod
+    def write(program: Program) -> None:
+        GameLoop(program).write()
+
+    def waiting(self, agents: Ints) -> int:
+        return max(map(self.setup.variants.ring, agents.tolist()))
 
     def schedule(self, cell: int) -> Schedule:
         return Schedule(int(self.setup.lengths[cell]), self.setup.recorded.of(cell))

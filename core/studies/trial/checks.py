@@ -52,7 +52,7 @@ def _of_agent(setup: Setup, agent: Policy, lookup: Lookup, arms: Amount) -> Iter
         yield "policy", f"'looks' needs the chance that the agent pulls each arm, but {obstacle}"
     yield from _of_shares(agent, lookup, arms)
     if isinstance(stop := agent.common("stop"), ZTestStop) and stop.bounds in SPENDING:
-        count = len(z_designs(setup, stop, lookup)[0]) * setup.recorded.most
+        count = len(z_designs(setup.spec, arms, stop, lookup)[0]) * setup.recorded.most
         if count > MOST_BOUNDS:
             what = f"{count:,} {stop.bounds} bounds, one for each look, level, delay and length,"
             yield "stop", f"{what} pass the limit of {MOST_BOUNDS:,}; always_valid bounds have none"

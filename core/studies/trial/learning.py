@@ -14,12 +14,12 @@ from banditgrid.core.kernel.agent.totals import Sums
 from banditgrid.core.kernel.ledger import Ledger
 from banditgrid.core.kernel.memory.state import Index, State
 from banditgrid.core.kernel.memory.tape import Tape
+from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.sample import Sample, Tally, one_by_one
 from banditgrid.core.lanes.values import F64, Value, of, where
 from banditgrid.core.lanes.written import draft
-from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.agent import Learning
 from banditgrid.core.spec.scale import Scale
 from banditgrid.core.spec.trial import GlrStop
@@ -54,11 +54,11 @@ class Learner:
     """A policy that observes something else than a reward gets a ledger of its own, and its pulls go one by one."""
 
     def __init__(
-        self, setup: Setup, policy: Policy, state: State, tape: Tape, world: World, timetable: Timetable
+        self, shape: Shape, policy: Policy, state: State, tape: Tape, world: World, timetable: Timetable
     ) -> None:
-        self._spec, self._policy, self._state, self._tape = setup.spec, policy, state, tape
-        self._world, self._timetable, self._binary = world, timetable, setup.lineup.binary
-        self._feedback, self._losses = setup.spec.feedback, setup.spec.bandit.sign < 0
+        self._spec, self._policy, self._state, self._tape = shape.spec, policy, state, tape
+        self._world, self._timetable, self._binary = world, timetable, shape.lineup.binary
+        self._feedback, self._losses = shape.spec.feedback, shape.spec.bandit.sign < 0
         self.estimates = Summaries(state, policy.learning_in(self._losses, self._binary), self._learnt)
         self.observer = self.agent(Agent if policy.built_in else CheckedAgent)
         self.rewards = self._arrivals(Ledger(state, "paid", self._binary))
@@ -68,7 +68,7 @@ class Learner:
             observes = self._observed(reward) is not reward
         if observes:
             if self._feedback.lag:
-                cause = f"'lag' hides wins, but the agent {policy.name!r} observes something else; use 'delay'"
+                cause = f"'lag' hides wins, but a {policy.policy} agent observes something else; use 'delay'"
                 raise SpecError.at(("feedback", "lag"), cause)
             self._all.append(self._arrivals(Ledger(state, "observed", False)))
 

@@ -16,7 +16,6 @@ from banditgrid.core.kernel.transcript import write_line
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import argument, span, when
 from banditgrid.core.lanes.values import F64, U32, Value, of, where
-from banditgrid.core.planning.setup import Setup
 from banditgrid.core.studies.trial.allocation import Allocator
 from banditgrid.core.studies.trial.beliefs import Beliefs
 from banditgrid.core.studies.trial.learning import Learner, Summaries
@@ -27,13 +26,13 @@ from banditgrid.core.studies.trial.timetable import Timetable
 
 
 class TrialLoop:
-    def __init__(self, setup: Setup, program: Program) -> None:
-        spec, state = setup.spec, program.state
-        self._setup, self._program, self._state = setup, program, state
-        self._policy = policy_of(spec, state.variant.agent)
+    def __init__(self, program: Program) -> None:
+        shape, state = program.shape, program.state
+        self._shape, self._program, self._state = shape, program, state
+        self._policy = policy_of(shape.spec, 0)
         self._stop = stop = self._policy.common("stop")
-        self._world = World(state, program.tape, spec.bandit, setup.lineup, setup.patterns, self._policy)
-        self._timetable = Timetable(setup, state)
+        self._world = World(state, program.tape, shape)
+        self._timetable = Timetable(shape, state)
         self._shares = state.per_arm("share", F64, None)
         self._beliefs = cache(lambda kind: Beliefs(state, kind, getattr(stop, "loss", None) is not None))
         self._decision = Decision(state, self._world, bool(stop and stop.against_control))
@@ -44,7 +43,7 @@ class TrialLoop:
         with program.routine("start"), each_strip():
             self._world.start()
             with program.routine("play"):
-                learner = Learner(self._setup, self._policy, self._state, program.tape, self._world, self._timetable)
+                learner = Learner(self._shape, self._policy, self._state, program.tape, self._world, self._timetable)
                 self._play(learner)
             with program.routine("finish"), each_strip():
                 self._finish(learner.rewards.paid)
@@ -58,11 +57,11 @@ class TrialLoop:
         )
 
     def _play(self, learner: Learner) -> None:
-        setup, state, arrivals, decision = self._setup, self._state, learner.rewards, self._decision
+        shape, state, arrivals, decision = self._shape, self._state, learner.rewards, self._decision
         recorder, estimates = self._program.recorder, learner.estimates
         allocator = Allocator(self._policy, learner, self._beliefs)
         stretches = Stretches(state, self._world, learner, self._shares)
-        judge = Judge(self._stop, self._timetable, self._beliefs, setup.lineup.binary)
+        judge = Judge(self._stop, self._timetable, self._beliefs, shape.lineup.binary)
         for number in span(argument("first_step"), argument("stop_step")):
             with recorder.turn(number), each_strip():
                 before, look = self._look(number - 1, learner), self._look(number, learner)

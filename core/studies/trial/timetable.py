@@ -6,10 +6,13 @@ import numpy as np
 
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import State
+from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.lanes.values import I64, Value
+from banditgrid.core.planning.recording import look_steps
 from banditgrid.core.planning.setup import Setup
-from banditgrid.core.spec.domains import Floats, Ints
+from banditgrid.core.spec.domains import Amount, Floats, Ints
 from banditgrid.core.spec.family import Lookup, Source
+from banditgrid.core.spec.model import Spec
 from banditgrid.core.spec.trial import ZTestStop
 from banditgrid.core.studies.trial.bounds import fixed_bound, spending_bounds
 
@@ -23,11 +26,10 @@ def waiting_looks(setup: Setup) -> int:
     return max(int((looks.searchsorted(looks + delay, "right") - np.arange(len(looks))).max()) for looks in lists)
 
 
-def z_designs(setup: Setup, stop: ZTestStop, lookup: Lookup) -> tuple[Floats, Ints]:
-    """The distinct triples of a side's level, the delay and the group of looks, and the one that each cell has."""
-    level = lookup(stop.alpha) / (setup.lineup.epochs[0].arms(lookup) - 1) / stop.sides
-    groups = setup.recorded.groups_with(lookup(setup.spec.steps))
-    triples = np.column_stack(np.broadcast_arrays(level, lookup(setup.spec.feedback.delay), groups))
+def z_designs(spec: Spec, arms: Amount, stop: ZTestStop, lookup: Lookup) -> tuple[Floats, Ints]:
+    """The distinct triples of a side's level, the delay and the length, and the one that each cell has."""
+    level = lookup(stop.alpha) / (arms - 1) / stop.sides
+    triples = np.column_stack(np.broadcast_arrays(level, lookup(spec.feedback.delay), lookup(spec.steps)))
     return np.unique(triples, axis=0, return_inverse=True)
 
 
@@ -40,18 +42,20 @@ def _z_bounds(stop: ZTestStop, looks: Ints, level: float, delay: float) -> list[
 
 
 class Timetable:
-    def __init__(self, setup: Setup, state: State) -> None:
-        self._setup, self._numbers = setup, state.numbers
+    def __init__(self, shape: Shape, state: State) -> None:
+        self._shape, self._spec, self._numbers, self.waiting = shape, shape.spec, state.numbers, shape.waiting
         self._steps = self._table(self._steps_of)
-        self.waiting = waiting_looks(setup)
 
-    def _groups(self, lookup: Lookup) -> Ints:
-        return self._setup.recorded.groups_with(lookup(self._setup.spec.steps))
+    def _looks_of(self, length: float) -> Ints:
+        assert self._spec.looks
+        return look_steps(self._spec.looks, int(length))
 
     def _steps_of(self, lookup: Lookup) -> Floats:
-        recorded, groups = self._setup.recorded, self._groups(lookup)
-        steps = np.pad(recorded.steps[groups], ((0, 0), (1, 1)))
-        return np.where(np.arange(recorded.most + 2) > recorded.sizes[groups, None], float(_NEVER), steps)
+        lengths, places = np.unique(np.atleast_1d(lookup(self._spec.steps)), return_inverse=True)
+        rows = np.full((len(lengths), self._shape.most_looks + 2), float(_NEVER))
+        for row, looks in zip(rows, map(self._looks_of, lengths), strict=True):
+            row[0], row[1 : 1 + len(looks)] = 0, looks
+        return rows[places]
 
     def _table(self, source: Source) -> Callable[[Value], Value]:
         start = self._numbers.lay_out(source)
@@ -59,9 +63,7 @@ class Timetable:
 
     @property
     def looks(self) -> Value:
-        return self._numbers.whole(
-            lambda lookup: self._setup.recorded.sizes[self._groups(lookup)].astype(float), "looks"
-        )
+        return self._numbers.whole(lambda lookup: (self._steps_of(lookup)[:, 1:] < _NEVER).sum(1), "looks")
 
     def step(self, look: Value) -> Value:
         """Look 0 is at step 0, and the one after the last never comes."""
@@ -69,14 +71,14 @@ class Timetable:
 
     def known_step(self, look: Value) -> Value:
         """The latest step whose reward a look knows, unless it is the last."""
-        return self.step(look) - self._numbers.whole(self._setup.spec.feedback.delay, "delay")
+        return self.step(look) - self._numbers.whole(self._spec.feedback.delay, "delay")
 
     def z_bound(self, stop: ZTestStop, look: Value) -> Value:
         def bounds(lookup: Lookup) -> Floats:
-            recorded, (designs, places) = self._setup.recorded, z_designs(self._setup, stop, lookup)
-            rows = np.zeros((len(designs), recorded.most))
-            for row, (level, delay, group) in zip(rows, designs.tolist(), strict=True):
-                looks = recorded.lists[int(group)]
+            designs, places = z_designs(self._spec, self._shape.lineup.epochs[0].arms(lookup), stop, lookup)
+            rows = np.zeros((len(designs), self._shape.most_looks))
+            for row, (level, delay, length) in zip(rows, designs.tolist(), strict=True):
+                looks = self._looks_of(length)
                 row[: len(looks)] = _z_bounds(stop, looks, level, delay)
             return rows[places]
 

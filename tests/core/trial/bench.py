@@ -31,8 +31,8 @@ class Bench:
     def __call__(self, rows, outputs, arms=1):
         rows = np.asarray(rows, float)
         given = np.resize(rows, (-(-len(rows) // LANES), LANES, rows.shape[1])).transpose(0, 2, 1).copy()
-        found, numbers = np.zeros((len(given), outputs, LANES)), self.state.numbers.shared()
-        numbers[self.state.numbers.places()] = arms
+        found, (numbers, places, _) = np.zeros((len(given), outputs, LANES)), self.state.numbers.filled()
+        numbers[places] = arms
         memory = [np.zeros(self.state.bytes[area] // 8 + 1) for area in ("state", "bulk")]
         routines = [
             ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(self.code.address(name)) for name in ("reset", "work")

@@ -1,0 +1,38 @@
+"""All that a kernel's code depends on. A loop is written from this alone, so equal shapes can share a kernel."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from banditgrid.core.kernel.layout import Layout
+from banditgrid.core.planning.lineup import Lineup
+from banditgrid.core.planning.patterns import Pattern, patterns_of
+from banditgrid.core.planning.variants import Variant
+from banditgrid.core.results.outcomes import Outcome
+from banditgrid.core.spec.model import Spec
+
+
+@dataclass(frozen=True)
+class Shape:
+    spec: Spec = field(compare=False)
+    """As `Blanks` gives it, like the `key` that stands for it here."""
+    key: tuple[type, str, str]
+    variant: Variant
+    outcomes: tuple[Outcome, ...]
+    compared: bool
+    decides: bool
+    """Some agent of the experiment can stop, or it has looks."""
+    most_arms: int
+    waiting: int
+    """The most pulls, or in a trial looks, whose rewards are kept for later."""
+    most_looks: int = 0
+
+    @cached_property
+    def lineup(self) -> Lineup:
+        return Lineup(self.spec.bandit)
+
+    @cached_property
+    def patterns(self) -> list[Pattern]:
+        return patterns_of(self.lineup)
+
+    def layout(self, points: int) -> Layout:
+        return Layout(self.outcomes, {"step": points, "arm": self.most_arms}, self.compared)
