@@ -32,7 +32,10 @@ SECTIONS = [
 def main() -> int:
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (the default: all), and gpu"
+        "sections",
+        nargs="*",
+        metavar="SECTION",
+        help=f"any of {', '.join(SECTIONS)} (the default: all), gpu and models",
     )
     parser.add_argument("--only", action="append", default=[], metavar="TEXT", help="cases whose name holds this text")
     parser.add_argument("--quick", action="store_true", help="small inputs: shows that a section runs, not how fast")
@@ -41,7 +44,7 @@ def main() -> int:
         "--seconds", type=float, default=35, help="headline: how long each workload lasts (default: 35)"
     )
     options = parser.parse_args()
-    if unknown := set(options.sections) - {*SECTIONS, "gpu"}:
+    if unknown := set(options.sections) - {*SECTIONS, "gpu", "models"}:
         parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
 
     vectors = "with" if get_host_cpu_features().get("avx512f") else "without"

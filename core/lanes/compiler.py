@@ -73,6 +73,7 @@ def translated(source: str, target: Target, assembly: bool = False) -> bytes:
         passes = llvm.create_pass_builder(translator, tuning)
         passes.getModulePassManager().run(module, passes)
         if assembly or target.gpu:
+            translator.set_asm_verbosity(assembly)
             return str(translator.emit_assembly(module)).encode()
         return bytes(translator.emit_object(module))
 
