@@ -50,8 +50,9 @@ def cpu_target(triple: str, name: str, features: str) -> Target:
 
 
 def _masks_quickly(target: Target, processor: str) -> bool:
-    """Before Zen 5, AMD's processors take tens of cycles for a masked store of AVX2's."""
-    return target.has("avx512f") or not processor.startswith(("bdver", "btver", "znver1", "znver2", "znver3", "znver4"))
+    """NEON has no masked store, and before Zen 5, AMD's processors take tens of cycles for AVX2's."""
+    older_amd = processor.startswith(("bdver", "btver", "znver1", "znver2", "znver3", "znver4"))
+    return target.has("avx512f") or (target.has("avx2") and not older_amd)
 
 
 def _machine(target: Target) -> Any:

@@ -45,9 +45,12 @@ class Array:
         self._store(self._row_address(index), of(value, self.kind).spread())
 
     def set_row_where(self, index: Operand, value: Operand, only: Value) -> None:
-        """LLVM makes a masked store of this, unless it is volatile."""
-        blended = where(only, of(value, self.kind), self.row(index)).spread()
-        self._store(self._row_address(index), blended, volatile=bool(only.lanes) and not target().masked_stores)
+        """LLVM makes a masked store of this, unless it is volatile. A volatile load spares it holding the row."""
+        address, blending = self._row_address(index), bool(only.lanes) and not target().masked_stores
+        old = self._load(address, target().width)
+        store = self._store(address, where(only, of(value, self.kind), old))
+        if blending:
+            old.code.__class__, store.__class__ = _VolatileLoad, _VolatileStore
 
     def gather(self, indices: Value, only: Value) -> Value:
         """The element at each lane's index, and 0 where `only` does not hold."""
@@ -95,15 +98,21 @@ class Array:
     def _load(self, address: Any, lanes: int) -> Value:
         return Value(writing.get().builder.load(address, align=self.kind.size, typ=self.kind.type(lanes)), self.kind)
 
-    def _store(self, address: Any, value: Value, volatile: bool = False) -> None:
-        store = writing.get().builder.store(value.code, address, align=self.kind.size)
-        if volatile:
-            store.__class__ = _VolatileStore
+    def _store(self, address: Any, value: Value) -> Any:
+        return writing.get().builder.store(value.code, address, align=self.kind.size)
 
 
-class _VolatileStore(ir.StoreInstr):  # type: ignore[misc]
-    """llvmlite has none."""
+class _Volatile:
+    """llvmlite has no such instructions."""
+
+    opname: str
 
     def descr(self, buffer: list[str]) -> None:
-        super().descr(buffer)
-        buffer[-1] = buffer[-1].replace("store", "store volatile", 1)
+        super().descr(buffer)  # type: ignore[misc]
+        buffer[-1] = buffer[-1].replace(self.opname, f"{self.opname} volatile", 1)
+
+
+class _VolatileLoad(_Volatile, ir.LoadInstr): ...  # type: ignore[misc]
+
+
+class _VolatileStore(_Volatile, ir.StoreInstr): ...  # type: ignore[misc]
