@@ -1,5 +1,6 @@
 """What routes ask for: the service, a spec from the body, an experiment's results and the choice of their rows."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated, Any, cast
 
 from fastapi import Depends, HTTPException, Query, Request
@@ -64,16 +65,22 @@ Caller = Annotated[str | None, Depends(_caller)]
 """The name of the caller's token; None for the administrator."""
 
 
-async def _spec_text(request: Request, service: ServiceOf) -> bytes:
-    limits = service.settings.limits
-    body = bytearray()
+async def limited_body(request: Request, limits: Limits, name: str, what: str) -> AsyncIterator[bytes]:
+    """Refused as soon as its header, or else what has arrived, passes the limit `name`."""
+    size = 0
     try:
-        limits.check("body_bytes", int(request.headers.get("content-length", 0)), "bytes of spec")
+        limits.check(name, int(request.headers.get("content-length", 0)), what)
         async for piece in request.stream():
-            body += piece
-            limits.check("body_bytes", len(body), "bytes of spec")
+            limits.check(name, size := size + len(piece), what)
+            yield piece
     except SpecError as error:
         raise BodyTooLarge(error.problems) from None
+
+
+async def _spec_text(request: Request, service: ServiceOf) -> bytes:
+    body = bytearray()
+    async for piece in limited_body(request, service.settings.limits, "body_bytes", "bytes of spec"):
+        body += piece
     return bytes(body)
 
 

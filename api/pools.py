@@ -30,6 +30,7 @@ class Pool:
 class Pools:
     def __init__(self) -> None:
         self.specs = Pool(threads=4)
+        self.uploads = Pool(threads=2)
         self.tables = Pool(threads=3, downloads=6)
         self.replays = Pool(threads=1, downloads=2)  # one may compile for many seconds
 

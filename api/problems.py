@@ -10,16 +10,16 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from banditgrid.core.errors import BanditgridError, Problem, QueryError, SimulationError, SpecError
+from banditgrid.core.errors import BanditgridError, DataError, Problem, QueryError, SimulationError, SpecError
 from banditgrid.core.spec.base import explained, shown
-from banditgrid.store.errors import Forbidden, Incompatible, KeyReused, NotFound, TooManyUnfinished, Unavailable
+from banditgrid.store.errors import Forbidden, Incompatible, InUse, KeyReused, NotFound, TooManyUnfinished, Unavailable
 from banditgrid.store.results import NoSuchTable
 
 MEDIA_TYPE = "application/problem+json"
 
 
 class BodyTooLarge(SpecError):
-    """A spec that is refused before all of it has arrived."""
+    """A spec or a file that is refused before all of it has arrived."""
 
 
 _STATUSES: dict[type[Exception], int] = {
@@ -27,7 +27,9 @@ _STATUSES: dict[type[Exception], int] = {
     NotFound: 404,
     NoSuchTable: 404,
     Incompatible: 409,
+    InUse: 409,
     BodyTooLarge: 413,
+    DataError: 422,
     KeyReused: 422,
     QueryError: 422,
     SimulationError: 422,

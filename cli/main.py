@@ -9,15 +9,16 @@ from typing import Annotated
 import typer
 
 import banditgrid
-from banditgrid.cli import managing, reading, running, serving, tokens
+from banditgrid.cli import datasets, managing, reading, running, serving, tokens
 from banditgrid.cli.output import Refused, note, show
 from banditgrid.client.errors import ExperimentCancelled
-from banditgrid.core.errors import BanditgridError, QueryError, SettingsError, SpecError
+from banditgrid.core.errors import BanditgridError, DataError, QueryError, SettingsError, SpecError
 from banditgrid.store.errors import NotFound, TooManyUnfinished, Unavailable
 
 _EXIT_CODES: dict[type[BaseException], int] = {
     BanditgridError: 1,
     Refused: 2,
+    DataError: 2,
     QueryError: 2,
     SpecError: 2,
     SettingsError: 2,
@@ -34,10 +35,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Exit codes: 0 done, 1 failed, 2 bad spec or option, 3 no such experiment, 4 cancelled, "
+    epilog="Exit codes: 0 done, 1 failed, 2 bad spec or option, 3 not found, 4 cancelled, "
     "5 server or database unavailable, 130 interrupted.",
 )
-for _commands in (running, reading, managing, serving, tokens):
+for _commands in (running, reading, managing, serving, datasets, tokens):
     app.add_typer(_commands.app)
 
 

@@ -1,7 +1,7 @@
 """What a client needs of the place where experiments run."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any, Protocol
 
 from banditgrid.plots.view import View
 from banditgrid.store import models
@@ -52,6 +52,12 @@ class Backend(Protocol):
     def tokens(self) -> Sequence[models.Token]: ...
 
     def revoke_token(self, name: str) -> None: ...
+
+    def upload(self, file: IO[bytes], name: str | None) -> models.DatasetInfo: ...
+
+    def datasets(self) -> Sequence[models.DatasetInfo]: ...
+
+    def delete_dataset(self, id: str) -> None: ...
 
     def close(self) -> None:
         """A later call opens it again, since handles outlive their client's `with` block."""

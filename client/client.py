@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from typing import Self, get_args
+from pathlib import Path
+from typing import IO, Self, get_args
 
 from banditgrid.client.backend import Backend
+from banditgrid.client.data import TableLike, as_file
 from banditgrid.client.experiment import Experiment
 from banditgrid.client.specs import SpecLike, opened
-from banditgrid.core.errors import QueryError
+from banditgrid.core.errors import DataError, QueryError, SpecError
 from banditgrid.core.names import nearest
 from banditgrid.settings import Settings
 from banditgrid.store import models
@@ -57,12 +59,12 @@ class Client:
         """
         if idempotency_key is not None and not (idempotency_key and idempotency_key.isprintable()):
             raise QueryError(f"an idempotency key is some printable text, not {idempotency_key[:40]!r}")
-        with opened(spec, self._limits) as data:
+        with opened(spec, self._limits, self._upload) as data:
             return Experiment(self._backend, self._backend.submit(data, idempotency_key), progress)
 
     def estimate(self, spec: SpecLike) -> models.Estimate:
         """Check a spec and say what it would cost, without running it."""
-        with opened(spec, self._limits) as data:
+        with opened(spec, self._limits, self._upload) as data:
             return self._backend.estimate(data)
 
     def get(self, id: str, *, progress: bool = True) -> Experiment:
@@ -97,6 +99,25 @@ class Client:
 
     def revoke_token(self, name: str) -> None:
         self._backend.revoke_token(name)
+
+    def upload(self, table: TableLike) -> models.DatasetInfo:
+        """Store a CSV or Parquet file, a DataFrame or an Arrow table. A spec's `file` is uploaded without this."""
+        with as_file(table, Path()) as (file, name):
+            return self._upload(file, name)
+
+    def _upload(self, file: IO[bytes], name: str | None) -> models.DatasetInfo:
+        try:
+            return self._backend.upload(file, name)
+        except (QueryError, SpecError) as error:  # a server's 422, or a limit
+            raise DataError(str(error)) from None
+
+    def datasets(self) -> Sequence[models.DatasetInfo]:
+        """Newest first."""
+        return self._backend.datasets()
+
+    def delete_dataset(self, id: str) -> None:
+        """Raises QueryError if an experiment uses it."""
+        self._backend.delete_dataset(id)
 
     def list(
         self, limit: int = 50, status: models.Status | None = None, *, mine: bool = False

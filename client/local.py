@@ -3,7 +3,7 @@
 import atexit
 import threading
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.spec.model import validate
@@ -93,6 +93,15 @@ class Local:
 
     def revoke_token(self, name: str) -> None:
         self._service.tokens.revoke(name)
+
+    def upload(self, file: IO[bytes], name: str | None) -> models.DatasetInfo:
+        return self._service.datasets.add(file, name, None, self._settings.limits)
+
+    def datasets(self) -> Sequence[models.DatasetInfo]:
+        return self._service.datasets.all()
+
+    def delete_dataset(self, id: str) -> None:
+        self._service.datasets.delete(id)
 
     def close(self) -> None:
         with self._opening:

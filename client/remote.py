@@ -1,12 +1,13 @@
 """Experiments on a server, through its HTTP API."""
 
 import json
+import os
 import tempfile
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import httpx2
@@ -15,7 +16,8 @@ from banditgrid.client.connection import Connection, T
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.view import View
 from banditgrid.store import models
-from banditgrid.store.errors import NotFound
+from banditgrid.store.dataset_ids import checked_dataset_id, dataset_id
+from banditgrid.store.errors import Incompatible, InUse, NotFound
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from banditgrid.plots.figure import Figure
 
 _EXPERIMENTS = "/v1/experiments"
+_DATASETS = "/v1/datasets"
+_READING_A_FILE = httpx2.Timeout(600, connect=5)
 _TOKENS = "/v1/tokens"
 
 
@@ -90,6 +94,25 @@ class Remote:
     def revoke_token(self, name: str) -> None:
         self._connection.call("DELETE", f"{_TOKENS}/{models.token_name(name)}", httpx2.Response.read)
 
+    def upload(self, file: IO[bytes], name: str | None) -> models.DatasetInfo:
+        with suppress(NotFound):  # a file that the server has is not sent again
+            return models.DatasetInfo(**self._json("GET", f"{_DATASETS}/{dataset_id(file)}"))
+        headers = {"Content-Length": str(file.seek(0, os.SEEK_END))}  # so that too large a file is refused at once
+        request = {"content": _Rewound(file), "params": _query(name=name), "headers": headers}
+        return models.DatasetInfo(**self._json("POST", _DATASETS, timeout=_READING_A_FILE, **request))
+
+    def datasets(self) -> Sequence[models.DatasetInfo]:
+        return models.DatasetList(**self._json("GET", _DATASETS)).items
+
+    def delete_dataset(self, id: str) -> None:
+        path = f"{_DATASETS}/{checked_dataset_id(id)}"
+        self._json("GET", path)
+        try:
+            with suppress(NotFound):
+                self._connection.call("DELETE", path, httpx2.Response.read)
+        except Incompatible as error:  # what a 409 means elsewhere
+            raise InUse(str(error)) from None
+
     def close(self) -> None:
         self._connection.close()
 
@@ -102,6 +125,17 @@ class Remote:
 
     def _json(self, method: str, path: str, **request: Any) -> dict[str, Any]:
         return dict(json.loads(self._connection.call(method, path, httpx2.Response.read, **request)))
+
+
+class _Rewound:
+    """A body that is whole each time that the call is sent."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def __iter__(self) -> Iterator[bytes]:
+        self._file.seek(0)
+        return iter(lambda: self._file.read(2**20), b"")
 
 
 def _path(id: str, *rest: str) -> str:

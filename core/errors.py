@@ -39,6 +39,10 @@ class SpecError(BanditgridError, ValueError):
         return cls([Problem.at(location, detail)])
 
 
+class DataError(BanditgridError, ValueError):
+    """A user's table that cannot be read."""
+
+
 class SettingsError(BanditgridError):
     """An environment variable has a value that cannot be used."""
 

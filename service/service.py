@@ -18,7 +18,8 @@ from banditgrid.service.states import progress, why_waiting
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import Chunks
 from banditgrid.store.database import Database, Record
-from banditgrid.store.errors import Forbidden, OtherCode
+from banditgrid.store.datasets import DatasetStore
+from banditgrid.store.errors import OtherCode, check_owner
 from banditgrid.store.experiments import Experiments, Owned
 from banditgrid.store.models import (
     UNFINISHED,
@@ -57,9 +58,10 @@ class Service:
         self._database = Database(settings.database_url, settings.home)
         self._experiments = Experiments(self._database)
         self._workers = Workers(self._database)
-        self._plans = Plans(self._experiments)
+        self._plans = Plans(self._database)
         self._listeners: set[Callable[[str], object]] = set()
         self._background = Background(self._database, self._plans, settings, self._hear)
+        self.datasets = DatasetStore(self._database)
         self.tokens = Tokens(self._database)
 
     def __enter__(self) -> Self:
@@ -82,7 +84,7 @@ class Service:
     def submit(self, spec: Spec, idempotency_key: str | None = None, by: str | None = None) -> ExperimentInfo:
         """Raises SpecError, KeyReused or TooManyUnfinished."""
         limits = self.settings.limits
-        plan = Plan(spec.seeded(), limits)
+        plan = Plan(spec.seeded(), limits, self._plans.datasets)
         work = Workload(plan).measured(first_round(plan))
         self._background.start()
         row = self._experiments.add(spec, plan, work, idempotency_key, by, limits.unfinished)
@@ -110,7 +112,7 @@ class Service:
         return experiment
 
     def estimate(self, spec: Spec) -> Estimate:
-        plan = Plan(spec.seeded(), self.settings.limits)
+        plan = Plan(spec.seeded(), self.settings.limits, self._plans.datasets)
         obstacle = exact_obstacle(plan)
         return Estimate(
             cells=plan.cells,
@@ -183,9 +185,7 @@ class Service:
 
     def _owned(self, id: str, by: str | None) -> Record:
         row = self._experiments.get(id)
-        if by not in (None, row.owner):
-            owners = f"{row.owner} or the administrator" if row.owner else "the administrator"
-            raise Forbidden(f"experiment {id} is not {by}'s: only {owners} may change it")
+        check_owner(f"experiment {id}", row.owner, by)
         return row
 
     def _hear(self, ended: str | None) -> None:

@@ -8,6 +8,14 @@ class NotFound(BanditgridError, LookupError):
     def experiment(cls, id: str) -> "NotFound":
         return cls(f"there is no experiment {id[:80]!r}")
 
+    @classmethod
+    def dataset(cls, id: str) -> "NotFound":
+        return cls(f"there is no dataset {id[:80]!r}")
+
+
+class InUse(QueryError):
+    """A dataset cannot be deleted before the experiments that use it."""
+
 
 class OtherCode(QueryError):
     """Playing an experiment's games takes the engine and the plug-ins that it was submitted with."""
@@ -15,6 +23,13 @@ class OtherCode(QueryError):
 
 class Forbidden(BanditgridError):
     """The caller's token does not allow this."""
+
+
+def check_owner(thing: str, owner: str | None, by: str | None) -> None:
+    """None stands for the administrator."""
+    if by not in (None, owner):
+        owners = f"{owner} or the administrator" if owner else "the administrator"
+        raise Forbidden(f"{thing} is not {by}'s: only {owners} may change it")
 
 
 class KeyReused(BanditgridError):

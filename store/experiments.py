@@ -32,6 +32,7 @@ from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.chunks import Work, add
 from banditgrid.store.database import Database, Now, Record
+from banditgrid.store.datasets import hold
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
 from banditgrid.store.models import Status
 from banditgrid.store.schema import FORMAT, chunks, experiments, manifests, pages, partials, summary, unfinished
@@ -101,10 +102,12 @@ class Experiments:
         id = "e" + secrets.token_hex(6)  # the letter keeps spreadsheets and YAML from reading it as a number
         request_hash, data, manifest = _hash(request.to_data()), plan.spec.to_data(), plan.manifest.to_bytes()
         key_hash = None if key is None else _hash(key if owner is None else [owner, key])
+        dataset = plan.spec.bandit.data.id if plan.spec.bandit.data else None
         statement = insert(experiments).values(
             id=id,
             name=plan.spec.name,
             owner=owner,
+            dataset=dataset,
             status="queued",
             format=FORMAT,
             spec=data,
@@ -123,7 +126,9 @@ class Experiments:
         while True:  # again only if the key's experiment was deleted just now
             try:
                 with self._database.writing() as connection:
-                    connection.execute(statement)  # first, so that a retry is recognised even when there is no room
+                    if dataset:
+                        hold(connection, dataset)
+                    connection.execute(statement)  # early, so that a retry is recognised even when there is no room
                     _check_room(connection, owner, most_unfinished)
                     connection.execute(insert(manifests), {"experiment": id, "data": manifest})
                     add(connection, id, work)

@@ -74,6 +74,21 @@ class Worker(BaseModel):
     seen_at: datetime
 
 
+class DatasetInfo(BaseModel):
+    id: str = Field(description="The SHA-256 of the file.")
+    name: str | None
+    owner: str | None = Field(description="The name of the token that first uploaded it; null for the administrator.")
+    rows: int
+    columns: list[str]
+    types: list[Literal["number", "text", "other"]] = Field(description="Of each column.")
+    stored_bytes: int
+    created_at: datetime
+
+
+class DatasetList(BaseModel):
+    items: Sequence[DatasetInfo]
+
+
 class Token(BaseModel):
     name: str
     read_only: bool

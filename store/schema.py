@@ -17,7 +17,7 @@ from sqlalchemy import (
 
 from banditgrid.store.models import UNFINISHED
 
-REVISION = "0004"  # the latest migration
+REVISION = "0005"  # the latest migration
 VERSION_TABLE = "banditgrid_version"
 FORMAT = 1  # of stored specs and pages
 
@@ -58,6 +58,7 @@ experiments = Table(
     Column("owner", Text),  # a token's name; null for the administrator
     Column("stored_bytes", BigInteger),  # once it has ended
     Column("seconds", Double, nullable=False),  # of modelled work on one reference core
+    Column("dataset", Text, ForeignKey("datasets.id")),
     Index("experiments_by_status", "status", "number"),
     sqlite_autoincrement=True,
 )
@@ -170,4 +171,26 @@ tokens = Table(
     Column("hash", Text, nullable=False, unique=True),
     Column("read_only", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
+)
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text),
+    Column("owner", Text),
+    Column("rows", BigInteger, nullable=False),
+    Column("columns", JSON, nullable=False),
+    Column("types", JSON, nullable=False),
+    Column("stored_bytes", BigInteger, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+# Joined in order, a dataset's pieces are a Parquet file.
+dataset_pieces = Table(
+    "dataset_pieces",
+    metadata,
+    Column("dataset", Text, ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    Column("piece", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
 )

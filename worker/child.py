@@ -11,7 +11,6 @@ from celery import current_app, shared_task, signals
 from banditgrid.core.running.devices import Devices
 from banditgrid.settings import Settings
 from banditgrid.store.database import Database
-from banditgrid.store.experiments import Experiments
 from banditgrid.worker.broker import TASK, Broker, queue_for
 from banditgrid.worker.logs import start_logging
 from banditgrid.worker.plans import Plans
@@ -42,7 +41,7 @@ class Child:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # when a whole group is signalled, the parent's word comes too
         database = Database(self._settings.database_url, self._settings.home)
         log.info("worker=%s takes its chunks from %s", self.worker.name, database)
-        plans, announce = Plans(Experiments(database)), Broker(self._broker_url).announce
+        plans, announce = Plans(database), Broker(self._broker_url).announce
         self.runner = Runner(database, plans, self._settings, self.worker, announce)
         threading.Thread(target=self._leave_when_told, daemon=True).start()
 

@@ -9,7 +9,10 @@ from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.running.chunks import Chunk, Cutter, pulls
 from banditgrid.core.running.plan import Plan
 from banditgrid.store.chunks import Work
+from banditgrid.store.database import Database
+from banditgrid.store.datasets import DatasetStore
 from banditgrid.store.experiments import Experiments
+from banditgrid.worker.datasets import DatasetCache
 
 _KEPT_CELLS = 4_000_000
 _MOST_PLANS = 200
@@ -44,8 +47,9 @@ def _weight(manifest: Manifest, spec_bytes: int = 0) -> int:
 class Plans:
     """Keeps the latest, since a large grid takes tenths of a second to expand."""
 
-    def __init__(self, experiments: Experiments) -> None:
-        self._experiments = experiments
+    def __init__(self, database: Database) -> None:
+        self._experiments = experiments = Experiments(database)
+        self.datasets = DatasetCache(DatasetStore(database))
         self._changed = threading.Condition()
         self._plans: LRUCache[str, tuple[Workload, int]] = LRUCache(_KEPT_CELLS, lambda weighed: weighed[1])
         self._manifests: LRUCache[str, Manifest] = LRUCache(_KEPT_CELLS, _weight)
@@ -64,5 +68,5 @@ class Plans:
 
     def _read(self, id: str) -> tuple[Workload, int]:
         spec, spec_bytes = self._experiments.spec(id)
-        plan = Plan(spec)
+        plan = Plan(spec, datasets=self.datasets)
         return Workload(plan), _weight(plan.manifest, spec_bytes)

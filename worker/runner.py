@@ -142,6 +142,8 @@ class Runner:
 
     def _play(self, claim: Claim, control: Control, threads: int) -> list[Partial]:
         plan, chunk = self._plan(claim), claim.chunk
+        if plan.dataset:
+            self._patiently(plan.dataset.records)  # fetched now, so that it does not count against this worker's speed
         gpu = self._devices.gpu_for(plan, len(chunk.playing()) * (chunk.stop_run - chunk.first_run))
         self._speedometer.use(self._devices.name)
         start = time.perf_counter()

@@ -1,6 +1,7 @@
 // Shows the view that the link names. All of a view's state is in the link, so that it can be shared.
 
 import { showCompose } from "./compose.js";
+import { showDatasets } from "./datasets.js";
 import { warn } from "./dom.js";
 import { showExperiment } from "./experiment.js";
 import { showList } from "./list.js";
@@ -19,7 +20,8 @@ function route() {
   }
   main.replaceChildren();
   main.focus({ preventScroll: true });
-  const show = section !== "experiments" ? showCompose : id ? showExperiment : showList;
+  const experiments = id ? showExperiment : showList;
+  const show = section === "experiments" ? experiments : section === "datasets" ? showDatasets : showCompose;
   show(main, { id, query: link.searchParams, signal: leaving.signal });
 }
 

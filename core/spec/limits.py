@@ -21,6 +21,10 @@ class Limits:
     exact_steps: int = 400
     replay_numbers: int = 2_000_000
     unfinished: int = 1_000
+    dataset_bytes: int = 2**29
+    dataset_rows: int = 5_000_000
+    dataset_columns: int = 2_000
+    features: int = 256
 
     @classmethod
     def none(cls) -> "Limits":

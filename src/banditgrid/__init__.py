@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
     from banditgrid.client.experiment import Experiment
     from banditgrid.client.model import Spec
-    from banditgrid.core.errors import BanditgridError, QueryError, SpecError
+    from banditgrid.core.errors import BanditgridError, DataError, QueryError, SpecError
     from banditgrid.store.errors import Forbidden, NotFound, TooManyUnfinished, Unavailable
 
     __version__: str
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BanditgridError",
     "Client",
+    "DataError",
     "Experiment",
     "ExperimentCancelled",
     "ExperimentFailed",

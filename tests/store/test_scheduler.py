@@ -59,7 +59,7 @@ class Bench:
                 name, "host", name, True, 1, ENGINE_VERSION, fingerprints(), device, 1, power
             )
             self.job.chunks.renew(self.workers[name], {}, 600)
-        self.scheduler = Scheduler(database, Plans(self.job.experiments), self, Settings(), lambda id: True)
+        self.scheduler = Scheduler(database, Plans(database), self, Settings(), lambda id: True)
 
     def reachable(self, live):
         return live
