@@ -10,6 +10,7 @@ from banditgrid.core.spec.domains import Amount, Floats, Ints
 
 DROPPED_BITS = 40
 BIN_BITS = 64 - DROPPED_BITS
+_SKETCHED_AT_ONCE = 2**17
 _MERGED_AT_ONCE = 2**14
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(-310, 309)])
 
@@ -24,15 +25,17 @@ class Sketch(NamedTuple):
     @classmethod
     def of(cls, values: Floats) -> "Sketch":
         """Of values from 0 up, [cell, series, run]."""
-        bins = np.empty(values.shape, np.uint32)
-        np.right_shift(values.view(np.uint64), DROPPED_BITS, out=bins, casting="unsafe")
+        (cells, size, runs), keys, counts = values.shape, [], []
+        bins = np.empty((cells * size, runs), np.uint32)
+        np.right_shift(values.view(np.uint64), DROPPED_BITS, out=bins.reshape(values.shape), casting="unsafe")
         bins.sort()
-        new = np.empty(bins.shape, bool)
-        new[..., 0] = True
-        np.not_equal(bins[..., 1:], bins[..., :-1], out=new[..., 1:])
-        firsts = np.flatnonzero(new)
-        keys = (firsts // values.shape[-1] << BIN_BITS) + bins.ravel()[firsts]
-        return cls(np.array(values.shape[1]), keys, np.diff(firsts, append=bins.size))
+        for slab in spill.slabs(len(bins), max(1, _SKETCHED_AT_ONCE // runs)):
+            new = np.ones(bins[slab].shape, bool)
+            np.not_equal(bins[slab, 1:], bins[slab, :-1], out=new[:, 1:])
+            firsts = np.flatnonzero(new)
+            keys.append((slab.start + firsts // runs << BIN_BITS) + bins[slab].ravel()[firsts])
+            counts.append(np.diff(firsts, append=new.size))
+        return cls(np.array(size), np.concatenate(keys), np.concatenate(counts))
 
     @classmethod
     def joined(cls, cells: int, pieces: Sequence[tuple[Ints, "Sketch"]]) -> "Sketch":

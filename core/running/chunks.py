@@ -18,7 +18,9 @@ _BATCH = 32  # cells that stay together, to share their random numbers, even if 
 _MOST_BYTES = 2**25  # of a chunk's results
 _MOST_BINS = 2**22  # of its sketches, for every four threads up to sixteen
 _BINS_PER_SERIES = 2**13
+_BYTES_PER_BIN = 16
 _SLACK = 1.5
+_LONGEST = 16  # times the usual seconds, for a slice with vast statistics
 
 
 class Chunk(NamedTuple):
@@ -140,7 +142,8 @@ class Cutter:
 
     def _sliced(self, chunk: Chunk, seconds: float, threads: int) -> list[Chunk]:
         # Each slice's statistics are stored and read again, so very many rows make for longer slices.
-        longest, whole = _SLACK * seconds * min(max(1, self._cell_bytes / _MOST_BYTES), 2), work(self._plan, chunk)
+        stored = self._cell_bytes + _BYTES_PER_BIN * self._cell_bins
+        longest, whole = _SLACK * seconds * min(max(1, stored / _MOST_BYTES), _LONGEST), work(self._plan, chunk)
         if whole <= longest:
             return [chunk]
         blocks = -(-threads // len(chunk.playing()))  # that give every thread one
