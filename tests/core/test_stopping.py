@@ -78,13 +78,13 @@ def by_hand(pulls, rewards, means, sign, known_by):
         (coins(0.75, 0.3, 0.4), {}, {}),
         (
             FRACTIONS,
-            {"changes": [{"at": 150, "arms": [FRACTIONS[0] | {"b": 12}]}]},
+            {"best": "lowest", "changes": [{"at": 150, "arms": [FRACTIONS[0] | {"b": 12}]}]},
             {"batch": 4, "delay": 7},
         ),
     ],
 )
 def test_every_outcome_follows_from_the_pulls_and_rewards(arms, world, feedback):
-    steps, runs, sign = 300 if feedback else 150, 24, -1 if "best" in world else 1
+    steps, runs, sign = 600 if feedback else 150, 24, -1 if world else 1
     batch, delay = feedback.get("batch", 1), feedback.get("delay", 0)
     data = spec(arms, STOPPER, UNIFORM, world=world | {"control": 1}, feedback=feedback, steps=steps, runs=runs)
     endless = games(data, cell=1)
