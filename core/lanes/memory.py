@@ -5,7 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from banditgrid.core.lanes.flow import Variable, when
+from banditgrid.core.lanes.flow import when
 from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import (
     BOOL,
@@ -54,11 +54,8 @@ class Array:
 
     def gather(self, indices: Value, only: Value) -> Value:
         """The element at each lane's index, and 0 where `only` does not hold."""
-        if target().gpu:
-            found = Variable.in_lanes(0, self.kind)
-            with when(only):
-                found.value = self[indices.lane(0)]
-            return found.value
+        if not target().has("avx512f"):  # LLVM would branch on each lane
+            return where(only, _from_lanes([self[index] for index in _each(where(only, indices, 0))]), 0)
         zeros = self.kind.type(indices.lanes)(None)
         arguments = [self._addresses(indices), U32.type()(self.kind.size), only.spread().code, zeros]
         return Value(call("masked.gather", zeros.type, arguments), self.kind)
@@ -70,13 +67,18 @@ class Array:
         return self.gather(rows * target().strip + lane_numbers(), of(True, BOOL))
 
     def scatter_rows(self, rows: Value, value: Operand, only: Value) -> None:
+        value, indices = of(value, self.kind).spread(), rows * target().strip + lane_numbers()
         if target().gpu:
             with when(only):
                 self.set_row(rows.lane(0), value)
-            return
-        addresses = self._addresses(rows * target().strip + lane_numbers())
-        arguments = [of(value, self.kind).spread().code, addresses, U32.type()(self.kind.size), only.spread().code]
-        call("masked.scatter", ir.VoidType(), arguments)
+        elif target().has("avx512f"):
+            arguments = [value.code, self._addresses(indices), U32.type()(self.kind.size), only.spread().code]
+            call("masked.scatter", ir.VoidType(), arguments)
+        else:
+            # The other lanes write back their element of the first row.
+            indices, value = where(only, indices, lane_numbers()), where(only, value, self.row(0))
+            for lane, index in enumerate(_each(indices)):
+                self[index] = value.lane(lane)
 
     def base(self) -> Any:
         return writing.get().arguments[self.area]
@@ -100,6 +102,21 @@ class Array:
 
     def _store(self, address: Any, value: Value) -> Any:
         return writing.get().builder.store(value.code, address, align=self.kind.size)
+
+
+def _each(indices: Value) -> list[Value]:
+    """Each lane's. They leave the register two at a time."""
+    if target().gpu or indices.kind != U32:
+        return [indices.lane(lane) for lane in range(target().width)]
+    pairs = Value(writing.get().builder.bitcast(indices.code, I64.type(indices.lanes // 2)), I64)
+    return [half for pair in map(pairs.lane, range(pairs.lanes)) for half in (pair & (2**32 - 1), pair >> 32)]
+
+
+def _from_lanes(values: list[Value]) -> Value:
+    code = ir.Constant(values[0].kind.type(len(values)), None)
+    for lane, value in enumerate(values):
+        code = writing.get().builder.insert_element(code, value.code, U32.type()(lane))
+    return Value(code, values[0].kind)
 
 
 class _Volatile:
