@@ -77,19 +77,28 @@ def highest(state: State, scores: ArmValues, ties: str, word: Callable[[], Value
             chosen.value = _place_of_bit(bits, rank_among(_ones(bits)), state.variant.arms)
         return chosen.value
 
-    tops, leaders = scores.summaries(_RANKED, -math.inf, _leaders)
-    last = scores.groups(_RANKED) - 1  # its padding must not tie with scores of minus infinity
-    leaders.set_row(last, leaders.row(last) & ((of(1, U32) << (state.arms - last * _RANKED)) - 1))
-    top, tied = _greatest_of(tops.row, span(1, scores.groups(_RANKED))), Variable.in_lanes(0, U32)
-    for group in span(0, scores.groups(_RANKED)):
-        tied.value += where(tops.row(group) == top, _ones(leaders.row(group)), 0)
+    def summary(values: list[Value]) -> tuple[Value, Value]:
+        top, bits = _leaders(values)
+        return top, _with_count(bits)
+
+    (tops, leaders), groups = scores.summaries(_RANKED, -math.inf, summary), scores.groups(_RANKED)
+    last = groups - 1  # its padding must not tie with scores of minus infinity
+    leaders.set_row(last, _with_count(leaders.row(last) & ((of(1, U32) << (state.arms - last * _RANKED)) - 1)))
+    top, tied = _greatest_of(tops.row, span(1, groups)), Variable.in_lanes(0, U32)
+    for group in span(0, groups):
+        tied.value += where(tops.row(group) == top, leaders.row(group) >> _RANKED, 0)
     rank, found = Variable(rank_among(tied.value)), [Variable.in_lanes(0, U32) for _ in range(3)]
-    for group in span(0, scores.groups(_RANKED)):
+    for group in span(0, groups):
         bits = where(tops.row(group) == top, leaders.row(group), 0)
         for variable, value in zip(found, (group.to(U32), bits, rank.value), strict=True):
-            variable.value = where(rank.value < _ones(bits), value, variable.value)
-        rank.value -= _ones(bits)  # past its group, it wraps around to a huge number
+            variable.value = where(rank.value < bits >> _RANKED, value, variable.value)
+        rank.value -= bits >> _RANKED  # past its group, it wraps around to a huge number
     return found[0].value * _RANKED + _place_of_bit(found[1].value, found[2].value, _RANKED)
+
+
+def _with_count(bits: Value) -> Value:
+    """A group's bits below their number, which few CPUs can count quickly."""
+    return bits | (_ones(bits) << _RANKED)
 
 
 def total_of(weights: Callable[[Index], Value], indices: Iterable[Index]) -> Value:
