@@ -18,14 +18,14 @@ Wanted = Literal["auto", "cpu", "cuda"]
 _START_SECONDS = 1.5  # to open the card, or to compile one agent's kernel for it
 _RUNS_PER_CORE = 1000  # a GPU's thread is about so many times slower than a core
 
-# It takes in division, roots, logarithms, fused products, tables, rejection, a ragged last block and every reducer.
+# It takes in division, roots, logarithms, fused products, tables, rejection, a ragged last block and the reducers.
 _PROBE = {
     "seed": 1,
     "runs": 300,
     "steps": 20,
-    "grid": {"a": [0.5, 2]},
     "bandit": {"arms": [{"family": "bernoulli", "p": {"family": "beta", "a": 2, "b": 3}, "count": 2}]},
-    "agents": [{"policy": "thompson", "a": "$a"}],
+    "agents": [{"name": "low", "policy": "thompson", "a": 0.5}, {"name": "high", "policy": "thompson", "a": 2}],
+    "compare": {"baseline": "low"},
 }
 
 
