@@ -5,10 +5,18 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+import banditgrid
 from banditgrid.cli.output import Format
 from banditgrid.core.results.outcomes import TABLES
 
 DEFAULT_ROWS = 60
+
+
+def _load_policies(files: list[Path] | None) -> list[Path] | None:
+    for file in files or ():
+        banditgrid.load_policy(file)
+    return files
+
 
 Spec = Annotated[str, Argument(metavar="SPEC", help="A YAML or JSON file, an example's name, or - for standard input.")]
 Id = Annotated[str, Argument(metavar="ID", help="An experiment's id, or `last` for your newest.")]
@@ -16,6 +24,15 @@ Ids = Annotated[list[str], Argument(metavar="ID...", help="Experiments' ids.")]
 Server = Annotated[
     str | None,
     Option(envvar="BANDITGRID_SERVER", metavar="URL", help="Use this server, and not this machine's data folder."),
+]
+Policies = Annotated[
+    list[Path] | None,
+    Option(
+        "--policy",
+        metavar="FILE.py",
+        callback=_load_policies,
+        help="Run this Python file, and know its policies. Not with --server. Can be repeated.",
+    ),
 ]
 Table = Annotated[Literal[*TABLES], Option(help="Which results.")]  # type: ignore[valid-type]
 Agent = Annotated[str | None, Option(metavar="NAME", help="Only this agent.")]

@@ -19,6 +19,7 @@ app = typer.Typer()
 def results(
     id: options.Id,
     server: options.Server = None,
+    policies: options.Policies = None,
     table: options.Table = "summary",
     agent: options.Agent = None,
     filters: options.Filters = None,
@@ -42,6 +43,7 @@ def results(
 def resume(
     id: options.Id,
     server: options.Server = None,
+    policies: options.Policies = None,
     table: options.Table = "summary",
     agent: options.Agent = None,
     filters: options.Filters = None,
@@ -62,6 +64,7 @@ def resume(
 def compare(
     id: options.Id,
     server: options.Server = None,
+    policies: options.Policies = None,
     baseline: Annotated[
         str | None,
         Option(metavar="NAME", help="An agent. If it is not the spec's baseline, the games are played again."),
@@ -91,6 +94,7 @@ def plot(
         Path, Option("--output", "-o", metavar="FILE", readable=False, help="A .png, .svg, .pdf or .json (Vega-Lite).")
     ],
     server: options.Server = None,
+    policies: options.Policies = None,
     kind: Annotated[Kind | None, Option(help="By default, whichever fits the experiment.")] = None,
     metric: Annotated[str | None, Option(metavar="NAME", help="What is measured, such as optimal or regret.")] = None,
     agent: options.Agent = None,
@@ -152,6 +156,7 @@ def report(
 def replay(
     id: options.Id,
     server: options.Server = None,
+    policies: options.Policies = None,
     run: options.Run = 0,
     agent: options.Agent = None,
     filters: options.Filters = None,

@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +20,7 @@ app = typer.Typer()
 def run(
     spec: options.Spec,
     server: options.Server = None,
+    policies: options.Policies = None,
     table: options.Table = "summary",
     agent: options.Agent = None,
     filters: options.Filters = None,
@@ -51,7 +53,9 @@ def run(
 
 
 @app.command()
-def estimate(spec: options.Spec, server: options.Server = None, json: options.Json = False) -> None:
+def estimate(
+    spec: options.Spec, server: options.Server = None, policies: options.Policies = None, json: options.Json = False
+) -> None:
     """Check a spec and say what it would cost."""
     from rich.filesize import decimal
 
@@ -74,6 +78,7 @@ def estimate(spec: options.Spec, server: options.Server = None, json: options.Js
 def submit(
     spec: options.Spec,
     server: options.Server = None,
+    policies: options.Policies = None,
     key: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Submitting again with this key gives the first experiment.")
     ] = None,
@@ -84,8 +89,35 @@ def submit(
         show(experiment.id)
     if server:
         note(f"For its results: {command('results', experiment, server)}")
+    elif policies:
+        note(f"Stored. It runs with: {command('results', experiment, server)}")
     else:
         note(f"Stored. It runs under `banditgrid serve`, or with: {command('results', experiment, server)}")
+
+
+@app.command()
+def check_policy(
+    file: Annotated[Path, typer.Argument(metavar="FILE.py", help="It is run, and each policy in it is checked.")],
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter's value. Can be repeated.")
+    ] = None,
+) -> None:
+    """Hold a policy to the checks that the built-in ones pass."""
+    from banditgrid.client.terminal import printable
+    from banditgrid.core.spec.limits import Limits
+    from banditgrid.core.spec.parse import parse
+
+    parameters = {}
+    for name, equals, value in (setting.partition("=") for setting in settings or ()):
+        if not equals:
+            raise Refused(f"--set takes NAME=VALUE, not {name!r}")
+        parameters[name] = parse(value.encode(), Limits(), syntax="yaml")
+    checked = banditgrid.check_policy(file, **parameters)
+    for policy, verdicts in checked.items():
+        lines = [f"  FAILED  {check}: {fault}" if fault else f"  passed  {check}" for check, fault in verdicts]
+        show("\n".join(map(printable, [policy, *lines])))
+    if any(verdict.fault for verdicts in checked.values() for verdict in verdicts):
+        raise typer.Exit(1)
 
 
 @app.command()

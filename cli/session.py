@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import banditgrid
 from banditgrid.cli.output import Format, note, write
 from banditgrid.core.errors import BanditgridError
+from banditgrid.core.spec.supplied import loaded_files
 from banditgrid.store.errors import NotFound, Unavailable
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ def command(verb: str, experiment: "banditgrid.Experiment", server: str | None) 
     """A line for the user to type next."""
     from banditgrid.client.connection import without_password
 
-    return shlex.join(["banditgrid", verb, experiment.id, *(["--server", without_password(server)] if server else [])])
+    where = ["--server", without_password(server)] if server else []
+    return shlex.join(["banditgrid", verb, experiment.id, *where, *(f"--policy={file}" for file in loaded_files)])
 
 
 @contextmanager

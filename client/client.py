@@ -11,6 +11,7 @@ from typing import IO, Self, get_args
 from banditgrid.client.backend import Backend
 from banditgrid.client.data import TableLike, as_file
 from banditgrid.client.experiment import Experiment
+from banditgrid.client.policies import check_policy
 from banditgrid.client.specs import SpecLike, opened
 from banditgrid.core.errors import DataError, QueryError, SpecError
 from banditgrid.core.names import nearest
@@ -66,6 +67,8 @@ class Client:
         """Check a spec and say what it would cost, without running it."""
         with opened(spec, self._limits, self._upload) as data:
             return self._backend.estimate(data)
+
+    check_policy = staticmethod(check_policy)
 
     def get(self, id: str, *, progress: bool = True) -> Experiment:
         """The handle of an experiment that was submitted earlier."""

@@ -15,6 +15,7 @@ from banditgrid.client.report import Report
 from banditgrid.core.errors import QueryError
 from banditgrid.core.names import nearest
 from banditgrid.core.results.outcomes import TABLES
+from banditgrid.core.spec.supplied import pinned
 from banditgrid.plots.view import Kind, View
 from banditgrid.store import models
 from banditgrid.store.errors import OtherCode
@@ -140,7 +141,8 @@ class Experiment:
             raise OtherCode(f"the games of experiment {self.id} cannot be played again: {difference}")
         spec = self.spec | {"compare": {"baseline": baseline}, "engine_version": self._record.engine_version}
         key = f"{self.id}-compared-with-{sha256(ascii(baseline).encode()).hexdigest()}"
-        return Experiment(self._backend, self._backend.submit(spec, key), self._shows_progress).resume()
+        with pinned(self._record.needs):
+            return Experiment(self._backend, self._backend.submit(spec, key), self._shows_progress).resume()
 
     def to_arrow(
         self, table: str = "summary", agent: str | None = None, filters: Filters = (), *, partial: bool = False

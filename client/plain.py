@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from banditgrid.core.errors import Location, SpecError
 from banditgrid.core.spec.limits import Limits
+from banditgrid.core.spec.supplied import name_of
 
 _VALUES = "values, and so at least as many bytes,"
 
@@ -18,6 +19,8 @@ def plain(value: Any, limits: Limits, location: Location = ()) -> object:
         raise SpecError.at(location, "a number beyond 1e308 is too large")
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, type) and location[-1:] == ("policy",):
+        return name_of(value)
     if isinstance(value, Decimal | Fraction):
         return float(value)
     limits.check("nesting", len(location), "levels of nesting", location)

@@ -13,6 +13,7 @@ from urllib.parse import quote
 import httpx2
 
 from banditgrid.client.connection import Connection, T
+from banditgrid.client.policies import refuse_supplied
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.view import View
 from banditgrid.store import models
@@ -35,11 +36,13 @@ class Remote:
         self._connection = Connection(url, token, patience)
 
     def submit(self, spec: object, idempotency_key: str | None) -> models.ExperimentInfo:
+        refuse_supplied(spec)
         # Every repeat of the call carries the same key, so a lost answer makes no second experiment.
         key = quote(idempotency_key, safe="/:") if idempotency_key else uuid.uuid4().hex
         return models.ExperimentInfo(**self._json("POST", _EXPERIMENTS, json=spec, headers={"Idempotency-Key": key}))
 
     def estimate(self, spec: object) -> models.Estimate:
+        refuse_supplied(spec)
         return models.Estimate(**self._json("POST", "/v1/estimates", json=spec))
 
     def get(self, id: str) -> models.ExperimentInfo:

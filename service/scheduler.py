@@ -10,8 +10,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from banditgrid.core.spec import supplied
 from banditgrid.core.spec.agent import fingerprints, policies
-from banditgrid.core.version import BUILT_IN, ENGINE_VERSION, code_difference, still_plays
+from banditgrid.core.version import BUILT_IN, ENGINE_VERSION, code_difference, still_plays, supplied_among
 from banditgrid.service import sizing
 from banditgrid.service.shares import Demand, Shares
 from banditgrid.settings import Settings
@@ -31,7 +32,8 @@ log = unrepeating_log(__name__)
 def other_code(experiment: Record) -> str | None:
     """Why this process cannot play an experiment's games, if it cannot."""
     plug_ins = {policy: fingerprint for policy, fingerprint in experiment.needs.items() if fingerprint != BUILT_IN}
-    return code_difference(experiment.engine_version, plug_ins, ENGINE_VERSION, fingerprints() if plug_ins else {})
+    own = fingerprints() if plug_ins else {}
+    return code_difference(experiment.engine_version, plug_ins, ENGINE_VERSION, own) or supplied.missing(plug_ins)
 
 
 class Queue(NamedTuple):
@@ -169,9 +171,9 @@ class Scheduler:
                 self._fail(count.experiment, f"a chunk failed {MOST_ATTEMPTS} times, the last time because: {cause}")
 
     def _end_unplayable(self, demand: Sequence[Record], live: Sequence[WorkerInfo]) -> None:
-        """Without a broker, no worker with other code will ever join."""
+        """Without a broker, no worker with other code will ever join. A supplied policy waits for its user."""
         for row in demand:
-            difference = self._covers(row.id) and other_code(row)
+            difference = self._covers(row.id) and not supplied_among(row.needs) and other_code(row)
             if difference and not any(worker.can_play(row.engine_version, row.needs) for worker in live):
                 self._fail(row.id, f"it cannot be played here: {difference}")
 
@@ -215,7 +217,8 @@ class Scheduler:
                 self._note(self._chunks.take_back(count.experiment, str(count.holder)), "goes to an idle worker")
 
     def _can_cut(self, row: Record) -> bool:
-        return self._covers(row.id) and still_plays(row.engine_version) and row.needs.keys() <= policies().keys()
+        known = {*policies(), *supplied_among(row.needs)}  # the only worker for those is this process's own
+        return self._covers(row.id) and still_plays(row.engine_version) and row.needs.keys() <= known
 
     def _queue(self, id: str, queue: Queue, places: int, pending: float, workers: Sequence[WorkerInfo]) -> list[int]:
         try:

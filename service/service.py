@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 from banditgrid.core.running.chunks import first_round
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.model import Spec
+from banditgrid.core.spec.supplied import stays_here
 from banditgrid.core.studies.exact.study import exact_obstacle
+from banditgrid.core.version import supplied_among
 from banditgrid.service import sizing
 from banditgrid.service.background import Background
 from banditgrid.service.scheduler import other_code
@@ -85,6 +87,8 @@ class Service:
         """Raises SpecError, KeyReused or TooManyUnfinished."""
         limits = self.settings.limits
         plan = Plan(spec.seeded(), limits, self._plans.datasets)
+        if self.settings.broker_url and (own := supplied_among(plan.needs)):
+            raise next(stays_here(index, one.policy) for index, one in enumerate(spec.agents) if one.policy in own)
         work = Workload(plan).measured(first_round(plan))
         self._background.start()
         row = self._experiments.add(spec, plan, work, idempotency_key, by, limits.unfinished)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from banditgrid.core.spec import supplied
 from banditgrid.core.spec.agent import policies
 from banditgrid.core.version import ENGINE_VERSION, still_plays
 from banditgrid.service.scheduler import other_code
@@ -22,6 +23,8 @@ def why_waiting(
     """For an unfinished experiment with no chunk being played, while so many `others` have one. None if it is next."""
     if not still_plays(row.engine_version):
         return f"it was begun by engine version {row.engine_version}, not this {ENGINE_VERSION}: submit it again"
+    if supplied.missing(row.needs):
+        return f"waiting for the process that has its policy. Go on with `banditgrid resume {row.id} --policy FILE`"
     if not workers and embedded:
         return f"waiting for a worker: nothing is running it. Go on with `banditgrid resume {row.id}`"
     if not workers:

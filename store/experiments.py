@@ -29,6 +29,7 @@ from banditgrid.core.errors import QueryError
 from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.model import Spec, validate
+from banditgrid.core.spec.supplied import pinned
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store.chunks import Work, add
 from banditgrid.store.database import Database, Now, Record
@@ -190,9 +191,10 @@ class Experiments:
     def spec(self, id: str) -> tuple[Spec, int]:
         """It names the engine version that began it. With its length as JSON."""
         row = self._stored(
-            id, select(*experiments.c["format", "spec", "spec_bytes", "engine_version"]).where(_named(id))
+            id, select(*experiments.c["format", "spec", "spec_bytes", "engine_version", "needs"]).where(_named(id))
         )
-        return validate(row.spec).model_copy(update={"engine_version": row.engine_version}), row.spec_bytes
+        with pinned(row.needs):
+            return validate(row.spec).model_copy(update={"engine_version": row.engine_version}), row.spec_bytes
 
     def _stored(self, id: str, query: Select[*tuple[Any, ...]]) -> Record:
         with self._database.reading() as connection:

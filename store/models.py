@@ -39,6 +39,7 @@ class ExperimentInfo(State):
     stored_bytes: int | None = Field(description="Of its spec and its results, once it has ended.")
     cells: int
     engine_version: int
+    needs: dict[str, str] = Field(description="Each of its policies, with a hash of that policy's source.")
     other_code: str | None = Field(description="Why this service could not play its games again, if it could not.")
     created_at: datetime
     started_at: datetime | None

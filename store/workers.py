@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from banditgrid.core.version import code_difference
+from banditgrid.core.version import code_difference, supplied_among
 from banditgrid.store.database import Database, Now
 from banditgrid.store.schema import workers
 
@@ -35,6 +35,8 @@ class WorkerInfo:
 
     def can_play(self, engine_version: int, needs: Mapping[str, str]) -> bool:
         """Whether it would give the same bits as the process that accepted the experiment."""
+        if self.shared and supplied_among(needs):  # those stay in their own process
+            return False
         return code_difference(engine_version, needs, self.engine_version, self.policies) is None
 
 

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from banditgrid.core import machine
+from banditgrid.core.spec import supplied
 from banditgrid.core.spec.agent import fingerprints, policies
 from tests.support.cluster import Api, environment, running_cluster
 from tests.support.servers import Postgres
@@ -75,4 +76,16 @@ def install(tmp_path, monkeypatch):
         forget()
 
     yield install
+    forget()
+
+
+@pytest.fixture
+def new_process():
+    """Forgets the policies that were supplied: when called, and after the test."""
+
+    def forget():
+        for register in (supplied.latest, supplied.loaded_files, supplied._snapshots):
+            register.clear()
+
+    yield forget
     forget()

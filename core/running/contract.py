@@ -81,7 +81,7 @@ def any_order(candidate: Candidate) -> None:
 
 def long_games(candidate: Candidate) -> None:
     """Long games stay finite, and regret never falls"""
-    grid = {"grid": {"x": [0.2, 0, 0], "y": [0.5, 1, 0], "z": [0.7, 1, 0]}, "zip": [["x", "y", "z"]]}
+    grid: dict[str, Any] = {"grid": {"x": [0.2, 0, 0], "y": [0.5, 1, 0], "z": [0.7, 1, 0]}, "zip": [["x", "y", "z"]]}
     record = {"points": 200, "scale": "log"}
     tables = candidate.play(bandit=_coins("$x", "$y", "$z"), runs=32, steps=100_000, record=record, **grid)
     _require_sound(tables)

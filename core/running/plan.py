@@ -1,5 +1,6 @@
 """A spec that has passed every check, with the study that answers it and the tables that it gives."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -13,13 +14,12 @@ from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.results.outcomes import COMPARISON, RUN, STEP, Outcome
 from banditgrid.core.results.tables import Coded, Key, tables_of
-from banditgrid.core.spec.agent import fingerprints
+from banditgrid.core.spec.agent import fingerprint, source_texts
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.family import Bounds
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
-from banditgrid.core.spec.sources import sources_of
 from banditgrid.core.studies.register import study_of
 from banditgrid.core.studies.study import Costs
 
@@ -77,7 +77,7 @@ class Plan(Setup):
     @cached_property
     def manifest(self) -> Manifest:
         spec = self.spec
-        plug_ins = (sources_of(type(agent)) for agent in spec.agents if not agent.built_in)
+        plug_ins = (source_texts(type(agent)) for agent in spec.agents if not agent.built_in)
         return Manifest(
             self.grid,
             self.tables,
@@ -85,7 +85,7 @@ class Plan(Setup):
             baseline=spec.compare.baseline if spec.compare else None,
             precision=spec.precision.metric if spec.precision else None,
             unit=spec.looks.unit if spec.looks else None,
-            sources={module: text.decode(errors="replace") for files in plug_ins for module, text in files.items()},
+            sources=_joined(plug_ins),
             rewards=self._reward_bounds(),
             averaged=bool(spec.looks or spec.recording.average),
         )
@@ -103,7 +103,7 @@ class Plan(Setup):
     @property
     def needs(self) -> dict[str, str]:
         """The fingerprints that a worker's policies must have."""
-        return {agent.policy: fingerprints()[agent.policy] for agent in self.spec.agents}
+        return {agent.policy: fingerprint(type(agent)) for agent in self.spec.agents}
 
     @property
     def result_bytes(self) -> int:
@@ -122,3 +122,11 @@ class Plan(Setup):
     def order(self) -> Ints:
         """The cells in the order that they are cut into chunks. Stored chunks count places in it, so it must stay."""
         return self.study.groups.argsort(kind="stable")
+
+
+def _joined(sources: Iterable[dict[str, str]]) -> dict[str, str]:
+    """Two policies of one notebook come from different cells of the same module."""
+    texts: dict[str, dict[str, None]] = {}
+    for module, text in (item for files in sources for item in files.items()):
+        texts.setdefault(module, {})[text] = None
+    return {module: "\n\n".join(own) for module, own in texts.items()}

@@ -1,4 +1,4 @@
-"""An agent in a spec, and the register of policies: the files in `core/policies`, and installed plug-ins."""
+"""An agent in a spec, and the register of policies: the files in `core/policies`, plug-ins, and the user's."""
 
 import inspect
 import logging
@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, get_origin
 
 import numpy as np
 from pydantic import model_validator
 
+from banditgrid.core.spec import supplied
 from banditgrid.core.spec.base import Name, Number, refuse, tag_of, tagged
 from banditgrid.core.spec.domains import PROBABILITY, REAL, TIMED, WHOLE, Amount, Bools, Floats
 from banditgrid.core.spec.family import Lookup, stacked
@@ -61,6 +62,19 @@ class AgentSpec(TrialKeys):
     """The choice depends on nothing but the step and each arm's pulls and wins, so `method: exact` applies."""
     notes_per_arm: ClassVar[int] = 0
     """How many numbers it notes for each arm at each pull."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        """Defining a policy is enough to use it in this process."""
+        if not cls.__module__.startswith("banditgrid."):
+            is_named = (
+                "policy" in inspect.get_annotations(cls)
+                and get_origin(cls.model_fields["policy"].annotation) is Literal
+            )
+            name = tag_of(cls, "policy") if is_named else None
+            if name in _built_in():
+                raise TypeError(f"{name!r} is a built-in policy; give {cls.__name__} a name of its own")
+            supplied.define(cls, name)
 
     @model_validator(mode="before")
     @classmethod
@@ -149,10 +163,12 @@ def _built_in() -> dict[str, type[AgentSpec]]:
 
 @cache
 def policies() -> dict[str, type[AgentSpec]]:
+    """The built-in and the installed ones."""
     known = dict(_built_in())
     for point in sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.value):
         try:
-            policy = point.load()
+            with supplied.undefined():
+                policy = point.load()
             if not issubclass(policy, AgentSpec) or tag_of(policy, "policy") in known:
                 raise TypeError("it is not a Policy with a name of its own")
             sources_of(policy)  # now, while its files hold the code that was imported
@@ -169,4 +185,20 @@ def fingerprints() -> dict[str, str]:
     return {name: BUILT_IN if name in _built_in() else fingerprint_of(policy) for name, policy in policies().items()}
 
 
-ANY_POLICY = tagged("policy", policies)
+def known_policies() -> dict[str, type[AgentSpec]]:
+    return policies() | supplied.in_use()
+
+
+def fingerprint(policy: type[AgentSpec]) -> str:
+    name = tag_of(policy, "policy")
+    return fingerprints()[name] if policies().get(name) is policy else supplied.snapshot_of(policy).fingerprint
+
+
+def source_texts(policy: type[AgentSpec]) -> dict[str, str]:
+    """Of one that is not built in, by module."""
+    if policy not in policies().values():
+        return supplied.snapshot_of(policy).sources
+    return {module: text.decode(errors="replace") for module, text in sources_of(policy).items()}
+
+
+ANY_POLICY = tagged("policy", known_policies)

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
     from banditgrid.client.experiment import Experiment
     from banditgrid.client.model import Spec
+    from banditgrid.client.policies import check_policy
     from banditgrid.core.errors import BanditgridError, DataError, QueryError, SpecError
+    from banditgrid.core.spec.supplied import load_policy
     from banditgrid.store.errors import Forbidden, NotFound, TooManyUnfinished, Unavailable
 
     __version__: str
@@ -30,12 +32,14 @@ __all__ = [
     "SpecError",
     "TooManyUnfinished",
     "Unavailable",
+    "check_policy",
     "estimate",
+    "load_policy",
     "run",
 ]
 
 # Searched in this order, lightest first, and only when a name is used: every process imports this file.
-_MODULES = ("core.errors", "store.errors", "client.errors", "client.client", "client.model")
+_MODULES = ("core.errors", "store.errors", "client.errors", "core.spec.supplied", "client.client", "client.model")
 
 if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
 

@@ -2,6 +2,27 @@
 
 from tests.support.studies import study
 
+LOYAL = """
+from typing import Literal
+
+from banditgrid.core.toolkit import U32, Policy, of
+
+
+class Loyal(Policy):
+    policy: Literal["loyal"]
+
+    def choose(self, agent):
+        return of(ARM, U32)
+"""
+"""It always pulls the arm that stands in place of ARM."""
+LOYAL_SPEC = {
+    "seed": 1,
+    "runs": 10,
+    "steps": 10,
+    "bandit": {"arms": [{"family": "constant", "value": [10, 20, 30]}]},
+    "agents": [{"policy": "loyal"}],
+}
+
 
 def certain(**changes):
     """Arm 0 pays `left`, 0 or 1, and arm 1 always pays 1. Nobody explores, and ties go to the first or the last arm.

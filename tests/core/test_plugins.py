@@ -1,15 +1,14 @@
 """A policy from a separately installed distribution."""
 
-import inspect
 import re
 
 import numpy as np
 import pytest
 
+from banditgrid.core.running.contract import CHECKS, Candidate
 from banditgrid.core.spec.agent import policies
-from tests.core import test_contract
 from tests.core.games import COINS
-from tests.core.support import SIGMAS, assert_near, coins, games, last, page, planned, refusal, spec
+from tests.core.support import DEVICES, SIGMAS, assert_near, coins, games, last, page, planned, refusal, spec
 
 SHIFTER = '''
 from typing import Literal
@@ -32,10 +31,8 @@ class Shifter(Policy):
 
 
 def keeps_the_contract(policy):
-    checks = [check for name, check in inspect.getmembers(test_contract) if name.startswith("test_")]
-    assert checks
-    for check in checks:
-        check(policy)
+    for check in CHECKS:
+        check(Candidate({"policy": policy}, DEVICES))
 
 
 def test_a_plug_in_plays_by_its_rule_and_keeps_the_contract(install):

@@ -1,6 +1,5 @@
 """A mistake in a plug-in's code as one short sentence, with the author's own line."""
 
-import inspect
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from banditgrid.core.errors import BanditgridError, SimulationError
 from banditgrid.core.spec.agent import AgentSpec
+from banditgrid.core.spec.supplied import files_of
 
 _LONGEST = 300
 
@@ -18,12 +18,15 @@ class PolicyError(SimulationError):
 
 def mistake(policy: AgentSpec, cause: str, frames: Sequence[traceback.FrameSummary]) -> PolicyError:
     """At the innermost of `frames` that lies in the plug-in's own files, or else at its class."""
-    classes = [base for base in type(policy).__mro__ if issubclass(base, AgentSpec)]
-    files = [inspect.getfile(base) for base in classes if not base.__module__.startswith("banditgrid.")]
-    place = f"{Path(files[0]).name}, class {type(policy).__name__}"
+    files = files_of(type(policy))
+    place = f"{_named(files[0])}, class {type(policy).__name__}"
     if own := [frame for frame in frames if frame.filename in files]:
-        place = f"{Path(own[-1].filename).name}, line {own[-1].lineno}: `{own[-1].line}`"
+        place = f"{_named(own[-1].filename)}, line {own[-1].lineno}: `{own[-1].line}`"
     return PolicyError(f"the policy {policy.policy!r} has a mistake in {place}: {cause[:_LONGEST]}")
+
+
+def _named(file: str) -> str:
+    return Path(file).name if Path(file).is_file() else "its cell"
 
 
 @contextmanager
