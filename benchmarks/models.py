@@ -15,7 +15,7 @@ import numpy as np
 
 from banditgrid.core.kernel.memory.block import Arguments
 from banditgrid.core.kernel.program import Program
-from banditgrid.core.lanes.compiler import cpu_target, translated
+from banditgrid.core.lanes.compiler import translated
 from banditgrid.core.lanes.target import Target, writing_for
 from banditgrid.core.lanes.values import I64
 from banditgrid.core.running.plan import Plan
@@ -25,13 +25,13 @@ from benchmarks.measure import Report, SpecData, chosen
 
 _X86, _ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 TARGETS = {
-    "Zen 3": cpu_target(_X86, "znver3", "+avx2"),
-    "Zen 4": cpu_target(_X86, "znver4", "+avx2,+avx512f"),
-    "Skylake": cpu_target(_X86, "skylake", "+avx2"),
-    "Ice Lake": cpu_target(_X86, "icelake-server", "+avx2,+avx512f"),
-    "Neoverse N1": cpu_target(_ARM, "neoverse-n1", ""),
-    "Neoverse V2": cpu_target(_ARM, "neoverse-v2", ""),
-    "Apple M1": cpu_target(_ARM, "apple-m1", ""),
+    "Zen 3": Target(_X86, "znver3", "+avx2"),
+    "Zen 4": Target(_X86, "znver4", "+avx2,+avx512f"),
+    "Skylake": Target(_X86, "skylake", "+avx2"),
+    "Ice Lake": Target(_X86, "icelake-server", "+avx2,+avx512f"),
+    "Neoverse N1": Target(_ARM, "neoverse-n1", ""),
+    "Neoverse V2": Target(_ARM, "neoverse-v2", ""),
+    "Apple M1": Target(_ARM, "apple-m1", ""),
 }
 _ITERATIONS = 100
 

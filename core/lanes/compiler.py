@@ -14,7 +14,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from banditgrid.core.lanes.cache import kept
-from banditgrid.core.lanes.target import LANES, Target
+from banditgrid.core.lanes.target import Target
 
 KEPT_IN_MEMORY = 64
 
@@ -39,20 +39,8 @@ def host() -> Target:
     """This CPU, unless NUMBA_CPU_NAME and NUMBA_CPU_FEATURES name another, as they do for numba."""
     name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
     features = "" if name == "generic" else llvm.get_host_cpu_features().flatten()
-    found = cpu_target(llvm.get_process_triple(), name, os.environ.get("NUMBA_CPU_FEATURES", features))
-    return found._replace(masked_stores=_masks_quickly(found, llvm.get_host_cpu_name()) and found.masked_stores)
-
-
-def cpu_target(triple: str, name: str, features: str) -> Target:
-    found = Target(triple, name, features)
-    strip = LANES if found.has("avx512f") else LANES // 2  # or a step would not fit the registers
-    return found._replace(strip=strip, masked_stores=_masks_quickly(found, name))
-
-
-def _masks_quickly(target: Target, processor: str) -> bool:
-    """NEON has no masked store, and before Zen 5, AMD's processors take tens of cycles for AVX2's."""
-    older_amd = processor.startswith(("bdver", "btver", "znver1", "znver2", "znver3", "znver4"))
-    return target.has("avx512f") or (target.has("avx2") and not older_amd)
+    model = llvm.get_host_cpu_name() if name.startswith(("generic", "x86-64")) else name
+    return Target(llvm.get_process_triple(), name, os.environ.get("NUMBA_CPU_FEATURES", features), model)
 
 
 def _machine(target: Target) -> Any:

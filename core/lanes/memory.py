@@ -46,7 +46,7 @@ class Array:
 
     def set_row_where(self, index: Operand, value: Operand, only: Value) -> None:
         """LLVM makes a masked store of this, unless it is volatile. A volatile load spares it holding the row."""
-        address, blending = self._row_address(index), bool(only.lanes) and not target().masked_stores
+        address, blending = self._row_address(index), bool(only.lanes) and not target().masks_stores
         old = self._load(address, target().width)
         store = self._store(address, where(only, of(value, self.kind), old))
         if blending:
@@ -54,7 +54,7 @@ class Array:
 
     def gather(self, indices: Value, only: Value) -> Value:
         """The element at each lane's index, and 0 where `only` does not hold."""
-        if not target().has("avx512f"):  # LLVM would branch on each lane
+        if not (target().scatters or (target().has("avx512f") and self.kind.size == 4)):
             return where(only, _from_lanes([self[index] for index in _each(where(only, indices, 0))]), 0)
         zeros = self.kind.type(indices.lanes)(None)
         arguments = [self._addresses(indices), U32.type()(self.kind.size), only.spread().code, zeros]
@@ -71,7 +71,7 @@ class Array:
         if target().gpu:
             with when(only):
                 self.set_row(rows.lane(0), value)
-        elif target().has("avx512f"):
+        elif target().scatters:
             arguments = [value.code, self._addresses(indices), U32.type()(self.kind.size), only.spread().code]
             call("masked.scatter", ir.VoidType(), arguments)
         else:

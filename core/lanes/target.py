@@ -3,22 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import NamedTuple
 
 LANES = 16
 """The most runs in a strip: one AVX-512 register of 32-bit numbers."""
 
+_AMD_BEFORE_ZEN_5 = "bdver", "btver", "znver1", "znver2", "znver3", "znver4"
+
 
 class Target(NamedTuple):
-    """The first three are in LLVM's terms."""
+    """In LLVM's terms."""
 
     triple: str = ""
     cpu: str = ""
     features: str = ""
-    strip: int = LANES
-    """The runs that share their memory, where a row has an element for each."""
-    masked_stores: bool = True
-    """Whether writing some lanes of a row is quicker than blending it and writing all."""
+    model: str = ""
+    """The processor that will run the code, where `cpu` names only a level, such as x86-64-v3."""
 
     @property
     def gpu(self) -> bool:
@@ -29,12 +30,36 @@ class Target(NamedTuple):
         return self.triple.startswith(("aarch64", "arm64"))
 
     @property
+    def strip(self) -> int:
+        """The runs that share their memory, where a row has an element for each. A step must fit the registers."""
+        return LANES if self.gpu or self.has("avx512f") or not self.triple else LANES // 2
+
+    @property
     def width(self) -> int:
         """The lanes that a value holds. On a GPU each lane is a thread, which takes its own branches."""
         return 1 if self.gpu else self.strip
 
+    @property
+    def masks_stores(self) -> bool:
+        """NEON has no masked store, and before Zen 5, AMD's processors take tens of cycles for AVX2's."""
+        return self.gpu or self.has("avx512f") or (self.has("avx2") and not self._is(*_AMD_BEFORE_ZEN_5))
+
+    @property
+    def scatters(self) -> bool:
+        """Whether one instruction scatters, or gathers 64-bit numbers, sooner than one for each lane. AMD's do not."""
+        return self.has("avx512f") and not self._is("znver")
+
     def has(self, feature: str) -> bool:
-        return f"+{feature}" in self.features.split(",")
+        return f"+{feature}" in _split(self.features)
+
+    def _is(self, *models: str) -> bool:
+        return (self.model or self.cpu).startswith(models)
+
+
+@cache
+def _split(features: str) -> frozenset[str]:
+    """A host has some 150, and tracing asks at every value."""
+    return frozenset(features.split(","))
 
 
 NVIDIA = Target("nvptx64-nvidia-cuda", "sm_75", "+ptx63")
