@@ -10,8 +10,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 from pydantic import Field
 
-from banditgrid.api.dependencies import SPEC_BODY, Caller, ServiceOf, SpecOf, StrictQuery
+from banditgrid.api.dependencies import SPEC_BODY, Caller, ServiceOf, SpecOf, SpecText, StrictQuery
 from banditgrid.api.pools import pools
+from banditgrid.api.specs import YamlResponse
+from banditgrid.core.spec.parse import decoded
 from banditgrid.store.errors import NotFound
 from banditgrid.store.experiments import Owned
 from banditgrid.store.models import ExperimentInfo, ExperimentList, State, Status
@@ -28,13 +30,16 @@ async def submit(
     service: ServiceOf,
     caller: Caller,
     spec: SpecOf,
+    text: SpecText,
     idempotency_key: Annotated[
         str | None,
         Header(min_length=1, max_length=255, description="A repeat with this key gets the first one's experiment."),
     ] = None,
 ) -> ExperimentInfo:
     """Check a spec and queue it."""
-    experiment = await pools(request).specs.run(lambda: service.submit(spec, idempotency_key, caller))
+    experiment = await pools(request).specs.run(
+        lambda: service.submit(spec, idempotency_key, caller, text=decoded(text))
+    )
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{experiment.id}"
     return experiment
 
@@ -74,6 +79,12 @@ async def get_experiment(
             async for _ in request.app.state.watcher.follow(experiment):
                 pass
     return await run_in_threadpool(service.get, id)
+
+
+@router.get("/{id}/spec", response_class=YamlResponse)
+def get_spec(service: ServiceOf, id: str) -> str:
+    """The spec as it was submitted, with its comments and without defaults."""
+    return service.text(id)
 
 
 def _state(service: ServiceOf, id: str) -> State:

@@ -39,7 +39,7 @@ def list_experiments(
 def status(id: options.Id, server: options.Server = None, json: options.Json = False) -> None:
     """Show how far an experiment has come."""
     from banditgrid.cli.layout import facts, local_time
-    from banditgrid.client.progress import percent_done
+    from banditgrid.client.progress import duration, percent_done
 
     with found(id, server) as experiment:
         record = experiment.info()
@@ -57,6 +57,8 @@ def status(id: options.Id, server: options.Server = None, json: options.Json = F
         "created": local_time(record.created_at),
         "started": record.started_at and local_time(record.started_at),
         "finished": record.finished_at and local_time(record.finished_at),
+        "played": record.started_at and duration(record.seconds_played),
+        "left": record.seconds_left and duration(record.seconds_left),
     }
     show(record.model_dump_json() if json else facts({name: text for name, text in lines.items() if text}))
 

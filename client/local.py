@@ -5,6 +5,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any
 
+from banditgrid.client.specs import text_of
 from banditgrid.core.errors import QueryError
 from banditgrid.core.spec.model import validate
 from banditgrid.plots.view import View
@@ -36,7 +37,7 @@ class Local:
 
     def submit(self, spec: object, idempotency_key: str | None) -> models.ExperimentInfo:
         try:
-            return self._service.submit(validate(spec), idempotency_key)
+            return self._service.submit(validate(spec), idempotency_key, text=text_of(spec))
         except KeyReused as error:  # a server's 422 comes back as this
             raise QueryError(str(error)) from None
 

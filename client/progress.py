@@ -40,14 +40,13 @@ def showing_progress(first: models.ExperimentInfo) -> Iterator[Callable[[models.
         done = percent_done(state)
         if state.waiting and time.monotonic() - started > _QUIET_SECONDS:
             return f"{done}, {printable(state.waiting)}"
-        if state.ended or (seconds := bar.tasks[0].time_remaining) is None:
+        if state.ended or (seconds := state.seconds_left) is None:
             return f"{done}, {state.status}"
         return f"{done}, {'at most ' if state.spec.get('precision') else ''}{duration(seconds)} left"
 
     def show(state: models.ExperimentInfo) -> None:
         nonlocal last_line
-        bar.update(task, completed=state.progress.fraction)
-        bar.update(task, outlook=outlook(state))
+        bar.update(task, completed=state.progress.fraction, outlook=outlook(state))
         if console.is_jupyter:
             cell.update(bar.make_tasks_table(bar.tasks))
         elif console.is_interactive:

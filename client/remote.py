@@ -14,6 +14,7 @@ import httpx2
 
 from banditgrid.client.connection import Connection, T
 from banditgrid.client.policies import refuse_supplied
+from banditgrid.client.specs import text_of
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.view import View
 from banditgrid.store import models
@@ -39,7 +40,8 @@ class Remote:
         refuse_supplied(spec)
         # Every repeat of the call carries the same key, so a lost answer makes no second experiment.
         key = quote(idempotency_key, safe="/:") if idempotency_key else uuid.uuid4().hex
-        return models.ExperimentInfo(**self._json("POST", _EXPERIMENTS, json=spec, headers={"Idempotency-Key": key}))
+        headers = {"Idempotency-Key": key, "Content-Type": "application/yaml"}  # which includes JSON
+        return models.ExperimentInfo(**self._json("POST", _EXPERIMENTS, content=text_of(spec), headers=headers))
 
     def estimate(self, spec: object) -> models.Estimate:
         refuse_supplied(spec)

@@ -13,7 +13,7 @@ from banditgrid.client.plain import plain
 from banditgrid.core.errors import DataError, SpecError
 from banditgrid.core.names import nearest
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.parse import parse
+from banditgrid.core.spec.parse import decoded, parse
 from banditgrid.core.spec.places import places
 from banditgrid.store.models import DatasetInfo
 
@@ -22,6 +22,19 @@ if TYPE_CHECKING:
 
 SpecLike: TypeAlias = "Mapping[str, Any] | Spec | str | os.PathLike[str]"
 Upload: TypeAlias = Callable[[IO[bytes], str | None], DatasetInfo]
+
+
+class _Written(dict[str, object]):
+    """Data that remembers its text. Whatever is made from it is a plain dict, which the text would no longer match."""
+
+    def __init__(self, data: Mapping[str, object], text: str) -> None:
+        super().__init__(data)
+        self.text = text
+
+
+def text_of(data: object) -> str:
+    """What is submitted, and kept with the experiment."""
+    return data.text if isinstance(data, _Written) else json.dumps(data, separators=(",", ":"))
 
 
 @contextmanager
@@ -43,7 +56,8 @@ def opened(spec: SpecLike, limits: Limits, upload: Upload | None = None) -> Iter
         else:
             content = _read(name, limits)
         data = parse(content, limits, syntax="json" if name.lower().endswith(".json") else "yaml")
-        yield _with_dataset(data, _folder(name), upload)
+        written = _Written(data, decoded(content)) if isinstance(data, dict) else data
+        yield _with_dataset(written, _folder(name), upload)
     except SpecError as error:
         pointers = [problem.pointer for problem in error.problems]
         lines = [f":{place.line + 1}" if place else "" for place in places(content, pointers, limits.nesting)]

@@ -17,6 +17,7 @@ from banditgrid.service import sizing
 from banditgrid.service.shares import Demand, Shares
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import MOST_ATTEMPTS, ChunkCount, Chunks
+from banditgrid.store.clock import TICK_SECONDS
 from banditgrid.store.database import Database, Record
 from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
@@ -84,7 +85,7 @@ class Scheduler:
         self._closed = False
         # Workers cannot renew while the database is down, so after any gap in which it may have been, they get one
         # more lease to do so. A start counts as a gap, except embedded, where old leases are those of dead processes.
-        self._last_turn = time.monotonic()
+        self._last_turn = self._last_tick = time.monotonic()
         self._lenient_until = self._last_turn + (settings.lease_seconds if settings.broker_url else 0)
         self._thread = threading.Thread(target=self._keep_turning, name="banditgrid-scheduler", daemon=True)
 
@@ -123,6 +124,9 @@ class Scheduler:
         if not demand:
             return
         self._end(demand, counts)
+        if now - self._last_tick >= TICK_SECONDS and any(count.state == "running" for count in counts):
+            self._last_tick = now
+            self._experiments.tick()
         if now > self._lenient_until and any(count.state == "running" and count.overdue for count in counts):
             self._note(self._chunks.expire_leases(), "outlived its lease")
         live = self._workers.live()

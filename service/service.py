@@ -19,6 +19,7 @@ from banditgrid.service.scheduler import other_code
 from banditgrid.service.states import progress, why_waiting
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import Chunks
+from banditgrid.store.clock import seconds_left
 from banditgrid.store.database import Database, Record
 from banditgrid.store.datasets import DatasetStore
 from banditgrid.store.errors import OtherCode, check_owner
@@ -83,15 +84,17 @@ class Service:
     def works_on(self, id: str) -> bool:
         return self._background.covers(id)
 
-    def submit(self, spec: Spec, idempotency_key: str | None = None, by: str | None = None) -> ExperimentInfo:
-        """Raises SpecError, KeyReused or TooManyUnfinished."""
+    def submit(
+        self, spec: Spec, idempotency_key: str | None = None, by: str | None = None, *, text: str | None = None
+    ) -> ExperimentInfo:
+        """`text` is what `spec` was read from. Raises SpecError, KeyReused or TooManyUnfinished."""
         limits = self.settings.limits
         plan = Plan(spec.seeded(), limits, self._plans.datasets)
         if self.settings.broker_url and (own := supplied_among(plan.needs)):
             raise next(stays_here(index, one.policy) for index, one in enumerate(spec.agents) if one.policy in own)
         work = Workload(plan).measured(first_round(plan))
         self._background.start()
-        row = self._experiments.add(spec, plan, work, idempotency_key, by, limits.unfinished)
+        row = self._experiments.add(spec, plan, work, idempotency_key, by, limits.unfinished, text)
         self._background.take_up(row.id)
         return ExperimentInfo(**self._describe([row])[0])
 
@@ -130,6 +133,9 @@ class Service:
     def get(self, id: str) -> ExperimentInfo:
         """Raises NotFound, as does every call that takes an id."""
         return ExperimentInfo(**self._describe([self._experiments.get(id)])[0])
+
+    def text(self, id: str) -> str:
+        return self._experiments.text(id)
 
     def states(self, ids: Collection[str]) -> dict[str, State]:
         """Those of these experiments that exist, without their specs."""
@@ -217,6 +223,7 @@ class Service:
             row._asdict()
             | {
                 "progress": progress(row),
+                "seconds_left": None if waiting.get(row.id) else seconds_left(row),
                 "other_code": other_code(row),
                 "waiting": waiting.get(row.id),
             }

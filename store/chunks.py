@@ -102,7 +102,7 @@ _CLAIM = (
 _START = (
     update(experiments)
     .where(experiments.c.id == bindparam("of"), experiments.c.status == "queued")
-    .values(status="running", started_at=func.coalesce(experiments.c.started_at, Now()))
+    .values(status="running", started_at=func.coalesce(experiments.c.started_at, Now()), clocked_at=Now())
 )
 # A locked chunk is being stored. Over a slow link, waiting for that would cost the worker's other leases.
 _held = select(chunks.c.id).where(chunks.c.id == bindparam("chunk"), chunks.c.holder == bindparam("worker"))

@@ -31,6 +31,7 @@ from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.spec.supplied import pinned
 from banditgrid.core.version import ENGINE_VERSION
+from banditgrid.store import clock
 from banditgrid.store.chunks import Work, add
 from banditgrid.store.database import Database, Now, Record
 from banditgrid.store.datasets import hold
@@ -48,18 +49,26 @@ _own_chunks = chunks.c.experiment == experiments.c.id
 _pulls_done = cast(chunks.c.pulls * chunks.c.done, BigInteger)
 _pulls_left = select(func.coalesce(func.sum(chunks.c.pulls - _pulls_done), 0)).where(_own_chunks)
 _share_left = select(func.coalesce(func.sum(chunks.c.share * (1 - chunks.c.done)), 0)).where(_own_chunks)
+_share_done = experiments.c.share_cut - _share_left.scalar_subquery()
+_in_hand = exists().where(_own_chunks, chunks.c.state == "running", chunks.c.deadline > Now())
 _STATE = select(
     *experiments.c["id", "status", "error", "pulls_total", "engine_version", "needs"],
+    *experiments.c["seconds_played", "recent_seconds", "recent_from"],
     (experiments.c.pulls_cut - _pulls_left.scalar_subquery()).label("pulls_done"),
-    (experiments.c.share_cut - _share_left.scalar_subquery()).label("share_done"),
-    exists().where(_own_chunks, chunks.c.state == "running", chunks.c.deadline > Now()).label("in_hand"),
+    _share_done.label("share_done"),
+    _in_hand.label("in_hand"),
 )
 _WHOLE = _STATE.add_columns(
     *experiments.c[
         "number", "name", "owner", "stored_bytes", "cells", "spec", "created_at", "started_at", "finished_at"
     ]
 )
-
+_playing = select(experiments.c.id).where(experiments.c.status == "running", _in_hand)
+_TICK = (
+    update(experiments)
+    .where(experiments.c.id.in_(_playing.with_for_update(skip_locked=True, key_share=True)))
+    .values(clock.tick(_share_done))
+)
 
 _STORED_BYTES = sum(
     (
@@ -68,7 +77,7 @@ _STORED_BYTES = sum(
         .scalar_subquery()
         for table in (pages, partials)
     ),
-    experiments.c.spec_bytes + 0,
+    experiments.c.spec_bytes + func.coalesce(func.length(experiments.c.text), 0),
 )
 
 
@@ -97,7 +106,14 @@ class Experiments:
         self._database = database
 
     def add(
-        self, request: Spec, plan: Plan, work: Work, key: str | None, owner: str | None, most_unfinished: int
+        self,
+        request: Spec,
+        plan: Plan,
+        work: Work,
+        key: str | None,
+        owner: str | None,
+        most_unfinished: int,
+        text: str | None = None,
     ) -> Record:
         """Store `plan`, made from `request`, and return its experiment; or the owner's one that has this `key`."""
         id = "e" + secrets.token_hex(6)  # the letter keeps spreadsheets and YAML from reading it as a number
@@ -112,6 +128,7 @@ class Experiments:
             status="queued",
             format=FORMAT,
             spec=data,
+            text=text,
             spec_bytes=len(json.dumps(data)),
             engine_version=plan.spec.engine_version or ENGINE_VERSION,
             needs=plan.needs,
@@ -196,6 +213,17 @@ class Experiments:
         with pinned(row.needs):
             return validate(row.spec).model_copy(update={"engine_version": row.engine_version}), row.spec_bytes
 
+    def text(self, id: str) -> str:
+        """The spec as it was submitted; or, if that was not kept, as JSON without the names that were filled in."""
+        row = self._stored(id, select(*experiments.c["format", "text", "spec"]).where(_named(id)))
+        if row.text is not None:
+            return str(row.text)
+        agents = [
+            {key: value for key, value in agent.items() if key != "name" or value != agent["policy"]}
+            for agent in row.spec["agents"]
+        ]
+        return json.dumps(row.spec | {"agents": agents})
+
     def _stored(self, id: str, query: Select[*tuple[Any, ...]]) -> Record:
         with self._database.reading() as connection:
             row = connection.execute(query).first()
@@ -204,6 +232,11 @@ class Experiments:
         if row.format != FORMAT:
             raise Incompatible(f"experiment {id} is stored in format {row.format}; upgrade banditgrid to read it")
         return row
+
+    def tick(self) -> None:
+        """Wind on the clocks of those that are being played. Any number of processes may do so."""
+        with self._database.writing() as connection:
+            connection.execute(_TICK)
 
     def end(self, id: str, status: Status, error: str | None = None) -> None:
         """Cancel or fail an experiment, unless it has ended. Its chunks stay, so that it can be resumed."""
@@ -244,7 +277,8 @@ class Experiments:
 
 
 def _ending(*conditions: ColumnElement[bool]) -> Update:
-    return update(experiments).where(unfinished, *conditions).values(finished_at=Now(), stored_bytes=_STORED_BYTES)
+    ending = update(experiments).where(unfinished, *conditions)
+    return ending.values(finished_at=Now(), stored_bytes=_STORED_BYTES, **clock.STOP)
 
 
 def _check_room(connection: Connection, owner: str | None, most: int) -> None:

@@ -25,6 +25,8 @@ class State(BaseModel):
     id: str
     status: Status
     progress: Progress
+    seconds_played: float = Field(description="Without the time that it was queued, cancelled or had no worker.")
+    seconds_left: float | None = Field(description="At its recent pace, once it has one. At most, under `precision`.")
     waiting: str | None = Field(description="Why no worker is playing this experiment, if none is.")
     error: str | None = Field(description="Why it failed.")
 

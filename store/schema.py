@@ -17,7 +17,7 @@ from sqlalchemy import (
 
 from banditgrid.store.models import UNFINISHED
 
-REVISION = "0005"  # the latest migration
+REVISION = "0006"  # the latest migration
 VERSION_TABLE = "banditgrid_version"
 FORMAT = 1  # of stored specs and pages
 
@@ -59,6 +59,12 @@ experiments = Table(
     Column("stored_bytes", BigInteger),  # once it has ended
     Column("seconds", Double, nullable=False),  # of modelled work on one reference core
     Column("dataset", Text, ForeignKey("datasets.id")),
+    Column("text", Text),  # of the spec, as it was submitted
+    Column("clocked_at", Double),  # see clock.py
+    *(
+        Column(name, Double, nullable=False, server_default="0")
+        for name in ("seconds_played", "recent_seconds", "recent_from")
+    ),
     Index("experiments_by_status", "status", "number"),
     sqlite_autoincrement=True,
 )

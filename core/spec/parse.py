@@ -36,7 +36,7 @@ _KEY_WITH_VALUE = re.compile(r"\w+ *[:=]? *[{\[\"]")
 def parse(content: bytes, limits: Limits, *, syntax: Syntax) -> object:
     """Read one document. A `SpecError` gives the pointer or the line of the first fault."""
     limits.check("body_bytes", len(content), "bytes of spec")
-    text = _decoded(content)
+    text = decoded(content)
     try:
         data = _read_json(text, limits)  # YAML 1.2 includes JSON, but libyaml refuses some, such as an escaped emoji
     except json.JSONDecodeError as error:
@@ -51,7 +51,7 @@ def parse(content: bytes, limits: Limits, *, syntax: Syntax) -> object:
     return data
 
 
-def _decoded(content: bytes) -> str:
+def decoded(content: bytes) -> str:
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:

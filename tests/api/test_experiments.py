@@ -8,6 +8,7 @@ from threading import Barrier
 import pytest
 import yaml
 
+import banditgrid
 from tests.api.support import EXPERIMENTS, HOURS, SMALL, events, finished, problem, running, serving, submit
 from tests.support.processes import until
 
@@ -157,3 +158,12 @@ def test_a_success_stays_one(http, small, action):
 def test_an_unknown_experiment_is_not_found(http, id, call):
     method, rest = call.split(" ")
     assert "there is no experiment" in problem(http.request(method, f"{EXPERIMENTS}/{id}{rest}"), 404)["detail"]
+
+
+def test_the_submitted_text_is_kept_whatever_sent_it(embedded_api, tmp_path):
+    text = f"# ε, and why\n{yaml.safe_dump(SMALL)}"
+    (path := tmp_path / "spec.yaml").write_text(text, "utf-16")
+    with banditgrid.Client(embedded_api.url) as client:
+        ids = [client.submit(spec).id for spec in (path, SMALL)]
+    written, given = (embedded_api.http.get(f"{EXPERIMENTS}/{id}/spec") for id in ids)
+    assert (written.text, given.json()) == (text, SMALL)

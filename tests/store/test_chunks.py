@@ -1,11 +1,12 @@
 """The chunk state machine, a step at a time, on both databases."""
 
+import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.errors import Stopped
@@ -13,7 +14,7 @@ from banditgrid.core.running.chunks import first_round, next_round
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import Finished, conclude, play
 from banditgrid.core.spec.model import validate
-from banditgrid.store import parts, schema
+from banditgrid.store import clock, parts, schema
 from banditgrid.store.chunks import Chunks
 from banditgrid.store.commits import Commits
 from banditgrid.store.experiments import Experiments
@@ -132,6 +133,42 @@ def test_progress_does_not_go_back_on_a_retry(job):
     job.chunks.claim(piece, BOB, 60)
     job.chunks.renew(BOB, {piece: 0.01}, 60)
     assert job.pulls_done() == 2 * 64 * 200 / 4
+
+
+def test_the_clock_runs_only_while_a_worker_plays(job):
+    def after(seconds):
+        with job.database.writing() as connection:
+            connection.execute(update(schema.experiments).values(clocked_at=schema.experiments.c.clocked_at - seconds))
+        job.experiments.tick()
+        return job.experiments.get(job.id)
+
+    assert after(3600).seconds_played == 0  # queued
+    (id,) = job.queue()
+    job.chunks.claim(id, ANN, 60)
+    assert clock.seconds_left(after(0)) is None
+    for done in (0.1, 0.2, 0.3):  # the longest tick is 2 s, so these are 5% a second however slow the test is
+        job.chunks.renew(ANN, {id: done}, 60)
+        playing = after(2)
+    assert clock.seconds_left(playing) == pytest.approx(14, rel=0.2)
+
+    job.chunks.renew(ANN, {id: 0.3}, EXPIRED)
+    assert after(3600).seconds_played == playing.seconds_played  # an outage
+    job.experiments.end(job.id, "cancelled")
+    assert clock.seconds_left(after(3600)) is None
+    job.experiments.reopen(job.id, 99)
+    job.chunks.expire_leases()
+    job.chunks.claim(*job.queue(), BOB, 60)
+    resumed = after(0)
+    assert resumed.seconds_played == pytest.approx(6 + 2, abs=2)  # with one tick for the outage
+    assert clock.seconds_left(resumed) == pytest.approx(14, rel=0.4)
+
+
+def test_a_spec_whose_text_was_not_kept_names_no_agent_after_its_policy(database):
+    agents = [{"policy": "greedy"}, {"policy": "greedy", "name": "mine"}]
+    job = Job(database, studies.study(grid={"left": [0.3]}, agents=agents))
+    data = json.loads(job.experiments.text(job.id))
+    assert [agent.get("name") for agent in data["agents"]] == [None, "mine"]
+    assert validate(data) == job.plan.spec
 
 
 @pytest.mark.parametrize("deleted", [False, True])
