@@ -28,6 +28,14 @@ class PlotChoice(BaseModel):
 class AxisChoice(BaseModel):
     name: str
     values: list[float] | None = Field(description=f"Null if there are more than {MOST_LISTED}.")
+    min: float
+    max: float
+    agents: list[str] = Field(description="Those whose cells have this axis.")
+
+
+class Layout(BaseModel):
+    columns: list[str]
+    keys: list[str] = Field(description="The columns that tell a cell's rows apart.")
 
 
 class Choices(BaseModel):
@@ -36,12 +44,13 @@ class Choices(BaseModel):
     axes: list[AxisChoice]
     steps: list[int] | None = Field(description=f"The recorded steps; null if there are more than {MOST_LISTED}.")
     tables: list[str]
+    layouts: dict[str, Layout] = Field(description="Of each table.")
 
 
 @router.get("/plots")
 def list_plots(results: ResultsOf) -> Choices:
     """The plots that this experiment has, and what they can be asked for."""
-    manifest = results.manifest
+    manifest, grid = results.manifest, results.manifest.grid
     return Choices(
         plots=[
             PlotChoice(
@@ -53,13 +62,23 @@ def list_plots(results: ResultsOf) -> Choices:
             for kind, plot in PLOTS.items()
             if obstacle(kind, results) is None
         ],
-        agents=list(manifest.grid.agents),
+        agents=list(grid.agents),
         axes=[
-            AxisChoice(name=name, values=sorted(set(values.tolist())) if len(values) <= MOST_LISTED else None)
-            for name, values in manifest.grid.axes.items()
+            AxisChoice(
+                name=name,
+                values=sorted(set(values.tolist())) if len(values) <= MOST_LISTED else None,
+                min=values.min(),
+                max=values.max(),
+                agents=[agent for index, agent in enumerate(grid.agents) if name in grid.axes_of(index)],
+            )
+            for name, values in grid.axes.items()
         ],
         steps=manifest.steps.tolist() if len(manifest.steps) <= MOST_LISTED else None,
         tables=list(manifest.tables),
+        layouts={
+            name: Layout(columns=list(manifest.columns(name)), keys=[] if name == "summary" else list(table.keys))
+            for name, table in manifest.tables.items()
+        },
     )
 
 

@@ -40,7 +40,8 @@ def test_the_choices_fit_the_experiment(embedded_api):
         embedded_api.http.get(f"/v1/experiments/{embedded_api.run(spec)}/plots").json() for spec in (TRIANGLES, SURE)
     )
     assert [plot["kind"] for plot in exact["plots"]] == ["curves", "heatmap", "study"]
-    assert exact["axes"][2] == {"name": "guess", "values": [0.5, 1]}
+    assert exact["axes"][2] == {"name": "guess", "values": [0.5, 1], "min": 0.5, "max": 1, "agents": ["greedy"]}
+    assert exact["layouts"]["arms"] == {"columns": ["agent", "left", "right", "guess", "arm", "share"], "keys": ["arm"]}
     assert [plot["kind"] for plot in compared["plots"]] == ["curves", "study", "arms", "regret", "comparison"]
 
 
