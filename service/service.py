@@ -62,6 +62,7 @@ class Service:
         self._experiments = Experiments(self._database)
         self._workers = Workers(self._database)
         self._plans = Plans(self._database)
+        self._compiling = sizing.Compiling()
         self._listeners: set[Callable[[str], object]] = set()
         self._background = Background(self._database, self._plans, settings, self._hear)
         self.datasets = DatasetStore(self._database)
@@ -96,6 +97,7 @@ class Service:
         self._background.start()
         row = self._experiments.add(spec, plan, work, idempotency_key, by, limits.unfinished, text)
         self._background.take_up(row.id)
+        self._compiling.expect(plan)
         return ExperimentInfo(**self._describe([row])[0])
 
     def resume(self, id: str, by: str | None = None) -> ExperimentInfo:
@@ -125,7 +127,7 @@ class Service:
             cells=plan.cells,
             pulls=plan.pulls,
             result_bytes=plan.result_bytes,
-            seconds=sizing.seconds(plan, self._available_workers()),
+            seconds=sizing.seconds(plan, self._available_workers(), self._compiling.seconds(plan)),
             exact_possible=obstacle is None,
             exact_obstacle=obstacle,
         )

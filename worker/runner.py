@@ -28,7 +28,7 @@ from banditgrid.store.experiments import Experiments
 from banditgrid.store.workers import WorkerInfo, Workers
 from banditgrid.worker.logs import unrepeating_log
 from banditgrid.worker.plans import Plans
-from banditgrid.worker.speed import Speedometer
+from banditgrid.worker.speed import Speedometer, first_guess
 from banditgrid.worker.transport import Listener
 
 log = unrepeating_log(__name__)
@@ -38,8 +38,9 @@ T = TypeVar("T")
 def describe_self(settings: Settings, shared: bool) -> WorkerInfo:
     host = socket.gethostname()
     name = f"{host}-{os.getpid()}-{secrets.token_hex(2)}"
+    threads, speed = settings.threads, first_guess()
     return WorkerInfo(
-        name, host, name, shared, settings.threads, ENGINE_VERSION, fingerprints(), power=settings.threads
+        name, host, name, shared, threads, ENGINE_VERSION, fingerprints(), speed=speed, power=speed * threads
     )
 
 

@@ -3,12 +3,19 @@
 import statistics
 from collections import deque
 
+from banditgrid.core.lanes.compiler import host
+from banditgrid.core.lanes.target import LANES
 from banditgrid.core.running.chunks import Chunk, pulls, work
 from banditgrid.core.running.plan import Plan
 from banditgrid.store.workers import WorkerInfo
 
 _SHORTEST_SECONDS = 0.025  # of a chunk whose time says anything about speed
 _GPU_POWER = 70.0  # an H100's, which stands for any card's until that is measured
+
+
+def first_guess() -> float:
+    """A core's speed until it is measured. One with vectors half as wide as the reference's is about half as quick."""
+    return host().strip / LANES
 
 
 class Speedometer:
