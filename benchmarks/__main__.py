@@ -20,6 +20,7 @@ SECTIONS = [
     "studies",
     "exact",
     "trials",
+    "tuning",
     "formula",
     "compiling",
     "serving",

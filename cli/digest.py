@@ -34,12 +34,13 @@ def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary:
         for name, values in shown.to_pydict().items()
         if any(one is not None for one in values) or name in ("se", *_BOUNDS)
     }
-    texts = [field.name for field in rows.schema if pa.types.is_string(field.type)]
+    texts = [field.name for field in rows.schema if field.type in (pa.string(), pa.large_string())]
     labels = [name for name in columns if name in (*texts, *axes, *_COUNTS)]
     whole, exact = len(shown) == count, spec.get("method") == "exact"
     # Of a table that is cut, only the ends were seen, and those may agree where the rest does not.
     same = [name for name in labels if (whole or is_summary) and _is_constant(summary or shown, name)]
     same = [name for name in same if name != "agent" or len(same) < len(labels)]
+    same = [name for name in same if name.encode() != rows.schema.metadata.get(b"banditgrid.tuned")]
     heading = [
         spec.get("name"),
         "; ".join(filter(None, [_settings(columns, same), _unit(spec), _reading(spec, columns, exact)])),

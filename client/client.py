@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
-from typing import IO, Self, get_args
+from typing import IO, TYPE_CHECKING, Any, Self, cast, get_args
 
 from banditgrid.client.backend import Backend
 from banditgrid.client.data import TableLike, as_file
-from banditgrid.client.experiment import Experiment
+from banditgrid.client.experiment import Experiment, Filters
 from banditgrid.client.policies import check_policy
 from banditgrid.client.specs import SpecLike, opened
 from banditgrid.core.errors import DataError, QueryError, SpecError
@@ -18,6 +18,9 @@ from banditgrid.core.names import nearest
 from banditgrid.settings import Settings
 from banditgrid.store import models
 from banditgrid.store.errors import NotFound
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PAGE = 1000
 
@@ -69,6 +72,34 @@ class Client:
             return self._backend.estimate(data)
 
     check_policy = staticmethod(check_policy)
+
+    def tune(
+        self,
+        spec: SpecLike,
+        over: str,
+        *,
+        lowest: str | None = None,
+        highest: str | None = None,
+        target: str | None = None,
+        agent: str | None = None,
+        filters: Filters = (),
+        progress: bool = True,
+    ) -> "pd.DataFrame":
+        """The value of the axis `over` at which a metric is lowest or highest, or just meets a `target`.
+
+        A target is a comparison such as "wrong<=0.05". There is a row for each agent and combination of the other axes.
+        Its metric comes from a seed that the search did not use, and its `note` gives any reason to doubt it.
+        """
+        # Only a search needs pandas and the spec's model.
+        from banditgrid.client.tuning.goals import goal_of
+        from banditgrid.client.tuning.parts import parts_of
+        from banditgrid.client.tuning.search import Search
+
+        goal = goal_of(lowest, highest, target)
+        with opened(spec, self._limits, self._upload) as data:
+            self._backend.estimate(data)
+        parts = parts_of(cast(dict[str, Any], data), over, agent, [filters] if isinstance(filters, str) else filters)
+        return Search(self._backend, parts, goal, progress).run()
 
     def get(self, id: str, *, progress: bool = True) -> Experiment:
         """The handle of an experiment that was submitted earlier."""
@@ -146,6 +177,11 @@ def run(spec: SpecLike, *, progress: bool = True) -> Experiment:
 def estimate(spec: SpecLike) -> models.Estimate:
     """Check a spec and say what it would cost on this machine."""
     return _embedded(Settings()).estimate(spec)
+
+
+def tune(spec: SpecLike, over: str, **options: Any) -> "pd.DataFrame":
+    """`Client.tune` on this machine's cores."""
+    return _embedded(Settings()).tune(spec, over, **options)
 
 
 @cache

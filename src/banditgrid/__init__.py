@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from banditgrid.client.client import Client, estimate, run
+    from banditgrid.client.client import Client, estimate, run, tune
     from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
     from banditgrid.client.experiment import Experiment
     from banditgrid.client.model import Spec
@@ -36,6 +36,7 @@ __all__ = [
     "estimate",
     "load_policy",
     "run",
+    "tune",
 ]
 
 # Searched in this order, lightest first, and only when a name is used: every process imports this file.

@@ -1,0 +1,1 @@
+"""Searching an axis, in rounds of ordinary experiments."""
