@@ -23,16 +23,16 @@ def environment(**variables):
 class Api(Process):
     """`banditgrid serve`, and a client for it."""
 
-    def __init__(self, log_path, env, command=None, port=None):
+    def __init__(self, log_path, env, command=None, port=None, address="127.0.0.1"):
         port = port or free_port()
         super().__init__(command or [COMMAND, "serve", "--port", port], log_path, env=env)
-        self.url = f"http://127.0.0.1:{port}"
+        self.url = f"http://{address}:{port}"
         headers = {"Authorization": f"Bearer {token}"} if (token := env.get("BANDITGRID_TOKEN")) else {}
         self.http = httpx2.Client(base_url=self.url, headers=headers, timeout=90, trust_env=False)
 
     def ready(self):
         try:
-            return self.http.get("/healthz").is_success
+            return self.http.get("/healthz", headers={"Connection": "close"}).is_success
         except httpx2.TransportError:
             return False
 

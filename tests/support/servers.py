@@ -29,9 +29,9 @@ def program(name):
 class Server(Process):
     """Runs for the length of a `with` block."""
 
-    def __init__(self, port):
+    def __init__(self, port, address):
         self.folder = Path(tempfile.mkdtemp(prefix="banditgrid-"))
-        self.port = port or free_port()
+        self.address, self.port = address, port or free_port()
 
     def __enter__(self):
         return self.start()
@@ -44,9 +44,9 @@ class Server(Process):
 
 
 class Postgres(Server):
-    def __init__(self, durable=False, port=None, arguments=()):
+    def __init__(self, durable=False, port=None, arguments=(), address="127.0.0.1"):
         """Only if it is `durable` does it wait for the disk. Killing its processes loses nothing either way."""
-        super().__init__(port)
+        super().__init__(port, address)
         user = {"cwd": self.folder}
         if os.geteuid() == 0:  # Postgres refuses to run as root
             user["user"] = "nobody"
@@ -63,12 +63,13 @@ class Postgres(Server):
             "-Eutf8",
         ]
         subprocess.run([program("initdb"), *options, data], check=True, stdout=subprocess.DEVNULL, **user)
-        settings = [f"port={self.port}", "listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={durable}"]
+        (data / "pg_hba.conf").write_text("host all all samenet password")
+        settings = [f"port={self.port}", f"listen_addresses={address}", "unix_socket_directories=", f"fsync={durable}"]
         command = [program("postgres"), "-D", data, *(f"--{setting}" for setting in settings), *arguments]
         Process.__init__(self, command, self.folder / "log", **user)
 
     def url(self, database="postgres"):
-        return f"postgresql://banditgrid:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://banditgrid:{PASSWORD}@{self.address}:{self.port}/{database}"
 
     def ready(self):
         try:
@@ -94,15 +95,22 @@ class Postgres(Server):
 class PgBouncer(Server):
     """In transaction mode, with so few sessions that its clients must share them."""
 
-    def __init__(self, postgres, sessions=2):
-        super().__init__(None)
+    def __init__(self, postgres, sessions=2, certificate=None):
+        super().__init__(None, postgres.address)
         self.folder.chmod(0o755)
         (self.folder / "users").write_text(f'"banditgrid" "{PASSWORD}"')
-        (self.folder / "settings.ini").write_text(
-            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
-            f"listen_port = {self.port}\nunix_socket_dir =\nauth_type = plain\nauth_file = users\n"
-            f"pool_mode = transaction\ndefault_pool_size = {sessions}\n"
-        )
+        settings = {"listen_addr": self.address, "listen_port": self.port, "unix_socket_dir": ""}
+        settings |= {
+            "auth_type": "plain",
+            "auth_file": "users",
+            "pool_mode": "transaction",
+            "default_pool_size": sessions,
+        }
+        if certificate:
+            files = {"client_tls_cert_file": certificate, "client_tls_key_file": certificate.with_suffix(".key")}
+            settings |= {"client_tls_sslmode": "require", **files}
+        lines = ["[databases]", f"* = host={self.address} port={postgres.port}", "[pgbouncer]"]
+        (self.folder / "settings.ini").write_text("\n".join([*lines, *(f"{k} = {v}" for k, v in settings.items()), ""]))
         user = {"user": "nobody"} if os.geteuid() == 0 else {}
         Process.__init__(self, [program("pgbouncer"), "settings.ini"], self.folder / "log", cwd=self.folder, **user)
 
@@ -110,17 +118,17 @@ class PgBouncer(Server):
 
 
 class Redis(Server):
-    def __init__(self, port=None, arguments=None, password=PASSWORD, certificate=None):
+    def __init__(self, port=None, arguments=None, password=PASSWORD, certificate=None, address="127.0.0.1"):
         """With a `certificate`, it speaks TLS alone."""
-        super().__init__(port)
+        super().__init__(port, address)
         ports, scheme, options = ["--port", self.port], "redis", {}
         if certificate:
             files = ["--tls-cert-file", certificate, "--tls-key-file", certificate.with_suffix(".key")]
             ports = ["--port", 0, "--tls-port", self.port, "--tls-auth-clients", "no", *files]
             scheme, options = "rediss", {"ssl_ca_certs": certificate}
-        settings = [*ports, "--bind", "127.0.0.1", *(arguments or ["--save", "", "--requirepass", password])]
+        settings = [*ports, "--bind", address, *(arguments or ["--save", "", "--requirepass", password])]
         Process.__init__(self, [program("redis-server"), *settings], self.folder / "log", cwd=self.folder)
-        self.url = f"{scheme}://:{quote(password, safe='')}@127.0.0.1:{self.port}/0"
+        self.url = f"{scheme}://:{quote(password, safe='')}@{self.address}:{self.port}/0"
         self.client = redis.Redis.from_url(self.url, retry=Retry(NoBackoff(), 1), **options)
 
     def ready(self):
