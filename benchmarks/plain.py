@@ -11,34 +11,17 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
+from benchmarks import plain_choices
+from benchmarks.plain_choices import CHOICES, any_of, inline, kl_bound
+
 EPSILON, TEMPERATURE, STEP_SIZE, GAMMA, PULLS = 0.1, 0.1, 0.1, 0.1, 2
 DRIFT, TURNOVER, BATCH, DELAY, WINDOW, DISCOUNT = 0.01, 0.01, 50, 20, 200, 0.99
-
-inline = numba.njit(inline="always", error_model="numpy")
 
 
 @inline
 def _discrete(rng: Any, level: float) -> float:
     draw = rng.random()
     return 0.0 if draw < 0.5 else level if draw < 0.8 else 5 * level
-
-
-@inline
-def _kl_bound(q: float, allowance: float) -> float:
-    """Newton's method from Pinsker's bound, or from a bound that is below 1 where that one is not."""
-    if q == 0 or q == 1:
-        return 1.0 if q == 1 else 1 - np.exp(-allowance)
-    level = allowance - q * np.log(q) - (1 - q) * np.log(1 - q)
-    bound, move = min(q + np.sqrt(allowance / 2), 1 - np.exp(-level / (1 - q)), 1 - 1e-15), 1.0
-    while move > 1e-5 * (1 - bound) + 1e-15:
-        move = (-q * np.log(bound) - (1 - q) * np.log(1 - bound) - level) * bound * (1 - bound) / (bound - q)
-        bound -= max(move, 0.0)
-    return bound
-
-
-@inline
-def _any_of(rng: Any, arms: Any, count: int) -> int:
-    return arms[int(count * rng.random())] if count > 1 else arms[0]
 
 
 @inline
@@ -49,7 +32,7 @@ def _best_sample_mean(rng: Any, counts: Any, totals: Any, leaders: Any) -> int:
         if mean >= highest:
             tied = tied + 1 if mean == highest else 1
             highest, leaders[tied - 1] = mean, arm
-    return _any_of(rng, leaders, tied)
+    return any_of(rng, leaders, tied)
 
 
 # An arm is one number, its level, to which its mean is proportional.
@@ -75,8 +58,9 @@ SCORES = {
     "index": lambda rng, q, n, v, clock: q + np.sqrt(2 * clock / n),
     "thompson": lambda rng, q, n, v, clock: rng.beta(1 + q * n, 1 + (1 - q) * n),
     "gaussian_thompson": lambda rng, q, n, v, clock: q * n / (n + 1) + rng.standard_normal() / np.sqrt(n + 1),
-    "kl_ucb": lambda rng, q, n, v, clock: _kl_bound(q, clock / n),
+    "kl_ucb": lambda rng, q, n, v, clock: kl_bound(q, clock / n),
     "ucb_tuned": lambda rng, q, n, v, clock: q + np.sqrt(clock / n * min(0.25, v - q * q + np.sqrt(2 * clock / n))),
+    "ucb_v": lambda rng, q, n, v, clock: q + np.sqrt(2 * q * (1 - q) * clock / n) + 3 * clock / n,
     "moss": lambda rng, q, n, v, clock: v,
 }
 
@@ -96,7 +80,8 @@ def simulate(policy: str, family: str, world: str, levels: np.ndarray, runs: int
     cells, rng = len(levels), np.random.default_rng(0)
     sums, squares = np.zeros((2, cells, len(recorded), 4))
     pulls, identified, regrets = np.zeros(levels.shape), np.zeros(cells), np.empty((cells, runs))
-    _loop(policy, family, world)(levels, recorded, rng, sums, squares, pulls, identified, regrets)
+    table = plain_choices.table(policy, int(recorded[-1]))
+    _loop(policy, family, world)(table, levels, recorded, rng, sums, squares, pulls, identified, regrets)
     errors = np.sqrt(np.maximum(squares - sums * sums / runs, 0) / (runs * max(1, runs - 1)))
     percentiles = np.percentile(regrets, [5, 50, 95, 99], axis=1, method="lower").T
     return Results(sums / runs, errors, pulls / (runs * recorded[-1]), identified / runs, percentiles)
@@ -106,10 +91,14 @@ def simulate(policy: str, family: str, world: str, levels: np.ndarray, runs: int
 def _loop(policy: str, family: str, world: str) -> Any:
     pay, mean_per_level = inline(REWARDS[family]), float(MEAN_PER_LEVEL.get(family, 1))
     score = inline(SCORES.get(policy, lambda rng, q, n, v, clock: q))
+    chooses, choose = policy in CHOICES, CHOICES.get(policy, CHOICES["imed"])
     drawn = family == "testbed"
     uniform, explores, commits = policy == "uniform", policy == "epsilon_greedy", policy == "explore_then_commit"
     softmax, gradient, exp3, moss, tuned = (policy == n for n in ("softmax", "gradient", "exp3", "moss", "ucb_tuned"))
-    weighted, untried_first = softmax or gradient or exp3, policy in ("ucb", "index", "kl_ucb", "ucb_tuned", "moss")
+    weighted, untried_first = (
+        softmax or gradient or exp3,
+        policy in ("ucb", "index", "kl_ucb", "ucb_tuned", "moss", "ucb_v"),
+    )
     drift, changes, turnover = world == "drift", world == "changes", world == "turnover"
     window, discount, step_size = world == "window", world == "discount", world == "step_size"
     batch, delay = BATCH if world == "batch" else 1, DELAY if world == "delay" else 0
@@ -119,12 +108,21 @@ def _loop(policy: str, family: str, world: str) -> Any:
 
     @numba.njit(nogil=True, error_model="numpy")
     def play(
-        levels: Any, recorded: Any, rng: Any, sums: Any, squares: Any, pulls: Any, identified: Any, regrets: Any
+        table: Any,
+        levels: Any,
+        recorded: Any,
+        rng: Any,
+        sums: Any,
+        squares: Any,
+        pulls: Any,
+        identified: Any,
+        regrets: Any,
     ) -> None:
         (cells, size), runs, steps = levels.shape, regrets.shape[1], recorded[-1]
         truth, q, v, weights = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
         counts, totals, n, known = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
         leaders, past_arms, past_rewards = np.zeros(size, np.int64), np.zeros(256, np.int64), np.zeros(256)
+        memory, reward = np.zeros((6, size + 4)), 0.0
         for game in range(cells * runs):
             cell, run = divmod(game, runs)
             best = -np.inf
@@ -140,7 +138,9 @@ def _loop(policy: str, family: str, world: str) -> Any:
                     for arm in range(size):
                         truth[arm] = levels[cell, size - 1 - arm]
 
-                if uniform or (explores and rng.random() < EPSILON) or (exp3 and rng.random() < GAMMA):
+                if chooses:
+                    pulled = choose(rng, t, steps, q, counts, totals, pulled, reward, memory, leaders, table)
+                elif uniform or (explores and rng.random() < EPSILON) or (exp3 and rng.random() < GAMMA):
                     pulled = int(size * rng.random())
                 elif weighted:
                     left, pulled = total * rng.random() - weights[0], 0
@@ -160,7 +160,7 @@ def _loop(policy: str, family: str, world: str) -> Any:
                         if value >= highest:
                             tied = tied + 1 if value == highest else 1
                             highest, leaders[tied - 1] = value, arm
-                    pulled = _any_of(rng, leaders, tied)
+                    pulled = any_of(rng, leaders, tied)
 
                 reward = pay(rng, truth[pulled])
                 earned += reward

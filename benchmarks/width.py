@@ -13,7 +13,7 @@ from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import run_whole
 from banditgrid.core.spec.family import families
 from banditgrid.core.spec.model import validate
-from benchmarks import plain
+from benchmarks import plain, plain_choices
 from benchmarks.measure import BLOCK, Report, SpecData, Timing, chosen, grow, prepared, seconds_of, time_kernel
 from tests.core.support import METRICS
 
@@ -34,6 +34,15 @@ AGENTS: dict[str, SpecData] = {
     "explore_then_commit": {"pulls": plain.PULLS},
     "uniform": {},
     "index": {"formula": "mean + sqrt(2 * log(t) / n)"},
+    **{policy: {} for policy in ("imed", "bayes_ucb", "ucb_v", "tsallis_inf", "bayes_optimal", "top_two")},
+    **{policy: {} for policy in ("track_and_stop", "sequential_halving", "successive_rejects")},
+    "gittins": {"horizon_discount": plain_choices.HORIZON_DISCOUNT},
+    "lucb": {"delta": plain_choices.DELTA},
+    "exp3_s": {"policy": "exp3", "gamma": plain_choices.GAMMA, "share": plain_choices.SHARE},
+    "restarting_ucb": {
+        "policy": "ucb",
+        "restart": {"window": plain_choices.WINDOW, "threshold": plain_choices.THRESHOLD, "every": plain_choices.EVERY},
+    },
 }
 
 # The arm that plain.REWARDS plays at a level.
@@ -83,6 +92,7 @@ class Case:
 
     def spec(self, runs: int) -> SpecData:
         steps = max(1000, 3 * self.arms)  # long enough to get past trying each arm
+        steps = {"bayes_optimal": 200, "sequential_halving": max(1000, 10 * self.arms)}.get(self.policy, steps)
         if self.family == "testbed":
             standard = {"family": "gaussian", "mean": 0, "std": 1}
             arms = [standard | {"mean": standard, "count": self.arms}]
@@ -110,8 +120,9 @@ def cases(every_step: bool) -> Iterator[Case]:
     kinds += [(f"family {family}", "epsilon_greedy", family, "") for family in [*families(), "testbed"]]
     kinds += [(f"world {world}", policy, family, world) for world, (policy, family) in WORLDS.items()]
     for name, *kind in kinds:
+        sizes = [2] if name == "policy bayes_optimal" else [2, 10, 100, 1000]
         if name != "family bernoulli":  # which is "policy epsilon_greedy"
-            yield from (Case(f"{name}, {arms} arms", arms, *kind, record) for arms in (2, 10, 100, 1000))
+            yield from (Case(f"{name}, {arms} arms", arms, *kind, record) for arms in sizes)
 
     def pairs(side: int) -> SpecData:
         axis = {"min": 0.001, "max": 0.999, "count": side}

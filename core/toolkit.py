@@ -2,16 +2,21 @@
 
 from banditgrid.core.kernel.agent.agent import Agent, Lottery
 from banditgrid.core.kernel.agent.checked import put
-from banditgrid.core.kernel.agent.estimates import Arm
-from banditgrid.core.kernel.agent.operands import inverse_root, log, log1p
-from banditgrid.core.kernel.agent.policy import Fading, Guessing, Policy, Pull
+from banditgrid.core.kernel.agent.divergence import entropy, kl, kl_upper_bounds
+from banditgrid.core.kernel.agent.estimates import Arm, Score
+from banditgrid.core.kernel.agent.operands import coarse, inverse_root, log, log1p
+from banditgrid.core.kernel.agent.policy import BetaPrior, Fading, Guessing, Policy, Pull
 from banditgrid.core.kernel.agent.posterior import Beta, Normal
-from banditgrid.core.kernel.agent.scope import Variable, span, when
+from banditgrid.core.kernel.agent.scope import Variable, repeat_while, span, when
+from banditgrid.core.kernel.agent.survivors import Survivors
+from banditgrid.core.kernel.decision import Verdict
 from banditgrid.core.kernel.memory.state import PerArm
+from banditgrid.core.lanes.distributions import beta_cdf, beta_quantile, normal_cdf, normal_quantile
 from banditgrid.core.lanes.maths import LARGEST, exp, floor, fused, maximum, minimum, sqrt
+from banditgrid.core.lanes.roots import root
 from banditgrid.core.lanes.samplers import beta_log_odds
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Value, of, where
-from banditgrid.core.spec.agent import BY_ARM
+from banditgrid.core.spec.agent import BY_ARM, Fault
 from banditgrid.core.spec.arithmetic import uses_t
 from banditgrid.core.spec.base import Number, Numbers
 from banditgrid.core.spec.domains import (
@@ -24,7 +29,12 @@ from banditgrid.core.spec.domains import (
     TIMED,
     WHOLE,
     Amount,
+    Domain,
+    Floats,
 )
+from banditgrid.core.spec.family import Lookup
+from banditgrid.core.spec.precomputed import Cost, Precomputed, jit
+from banditgrid.core.spec.trial import LEVEL
 
 __all__ = [
     "BOOL",
@@ -35,6 +45,7 @@ __all__ = [
     "FRACTION",
     "I64",
     "LARGEST",
+    "LEVEL",
     "NON_NEGATIVE",
     "POSITIVE",
     "PROBABILITY",
@@ -46,28 +57,49 @@ __all__ = [
     "Amount",
     "Arm",
     "Beta",
+    "BetaPrior",
+    "Cost",
+    "Domain",
     "Fading",
+    "Fault",
+    "Floats",
     "Guessing",
+    "Lookup",
     "Lottery",
     "Normal",
     "Number",
     "Numbers",
     "PerArm",
     "Policy",
+    "Precomputed",
     "Pull",
+    "Score",
+    "Survivors",
     "Value",
     "Variable",
+    "Verdict",
+    "beta_cdf",
     "beta_log_odds",
+    "beta_quantile",
+    "coarse",
+    "entropy",
     "exp",
     "floor",
     "fused",
     "inverse_root",
+    "jit",
+    "kl",
+    "kl_upper_bounds",
     "log",
     "log1p",
     "maximum",
     "minimum",
+    "normal_cdf",
+    "normal_quantile",
     "of",
     "put",
+    "repeat_while",
+    "root",
     "span",
     "sqrt",
     "uses_t",

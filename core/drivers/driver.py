@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.kernel.layout import Layout
-from banditgrid.core.kernel.memory.numbers import Filled, Numbers
+from banditgrid.core.kernel.memory.numbers import Filled, InMemory, Numbers, Placed
 from banditgrid.core.kernel.program import Program, Schedule
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.lanes.target import Target, writing_for
@@ -35,6 +35,8 @@ class Job(NamedTuple):
     numbers: Filled
     varying: Floats
     """[cell, number]"""
+    held: list[Placed]
+    """The tables whose addresses are among those."""
     work: Floats
     """What a run of each cell adds to the progress."""
     control: Control
@@ -74,6 +76,10 @@ class Driver(ABC, Generic[Values]):
 
     def tasks_at_once(self, threads: int) -> int:
         return threads
+
+    def place(self, table: Floats) -> Placed:
+        """Where its kernels can read it."""
+        return InMemory(table)
 
     def shrink(self) -> bool:
         """Make tasks take less memory from now on, if that can be done."""

@@ -64,7 +64,7 @@ class Player:
         [(variant, _)] = self._setup.variants.among(cells)
         ready = self._ready(CPU, variant._replace(watched=True), control := Control())
         assert isinstance(ready.built.kernel, CpuKernel)
-        job = self._job(ready, cells, range(run, run + 1), np.zeros(1), control)
+        job = self._job(CPU, ready, cells, range(run, run + 1), np.zeros(1), control)
         no_outcomes = Layout([], self._layout.sizes, False)
         job = job._replace(schedule=Schedule(turns, job.schedule.points[:0]), layout=no_outcomes)
         _, totals = ready.built.kernel.play(job, CPU.values(1, 0, 1), 0, FAULT + 1 + numbers)
@@ -80,7 +80,7 @@ class Player:
         for variant, places in groups:
             control.check()
             ready = self._ready(driver, variant, control)
-            job = self._job(ready, cells[places], runs, work[places], control)
+            job = self._job(driver, ready, cells[places], runs, work[places], control)
             pieces.append(ready.built.kernel.play(job, values, first))
             for view in spill.in_order(pieces[-1][0][..., len(job.schedule.points) * len(self._layout.curves) :]):
                 view[...] = 0  # past a shorter game's end
@@ -127,10 +127,11 @@ class Player:
             self._kernels[driver, variant] = _Ready(built, filled)
         return self._kernels[driver, variant]
 
-    def _job(self, ready: _Ready, cells: Ints, runs: range, work: Floats, control: Control) -> Job:
+    def _job(self, driver: Driver[Any], ready: _Ready, cells: Ints, runs: range, work: Floats, control: Control) -> Job:
         variants, seed, schedule = self._setup.variants, self._setup.spec.seed or 0, self._schedule(int(cells[0]))
-        varying, width = ready.numbers.varying(variants.blanks.lookup(cells), len(cells)), variants.widths[cells[0]]
-        return Job(seed, runs, int(width), schedule, self._layout, ready.numbers, varying, work, control)
+        varying, held = ready.numbers.varying(variants.blanks.lookup(cells), len(cells), driver.place)
+        width = int(variants.widths[cells[0]])
+        return Job(seed, runs, width, schedule, self._layout, ready.numbers, varying, held, work, control)
 
     def _check(self, ready: _Ready, cells: Ints, totals: Floats) -> None:
         if (faults := totals[:, FAULT]).any():

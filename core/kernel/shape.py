@@ -24,6 +24,8 @@ class Shape:
     most_arms: int
     waiting: int
     """The most pulls, or in a trial looks, whose rewards are kept for later."""
+    restart_ring: int
+    """The most rewards of each arm that are kept to detect a change."""
     most_looks: int = 0
 
     @cached_property

@@ -119,6 +119,15 @@ def _from_lanes(values: list[Value]) -> Value:
     return Value(code, values[0].kind)
 
 
+@dataclass(frozen=True, eq=False)
+class Elsewhere(Array):
+    """Outside the routine's areas: `offset` is its address."""
+
+    def address(self, index: Operand) -> Any:
+        position = of(self.offset, I64) + of(index, I64) * self.kind.size
+        return writing.get().builder.inttoptr(position.code, ir.PointerType())
+
+
 class _Volatile:
     """llvmlite has no such instructions."""
 

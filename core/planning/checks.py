@@ -136,8 +136,11 @@ class Mismatches:
                 if np.any(wrong):
                     place = grid.place_of(cells[np.argmax(wrong)]) if np.size(wrong) > 1 else ""
                     yield Problem.at(("agents", index, key), cause + place)
-            if agent.common("stop") and np.any(own < 2):
-                yield Problem.at(("agents", index, "stop"), "a rule needs at least two arms to decide between")
+            if agent.stops and np.any(own < 2):
+                key, what = ("policy", agent.policy) if agent.stops_itself else ("stop", "a rule")
+                yield Problem.at(("agents", index, key), f"{what} needs at least two arms to decide between")
+            if agent.bernoulli_only and (agent.common("range") or not self._lineup.binary):
+                yield Problem.at(("agents", index, "policy"), f"{agent.policy} needs Bernoulli arms, and no 'range'")
         ranges = {index: ends for index, agent in enumerate(agents) if (ends := agent.common("range"))}
         yield from self._of_unit_rewards("policy", [agent.unit_rewards and agent.policy for agent in agents], ranges)
         glr = [isinstance(agent.common("stop"), GlrStop) and "the rule glr" for agent in agents]

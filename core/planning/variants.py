@@ -107,6 +107,14 @@ class Variants:
         needed = np.maximum(pending, np.where(window >= steps, 1, window + 1))
         return _power_of_two(int(np.max(np.minimum(needed, steps), initial=1)))
 
+    def restart_ring(self, agent: int) -> int:
+        """How many of each arm's past rewards an agent keeps, to detect a change."""
+        if not (restart := self._spec.agents[agent].common("restart")):
+            return 0
+        lookup = self._grid.lookup(self._grid.cells_of(agent))
+        window = lookup(restart.window)
+        return _power_of_two(int(np.max(np.where(window > lookup(self._spec.steps), 1, window))))
+
     @cached_property
     def narrow(self) -> Bools:
         """The cells whose agent loses nothing by keeping its numbers in 32 bits."""

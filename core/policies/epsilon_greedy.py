@@ -78,4 +78,4 @@ class EpsilonGreedy(Guessing):
 
     def exploring(self, agent: Agent) -> Value:
         epsilon = agent.number(self.epsilon, F64)
-        return self.decay.decayed(agent, epsilon, agent.step.to(F64) - 1) if self.decay else epsilon
+        return self.decay.decayed(agent, epsilon, agent.age - 1) if self.decay else epsilon

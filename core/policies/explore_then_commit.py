@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from banditgrid.core.toolkit import COUNT, F64, I64, U32, Agent, Amount, Number, Policy, Value, Variable, when, where
+from banditgrid.core.toolkit import COUNT, F64, U32, Agent, Amount, Number, Policy, Value, Variable, when, where
 
 
 class ExploreThenCommit(Policy):
@@ -11,14 +11,14 @@ class ExploreThenCommit(Policy):
 
     def choose(self, agent: Agent) -> Value:
         pulls, choice = agent.number(self.pulls), agent.value("choice plus one", U32)
-        with when((agent.step > agent.number(self.pulls, F64) * agent.arms) & (choice.value == 0)):
+        with when((agent.age > agent.number(self.pulls, F64) * agent.arms) & (choice.value == 0)):
             ready = Variable(choice.value == 0)
             for arm in agent.each_arm():
                 ready.value &= arm.n >= pulls
             with when(ready.value):
                 best = agent.highest(lambda arm: arm.total / arm.n)
                 choice.value = where(ready.value, best + 1, choice.value)
-        return where(choice.value == 0, ((agent.step - 1) % agent.arms.to(I64)).to(U32), choice.value - 1)
+        return where(choice.value == 0, agent.in_turn(), choice.value - 1)
 
     def looks_obstacle(self) -> str | None:
         return "explore_then_commit takes the arms in turn; use 'burn_in', or uniform with a 'stop'"

@@ -34,7 +34,7 @@ class Softmax(Guessing):
         lottery = agent.in_proportion(weight)
         chosen = Variable(lottery.arm)
         with when(adrift := (lottery.total < 1e-15) | (lottery.total > 1e15), likely=False):
-            level.value = where(adrift, agent.greatest(lambda arm: arm.q), level.value)
+            level.value = where(adrift, agent.greatest(lambda arm: arm.q, rarely=True), level.value)
             agent.refresh()
             chosen.value = where(adrift, agent.in_proportion(weight).arm, chosen.value)
         return chosen.value

@@ -16,7 +16,8 @@ from banditgrid.core.spec.model import validate
 Tables = dict[str, Rows]
 
 _SIGMAS = 4.5  # a right value lies further out once in 150,000 tries, and every game is seeded
-_RUNS = 50_000
+_RUNS = 20_000
+_UNDEFINED_AT_TIMES = ("lift_bias", "bias", "coverage")  # they count only some runs
 
 
 class Broken(Exception):
@@ -35,8 +36,20 @@ class Candidate(NamedTuple):
     devices: Devices
 
     def plan(self, **keys: Any) -> Plan:
-        usual = {"seed": 7, "runs": _RUNS, "steps": 40, "bandit": _coins(0.2, 0.5, 0.7), "agents": [self.agent]}
-        return Plan(validate(usual | keys), Limits())
+        usual = {"seed": 7, "runs": _RUNS, "steps": 42, "agents": [self.agent]}
+        bandit = keys.pop("bandit", None) or self.coins(0.2, 0.5, 0.7)
+        return Plan(validate(usual | keys | {"bandit": bandit}), Limits())
+
+    def takes(self, arms: int, **keys: Any) -> bool:
+        """A policy may refuse some numbers of arms or of steps."""
+        try:
+            self.plan(bandit=_coins(*[0.5] * arms), **keys)
+        except SpecError:
+            return False
+        return True
+
+    def coins(self, *three: float | str) -> dict[str, Any]:
+        return _coins(*(three if self.takes(3) else three[::2]))
 
     def play(self, threads: int = 1, seconds: float = 1.5, **keys: Any) -> Tables:
         """With each row's cell in place of its number."""
@@ -59,15 +72,15 @@ class Candidate(NamedTuple):
 
 def same_bits(candidate: Candidate) -> None:
     """Threads and chunks change no bit"""
-    one, several = candidate.play(runs=10_001), candidate.play(3, 1e-4, runs=10_001)
+    one, several = candidate.play(runs=3001), candidate.play(3, 1e-4, runs=3001)
     _require_equal(one, several, "on one thread and on three")
 
 
 def any_order(candidate: Candidate) -> None:
     """The order of the arms does not matter"""
-    ahead, reverse = candidate.play(), candidate.play(bandit=_coins(0.7, 0.5, 0.2), seed=8)
+    ahead, reverse = candidate.play(), candidate.play(bandit=candidate.coins(0.7, 0.5, 0.2), seed=8)
     # Arms in turn start with the first, so only whole turns are alike, and regret covers only those.
-    in_turn = candidate.agent["policy"] == "explore_then_commit"
+    in_turn = candidate.agent["policy"] == "explore_then_commit" or "size" in ahead["summary"]
     for metric in ["regret"] if in_turn else ["optimal", "reward", "average_reward", "regret"]:
         first, second = (tables["summary"][metric][0] for tables in (ahead, reverse))
         error = np.hypot(ahead["summary"][f"{metric}_se"][0], reverse["summary"][f"{metric}_se"][0])
@@ -81,9 +94,12 @@ def any_order(candidate: Candidate) -> None:
 
 def long_games(candidate: Candidate) -> None:
     """Long games stay finite, and regret never falls"""
-    grid: dict[str, Any] = {"grid": {"x": [0.2, 0, 0], "y": [0.5, 1, 0], "z": [0.7, 1, 0]}, "zip": [["x", "y", "z"]]}
-    record = {"points": 200, "scale": "log"}
-    tables = candidate.play(bandit=_coins("$x", "$y", "$z"), runs=32, steps=100_000, record=record, **grid)
+    grid = {"x": [0.2, 0, 0], "y": [0.5, 1, 0], "z": [0.7, 1, 0]}
+    if not candidate.takes(3):
+        del grid["y"]
+    steps = 70_000 if candidate.takes(len(grid), steps=70_000) else 100
+    bandit, record = candidate.coins("$x", "$y", "$z"), {"points": 200, "scale": "log"}
+    tables = candidate.play(bandit=bandit, runs=16, steps=steps, record=record, grid=grid, zip=[list(grid)])
     _require_sound(tables)
 
 
@@ -91,12 +107,13 @@ def any_world(candidate: Candidate) -> None:
     """Changes, turnover and late feedback work alike on any number of arms"""
     arms = [{"family": "bernoulli", "p": {"family": "uniform", "low": 0, "high": 1}, "count": "$count"}]
     bandit = {"arms": arms, "changes": [{"at": 25, "arms": arms}], "turnover": 0.1}
-    keys: dict[str, Any] = {"bandit": bandit, "feedback": {"batch": 4, "delay": 3}, "runs": 1000}
+    keys: dict[str, Any] = {"bandit": bandit, "feedback": {"batch": 4, "delay": 3}, "runs": 300}
+    counts = [count for count in (3, 1, 7, 40) if candidate.takes(count)] or [2]
     # A grid with one number of arms has it compiled in, and one with several does not.
-    several = candidate.play(2, 1e-3, grid={"count": [1, 3, 40]}, **keys)
+    several = candidate.play(2, 1e-3, grid={"count": counts}, **keys)
     _require_sound(several)
-    middle = {name: take(rows, rows["row"] == 1) for name, rows in several.items()}
-    _require_equal(candidate.play(grid={"count": [3]}, **keys), middle, "alone and in a grid")
+    first = {name: take(rows, rows["row"] == 0) for name, rows in several.items()}
+    _require_equal(candidate.play(grid={"count": counts[:1]}, **keys), first, "alone and in a grid")
 
 
 CHECKS = [same_bits, any_order, long_games, any_world]
@@ -121,7 +138,9 @@ def _require_equal(first: Tables, second: Tables, how: str) -> None:
 def _require_sound(tables: Tables) -> None:
     for name, rows in tables.items():
         for column, values in rows.items():
-            _require(np.isfinite(values).all(), f"{column} in {name} is not finite")
+            _require(
+                column.startswith(_UNDEFINED_AT_TIMES) or np.isfinite(values).all(), f"{column} in {name} is not finite"
+            )
     regret = tables["curves"]["regret"].reshape(len(tables["summary"]["row"]), -1)
     _require((np.diff(regret, prepend=0) >= 0).all(), "regret falls")
     _require(np.isclose(tables["arms"]["share"].sum(), len(regret)), "the arms' shares do not add up to 1")

@@ -20,6 +20,7 @@ from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.family import Bounds
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
+from banditgrid.core.studies.precomputing import table_seconds
 from banditgrid.core.studies.register import study_of
 from banditgrid.core.studies.study import Costs
 
@@ -38,6 +39,7 @@ class Plan(Setup):
         self._check_axis_names()
         self.precision_outcome = self._outcome_named(spec.precision.metric) if spec.precision else None
         self.study.check()
+        self._table_seconds = table_seconds(self)
         if limits:
             self._check_plug_ins()
 
@@ -111,7 +113,8 @@ class Plan(Setup):
 
     @cached_property
     def costs(self) -> Costs:
-        return self.study.costs()
+        costs = self.study.costs()
+        return costs._replace(per_cell=costs.per_cell + self._table_seconds)
 
     @property
     def work(self) -> float:

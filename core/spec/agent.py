@@ -7,15 +7,16 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, get_origin
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, get_origin
 
 import numpy as np
 from pydantic import model_validator
 
 from banditgrid.core.spec import supplied
-from banditgrid.core.spec.base import Name, Number, refuse, tag_of, tagged
-from banditgrid.core.spec.domains import PROBABILITY, REAL, TIMED, WHOLE, Amount, Bools, Floats
+from banditgrid.core.spec.base import Model, Name, Number, refuse, tag_of, tagged
+from banditgrid.core.spec.domains import COUNT, NON_NEGATIVE, PROBABILITY, REAL, TIMED, WHOLE, Amount, Bools, Floats
 from banditgrid.core.spec.family import Lookup, stacked
+from banditgrid.core.spec.precomputed import Precomputed
 from banditgrid.core.spec.scale import Scale
 from banditgrid.core.spec.sources import fingerprint_of, sources_of
 from banditgrid.core.spec.trial import GlrStop, TrialKeys
@@ -25,6 +26,9 @@ ENTRY_POINTS = "banditgrid.policies"
 
 BY_ARM = "may be a list with a number for each arm"
 """Beside a domain in an annotation."""
+
+Fault: TypeAlias = tuple[bool | Bools, str, str]
+"""In which cells, under which key, and why."""
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +50,15 @@ class Learning(NamedTuple):
         )
 
 
+class Restart(Model):
+    """Forget all when the two halves of an arm's last `window` rewards differ in sum by more than `threshold`."""
+
+    window: Annotated[Number, COUNT]
+    threshold: Annotated[Number, NON_NEGATIVE]
+    every: Annotated[Number | None, COUNT] = None
+    """The first K of each so many steps go to the arms in turn."""
+
+
 class AgentSpec(TrialKeys):
     """An entry of `agents`, as planning sees it. `Policy` adds the code that plays."""
 
@@ -55,9 +68,14 @@ class AgentSpec(TrialKeys):
     burn_in: Annotated[Number | None, WHOLE] = None
     epsilon: Annotated[Number | None, PROBABILITY, TIMED] = None
     range: Annotated[list[Number] | None, REAL] = None
+    restart: Restart | None = None
 
     unit_rewards: ClassVar[bool] = False
     """Refuse arms that can pay outside [0, 1], or outside a `range` that is rescaled to that."""
+    bernoulli_only: ClassVar[bool] = False
+    """Refuse all other arms."""
+    fixed_budget: ClassVar[bool] = False
+    """It stops by itself, but only near the last step."""
     solvable: ClassVar[bool] = False
     """The choice depends on nothing but the step and each arm's pulls and wins, so `method: exact` applies."""
     notes_per_arm: ClassVar[int] = 0
@@ -102,12 +120,20 @@ class AgentSpec(TrialKeys):
     @property
     def stops(self) -> bool:
         """It can end a run early."""
-        return self.common("stop") is not None
+        return self.common("stop") is not None or self.stops_itself
+
+    @property
+    def stops_itself(self) -> bool:
+        """Its policy can, with no `stop`."""
+        return False
 
     def reward_ranges(self) -> list[tuple[float | str, ...]]:
         """Those that its policy and its rule need the rewards to stay in."""
         of_policy = [tuple(self.common("range") or (0, 1))] if self.unit_rewards else []
         return [*of_policy, (0, 1)] if isinstance(self.common("stop"), GlrStop) else of_policy
+
+    def precomputed(self, mirrored: bool) -> Precomputed | None:
+        """The table that `Agent.precomputed` reads, in a world whose rewards may be `mirrored` losses."""
 
     def learning(self) -> Learning:
         return Learning()
@@ -124,8 +150,16 @@ class AgentSpec(TrialKeys):
         given = marked | {"initial": self.learning().initial}
         return {key: numbers for key, numbers in given.items() if isinstance(numbers, list)}
 
-    def faults(self, lookup: Lookup) -> Iterator[tuple[bool | Bools, str, str]]:
-        """Numbers that do not go together: in which cells, under which key, and why."""
+    def faults(self, lookup: Lookup) -> Iterator[Fault]:
+        """Numbers that do not go together."""
+        if restart := self.common("restart"):
+            yield (
+                lookup(restart.window) % 2 == 1,
+                "restart",
+                "the window of a restart has two halves, so it must be even",
+            )
+            if restart.every is not None:
+                yield lookup(restart.every) < lookup("arms"), "restart", "'every' must leave a step for each arm"
         if ends := self.common("range"):
             yield lookup(ends[0]) >= lookup(ends[1]), "range", "the low end of a range must be below its high end"
 
@@ -135,6 +169,8 @@ class AgentSpec(TrialKeys):
         return "Bernoulli arms need no range" if self.common("range") else self._order_obstacle()
 
     def _order_obstacle(self) -> str | None:
+        if self.common("restart"):
+            return "with restarts, choices depend on the order of the rewards"
         for name in ("step_size", "window", "discount"):
             if getattr(self.learning(), name) is not None:
                 return f"with a {name}, choices depend on the order of the rewards"

@@ -17,18 +17,22 @@ MOST_DEPTH = 24
 OF_ARM = ("mean", "variance", "n")
 _OF_GAME = ("t", "steps", "arms")
 VARIABLES = (*OF_ARM, *_OF_GAME)
-DRAWS = ("normal", "uniform", "gumbel")
+_PLAIN_DRAWS = ("normal", "uniform", "gumbel")
+BEST, BETA = "highest mean", "beta draw"
+"""What `best` and `beta()` are read as, since parameters may have those names."""
+DRAWS = (*_PLAIN_DRAWS, BETA)
 _UNEVEN = ("sin", "cos", "floor")
-_FUNCTIONS = {**dict.fromkeys(("sqrt", "log", "exp", "abs", *_UNEVEN), 1), "min": 2, "max": 2}
-"""With their numbers of arguments."""
-RESERVED = {*VARIABLES, *_FUNCTIONS, *DRAWS} - {*_UNEVEN}
+_FUNCTIONS = {**dict.fromkeys(("sqrt", "log", "exp", "abs", *_UNEVEN), 1), "kl": 2, "min": 2, "max": 2}
+"""With their numbers of arguments. The last two take more, too."""
+RESERVED = {*VARIABLES, *_FUNCTIONS, *_PLAIN_DRAWS} - {*_UNEVEN, "kl"}
 """What a parameter cannot be named."""
 
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
-_FOREIGN = re.compile(r"[^\w\s.,()+\-*/]", re.ASCII)
+_COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+_FOREIGN = re.compile(r"[^\w\s.,()+\-*/<>=!]", re.ASCII)
 _AXIS = re.compile(r"\$([^\W\d]\w*)")
 _GLUED = re.compile(r"(?<!\w)\.?\d[\d._]*+(?:[eE][+-]?\d++)?+[a-zA-Z]\w*")
-_NANOSECONDS = {"normal": 0.4, "uniform": 0.15, "gumbel": 0.5, "log": 0.2, "exp": 0.15, "**": 0.4}
+_NANOSECONDS = {"normal": 0.4, "uniform": 0.15, "gumbel": 0.5, "log": 0.2, "exp": 0.15, "**": 0.4, "kl": 0.5, BETA: 2.2}
 _NANOSECONDS |= dict.fromkeys(_UNEVEN, 1.5)
 
 
@@ -60,7 +64,9 @@ class Term(NamedTuple):
         return sum(part.head in ("*", "/") for part in self.parts()) <= 5 and self._moderate()
 
     def _moderate(self) -> bool:
-        if self.head in ("exp", "**", "n", *_OF_GAME) or (self.head in _UNEVEN and self.arguments):
+        if self.head in ("exp", "**", "n", *_OF_GAME, *_COMPARISONS.values()) or (
+            self.head in (*_UNEVEN, "kl") and self.arguments
+        ):
             return False
         # A count does no harm inside a logarithm, or as the divisor of anything but the estimate.
         bare = 0 if self.head == "log" else 1 if self.head == "/" and not self.arguments[0].uses(["mean"]) else None
@@ -74,8 +80,8 @@ class Term(NamedTuple):
 def parse(text: str, parameters: frozenset[str]) -> Term:
     """A policy's formula. Raises ValueError, with a message for the user."""
     _check_characters(text, text, "an axis comes in through params")
-    names = {name: name for name in (*VARIABLES, *sorted(parameters))}
-    return _Reader(names, _FUNCTIONS | dict.fromkeys(DRAWS, 0)).read(text, text)
+    names = {name: name for name in VARIABLES} | {"best": BEST} | {name: name for name in sorted(parameters)}
+    return _Reader(names, _FUNCTIONS | dict.fromkeys(_PLAIN_DRAWS, 0) | {"beta": 2}).read(text, text)
 
 
 @lru_cache(2**16)
@@ -122,7 +128,10 @@ class _Reader(NamedTuple):
             raise ValueError(f"the formula's nesting passes the limit of {MOST_DEPTH}")
 
         def inner(child: ast.expr) -> Term:
-            return self._term(child, depth - 1)
+            term = self._term(child, depth - 1)
+            if term.size > MOST_CHARACTERS:  # chains of comparisons double their middles
+                raise ValueError(f"the formula's parts pass the limit of {MOST_PARTS}")
+            return term
 
         match node:
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
@@ -134,7 +143,9 @@ class _Reader(NamedTuple):
             case ast.Name(id="pi"):
                 return Term(math.pi)
             case ast.Name(id=name):
-                remedy = nearest(name, [*self.names.values(), "pi"], what="names")
+                remedy = nearest(
+                    name, [*("best" if one == BEST else one for one in self.names.values()), "pi"], what="names"
+                )
                 raise ValueError(f"unknown name {shown(name)} in the formula; {remedy}")
             case ast.UnaryOp(op=ast.UAdd()):
                 return inner(node.operand)
@@ -144,15 +155,29 @@ class _Reader(NamedTuple):
                 return Term(_OPERATORS[type(node.op)], (inner(node.left), inner(node.right)))
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 self._check_call(name, len(node.args))
-                return Term(name, tuple(map(inner, node.args)))
-        functions = ", ".join(self.functions)
-        raise ValueError(f"a formula holds only numbers, names, + - * / ** and the functions {functions}")
+                return Term(BETA if name == "beta" else name, tuple(map(inner, node.args)))
+            case ast.Compare(ops=[operator], comparators=[right]) if type(operator) in _COMPARISONS:
+                return Term(_COMPARISONS[type(operator)], (inner(node.left), inner(right)))
+            case ast.Compare(ops=[first, *rest], comparators=[middle, *others]) if rest:
+                return inner(
+                    ast.BoolOp(
+                        ast.And(), [ast.Compare(node.left, [first], [middle]), ast.Compare(middle, rest, others)]
+                    )
+                )
+            case ast.BoolOp():
+                return Term("and" if isinstance(node.op, ast.And) else "or", tuple(map(inner, node.values)))
+            case ast.UnaryOp(op=ast.Not()):
+                return Term("==", (inner(node.operand), Term(0.0)))
+            case ast.IfExp():
+                return Term("if", (inner(node.test), inner(node.body), inner(node.orelse)))
+        operators, functions = "+ - * / **, comparisons, `a if c else b`", ", ".join(self.functions)
+        raise ValueError(f"a formula holds only numbers, names, {operators} and the functions {functions}")
 
     def _check_call(self, name: str, given: int) -> None:
         if name not in self.functions:
             remedy = nearest(name, self.functions, what="functions")
             raise ValueError(f"unknown function {shown(self.names.get(name, name))} in the formula; {remedy}")
-        wanted = self.functions[name]
-        if given != wanted and not given > wanted == 2:
-            count = ("no argument", "one argument", "two or more arguments")[wanted]
+        wanted, open_ended = self.functions[name], name in ("min", "max")
+        if given < wanted or (given > wanted and not open_ended):
+            count = "two or more arguments" if open_ended else ("no argument", "one argument", "two arguments")[wanted]
             raise ValueError(f"in the formula, {name}() takes {count}, not {given}")

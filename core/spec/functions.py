@@ -8,7 +8,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -20,6 +20,14 @@ X = TypeVar("X", bound=Any)
 
 _DIGITS = 12
 _NOISE = 1e-14  # a difference of this share of its terms, or less, is what their rounding left
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 _SINE = [(-1) ** k / math.factorial(2 * k + 1) for k in range(11)]
 _ATANH = [2 / (2 * k + 1) for k in range(10)]
 _EXPONENTIAL = [1 / math.factorial(k) for k in range(14)]
@@ -50,6 +58,11 @@ class Functions(Generic[X]):
             "sin": lambda x: self._sine(x / math.pi),
             "cos": lambda x: self._sine(x / math.pi + 0.5),
             "floor": lambda x: self.floor(self.rounded(x)),
+            "kl": self.kl,
+            "if": lambda condition, yes, no: self.where(condition != 0, yes, no),
+            "and": lambda *values: reduce(lambda a, b: self.where(a != 0, b, a), values),
+            "or": lambda *values: reduce(lambda a, b: self.where(a != 0, a, b), values),
+            **{symbol: partial(self._compared, holds) for symbol, holds in _COMPARISONS.items()},
         }
 
     @cached_property
@@ -66,6 +79,20 @@ class Functions(Generic[X]):
             down = self.where(size >= down * factor * 10 ** (_DIGITS - 1), down * factor, down)
         rounded: X = self.floor(x * up / down + 0.5) * down / up
         return rounded
+
+    def kl(self, p: X, q: X) -> X:
+        """The divergence of two coins."""
+        wins = self.where(p > 0, p * self._log(p / abs(q)), 0)  # q may be -0
+        ratio: Any = (1 - p) / (1 - q)
+        losses = self.where(p < 1, (1 - p) * self._log(ratio), 0)
+        valid = (p >= 0) & (p <= 1) & (q >= 0) & (q <= 1)
+        return self.where(valid, self.where(wins + losses > 0, wins + losses, 0), math.nan)
+
+    def _compared(self, holds: Callable[[X, X], Any], a: X, b: X) -> X:
+        """1 or 0. Numbers that differ only by their rounding are equal."""
+        left, right = self.where(abs(a - b) < _NOISE * abs(a), b, a), b
+        zero = 0 * self.where(abs(a) < math.inf, abs(a), 0)
+        return self.where(holds(left, right), zero + 1, zero)
 
     def _difference(self, a: X, b: X) -> X:
         return self.where(abs(a - b) < _NOISE * abs(a), 0, a - b)

@@ -18,6 +18,7 @@ class Limits:
     swept_numbers: int = 10_000_000
     pulls: int = 10**15
     game_bytes: int = 2**30
+    table_seconds: int = 120
     exact_steps: int = 400
     replay_numbers: int = 2_000_000
     unfinished: int = 1_000

@@ -82,6 +82,7 @@ class Simulation(Study):
             decides=setup.spec.decides,
             most_arms=self.layout.sizes["arm"],
             waiting=self.waiting(setup.variants.agents_like(variant.agent)),
+            restart_ring=max(map(setup.variants.restart_ring, setup.variants.agents_like(variant.agent).tolist())),
             most_looks=setup.recorded.most if setup.spec.looks else 0,
         )
 

@@ -13,8 +13,17 @@ _POLICIES = {
     "explore_then_commit": "tries each arm for a while, and then keeps to the one that did best",
     "thompson": _THOMPSON,
     "gaussian_thompson": _THOMPSON,
-    **dict.fromkeys(["softmax", "gradient", "exp3"], "picks arms at random, with better odds for those that did well"),
-    **dict.fromkeys(["ucb", "ucb_tuned", "kl_ucb", "moss"], "picks the arm that could plausibly be the best"),
+    **dict.fromkeys(
+        ["softmax", "gradient", "exp3", "tsallis_inf"], "picks arms at random, with better odds for those that did well"
+    ),
+    **dict.fromkeys(
+        ["ucb", "ucb_tuned", "ucb_v", "kl_ucb", "bayes_ucb", "imed", "moss"],
+        "picks the arm that could plausibly be the best",
+    ),
+    **dict.fromkeys(["gittins", "bayes_optimal"], "weighs what an arm pays now against what trying it would teach"),
+    **dict.fromkeys(["top_two", "lucb"], "tests the leading arm against its closest rival"),
+    "track_and_stop": "splits among the arms so as to prove one the best soonest",
+    **dict.fromkeys(["sequential_halving", "successive_rejects"], "drops the worst arms in rounds, until one is left"),
 }
 _BOUNDS = {
     "final": "once, at the end",

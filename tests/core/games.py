@@ -5,7 +5,8 @@ from tests.core import reference
 from tests.core.support import coins, spec
 
 BUILT_IN = [policy for policy, fingerprint in fingerprints().items() if fingerprint == "built-in"]
-UCB_FORMULA, VARIANCE_FORMULA, RANDOM_FORMULA = reference.FORMULAS
+STOPPING = ["lucb", "sequential_halving", "successive_rejects"]
+UCB_FORMULA, VARIANCE_FORMULA, RANDOM_FORMULA, BRANCHING_FORMULA, BETA_FORMULA = reference.FORMULAS
 REQUIRED = {
     "epsilon_greedy": {"epsilon": 0.2},
     "softmax": {"temperature": 0.15},
@@ -13,6 +14,8 @@ REQUIRED = {
     "gaussian_thompson": {"prior_mean": 0.3, "prior_std": 0.7, "noise_std": 0.4},
     "exp3": {"gamma": 0.4},
     "explore_then_commit": {"pulls": 3},
+    "gittins": {"horizon_discount": 0.8},
+    "lucb": {"delta": 0.5},
     "index": {"formula": UCB_FORMULA, "params": {"c": 0.5}},
 }
 COINS = coins(0.2, 0.5, 0.7)

@@ -322,3 +322,72 @@ mixed families:
   agent: {policy: explore_then_commit, pulls: 5}
   known:
     100: {optimal: [0.492117, 0.002041], regret: [29.0516, 0.064445], reward: [2.299799, 0.006756]}
+
+# From other programs, which each entry names.
+
+ucb_v, from a separate NumPy simulation:
+  setup: {runs: 20000, steps: 1000, record: {points: 1}}
+  bandit: {arms: [{family: bernoulli, p: [0.3, 0.4, 0.5, 0.6]}]}
+  agent: {policy: ucb_v}
+  known:
+    1000: {regret: [76.233, 0.138]}
+
+imed, from a separate NumPy simulation:
+  setup: {runs: 20000, steps: 1000, record: {points: 1}}
+  bandit: {arms: [{family: bernoulli, p: [0.3, 0.4, 0.5, 0.6]}]}
+  agent: {policy: imed}
+  known:
+    1000: {regret: [25.612, 0.186]}
+
+tsallis_inf, from a separate NumPy simulation:
+  setup: {runs: 20000, steps: 1000, record: {points: 1}}
+  bandit: {arms: [{family: bernoulli, p: [0.3, 0.4, 0.5, 0.6]}]}
+  agent: {policy: tsallis_inf}
+  known:
+    1000: {regret: [50.893, 0.286]}
+
+bayes_ucb, from SMPyBandits 0.9.7:
+  setup: {runs: 4000, steps: 1000, record: {points: 1}}
+  bandit: {arms: [{family: bernoulli, p: [0.3, 0.4, 0.5, 0.6]}]}
+  agent: {policy: bayes_ucb}
+  known:
+    1000: {regret: [23.396, 0.694]}
+
+restarts, from a separate NumPy simulation:
+  setup: {runs: 4000, steps: 3000, record: {points: 1}}
+  bandit:
+    arms: [{family: bernoulli, p: [0.2, 0.5, 0.8]}]
+    changes:
+      - {at: 1001, arms: [{family: bernoulli, p: [0.8, 0.5, 0.2]}]}
+      - {at: 2001, arms: [{family: bernoulli, p: [0.2, 0.8, 0.5]}]}
+  agent: {policy: ucb, restart: {window: 100, threshold: 20, every: 60}}
+  known:
+    3000: {regret: [159.5434, 0.264]}
+
+Bayes-optimal, from Jacko's BinaryBandit:
+  setup: {runs: 400000, steps: 60, record: {points: 1}}
+  bandit: {arms: [{family: bernoulli, p: [0.3, 0.5]}]}
+  agent: {policy: bayes_optimal}
+  known:
+    60: {average_reward: 0.4611296937}
+
+Gittins's table for 0.9 has 0.7029 for Beta(1, 1) and 0.7072 for Beta(3, 2):
+  setup: {runs: 16, steps: 1, record: {points: 1}}
+  bandit: {arms: [{family: bernoulli, p: [0, 1]}]}
+  agent: {policy: gittins, horizon_discount: 0.9, a: [1, 3], b: [1, 2]}
+  known:
+    1: {optimal: 1.0}
+
+sequential_halving, from banditpylib:
+  setup: {runs: 20000, steps: 1000, record: {points: 1}}
+  bandit: {arms: [{family: bernoulli, p: [0.5, 0.45, 0.43, 0.4]}]}
+  agent: {policy: sequential_halving}
+  known:
+    1000: {wrong: [0.1713, 0.006]}
+
+successive_rejects, from banditpylib:
+  setup: {runs: 20000, steps: 1000, record: {points: 1}}
+  bandit: {arms: [{family: bernoulli, p: [0.5, 0.45, 0.43, 0.4]}]}
+  agent: {policy: successive_rejects}
+  known:
+    1000: {wrong: [0.1347, 0.0062]}

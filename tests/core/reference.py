@@ -5,7 +5,10 @@ also judge games that the kernel played.
 """
 
 import numpy as np
-from scipy.special import rel_entr, softmax
+from scipy.special import betaincinv, softmax
+
+from tests.core import theory
+from tests.core.theory import bisect, kl
 
 TIE = 1e-12
 FORMULAS = {
@@ -16,6 +19,10 @@ FORMULAS = {
     "mean + (normal() + gumbel() - uniform()) / n": lambda a: (
         a.q + (a.rng.normal(size=a.n.shape) + a.rng.gumbel(size=a.n.shape) - a.rng.random(a.n.shape)) / a.n
     ),
+    "-n * kl(mean, best) - log(n) if 0 < mean < best or t > 30 else mean - (n >= 4)": lambda a: np.where(
+        ((a.q > 0) & (a.q < a.best)) | (a.t > 30), -a.n * kl(a.q, a.best) - np.log(a.n), a.q - (a.n >= 4)
+    ),
+    "beta(1 + n * mean, 1 + n * (1 - mean))": lambda a: a.rng.beta(1 + a.total, 1 + a.n - a.total),
 }
 
 
@@ -36,6 +43,10 @@ class Agent:
             return self.recent
         weight = self.given.get("initial_weight", 0)
         return np.where(self.n > 0, (weight * self.initial + self.total) / (weight + self.n), self.initial)
+
+    @property
+    def best(self):
+        return self.q.max(1, keepdims=True)
 
     @property
     def variance(self):
@@ -84,9 +95,51 @@ class Agent:
     def gradient(self):
         return softmax(self.preference, axis=1)
 
+    def posterior(self):
+        return self.given.get("a", 1) + self.wins, self.given.get("b", 1) + (self.n - self.wins)
+
     def thompson(self):
-        a, b = self.given.get("a", 1), self.given.get("b", 1)
-        return self.highest(self.rng.beta(a + self.wins, b + self.n - self.wins))
+        return self.highest(self.rng.beta(*self.posterior()))
+
+    def bayes_ucb(self):
+        return self.highest(theory.once_each(lambda a, b: betaincinv(a, b, 1 - 1 / self.t), *self.posterior()))
+
+    def gittins(self):
+        return self.highest(theory.gittins_indices(self.given["horizon_discount"], *self.posterior()))
+
+    def bayes_optimal(self):
+        left = self.steps - self.n.sum(1)
+        return self.highest(theory.once_each(theory.values_of_pulls, left, *np.hstack(self.posterior()).T))
+
+    def top_two(self):
+        leader, beta = self.thompson() > 0, self.given.get("beta", 0.5)
+        q, n = self.q[leader][:, None], self.n[leader][:, None]
+        pooled = (n * q + self.total) / (n + self.n)
+        terms = np.where(self.q < q, n * kl(q, pooled) + self.n * kl(self.q, pooled), 0)
+        chances = beta * leader + (1 - beta) * self.highest(np.where(leader, -np.inf, -terms))
+        return np.where((self.n == 0).any(1, keepdims=True), self.highest(-self.n), chances)
+
+    def track_and_stop(self):
+        n, least = self.n.sum(1, keepdims=True), self.n.min(1, keepdims=True)
+        starved = (least == 0) | (least <= np.sqrt(n) - self.arms / 2)
+        lag = theory.once_each(lambda *q: theory.optimal_shares(np.transpose(q)), *self.q.T) - self.n / n
+        return self.highest(np.where(starved, -self.n, lag.round(6)))
+
+    def imed(self):
+        return self.untried_first(-self.n * kl(self.q, self.best) - np.log(self.n))
+
+    def ucb_v(self):
+        return self.untried_first(self.q + np.sqrt(2 * self.variance * self.log_t / self.n) + 3 * self.log_t / self.n)
+
+    def tsallis_inf(self):
+        """The preferences are -L."""
+        losses = -self.preference
+        least = losses.min(1, keepdims=True)
+        x = bisect(
+            lambda x: (self.t / (losses - x) ** 2).sum(1, keepdims=True) < 1, least - self.arms * self.t, least, 28
+        )
+        weights = (losses - x) ** -2
+        return weights / weights.sum(1, keepdims=True)
 
     def gaussian_thompson(self):
         prior, noise = self.given["prior_std"] ** -2.0, self.given["noise_std"] ** -2.0
@@ -95,13 +148,7 @@ class Agent:
         return self.highest(self.rng.normal(mean, precision**-0.5))
 
     def kl_ucb(self):
-        q = low = self.q
-        high = np.ones_like(q)
-        for _ in range(24):
-            middle = (low + high) / 2
-            allowed = self.n * (rel_entr(q, middle) + rel_entr(1 - q, 1 - middle)) <= self.log_t
-            low, high = np.where(allowed, middle, low), np.where(allowed, high, middle)
-        return self.untried_first(low)
+        return self.untried_first(theory.once_each(lambda q, n: theory.kl_bound(q, self.log_t / n, 1), self.q, self.n))
 
     def ucb_tuned(self):
         spread = np.minimum(0.25, self.variance + np.sqrt(2 * self.log_t / self.n))
@@ -154,7 +201,11 @@ class Agent:
             baseline = self.earned / np.maximum(self.seen, 1) * self.given.get("baseline", True)
             self.preference += step_size * (counts * (reward[:, 0] - baseline))[:, None] * (pulled - chances)
         if self.given["policy"] == "exp3":
+            bonus = np.e * self.given.get("share", 0) / self.arms * np.exp(self.preference).sum(1, keepdims=True)
             self.preference += pulled * self.given["gamma"] * reward / (chances * self.arms)
+            self.preference = np.logaddexp(self.preference, np.log(counts[:, None] * bonus))
+        if self.given["policy"] == "tsallis_inf":
+            self.preference -= pulled * (1 - reward) / chances
 
     def forget(self, arms):
         for sums in (self.n, self.total, self.squares, self.wins):

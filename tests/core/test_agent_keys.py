@@ -7,8 +7,7 @@ import pytest
 from scipy.stats import norm
 
 from banditgrid.core.errors import SimulationError
-from banditgrid.core.spec.agent import policies
-from tests.core.games import BUILT_IN, REQUIRED
+from tests.core.games import REQUIRED
 from tests.core.support import (
     EXPLORER,
     GREEDY,
@@ -126,7 +125,7 @@ def test_a_range_rescales_the_rewards():
     assert_near(row, "regret", 10.361692, 0.0311)
 
 
-@pytest.mark.parametrize("policy", [name for name in BUILT_IN if policies()[name].unit_rewards])
+@pytest.mark.parametrize("policy", ["kl_ucb", "exp3", "thompson", "gittins", "lucb"])  # each way to learn
 def test_losses_in_a_range_are_played_like_gains_from_0_to_1(policy):
     agent = {"policy": policy, **REQUIRED.get(policy, {})}
     gains = last(spec(constants(0.25, 0.5), agent, runs=2000, steps=30))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from banditgrid.core.studies.exact.study import exact_obstacle
 from tests.core import reference
+from tests.core.games import BRANCHING_FORMULA, RANDOM_FORMULA, UCB_FORMULA, VARIANCE_FORMULA
 from tests.core.support import (
     EXPLORER,
     GREEDY,
@@ -22,7 +23,6 @@ from tests.core.support import (
     spec,
 )
 
-UCB_FORMULA, VARIANCE_FORMULA, RANDOM_FORMULA = reference.FORMULAS
 AGENTS = [
     GREEDY,
     GREEDY | {"initial": 0.2, "initial_weight": 1},
@@ -38,6 +38,13 @@ AGENTS = [
     {"policy": "kl_ucb"},
     {"policy": "ucb_tuned"},
     {"policy": "uniform"},
+    {"policy": "imed"},
+    {"policy": "ucb_v"},
+    {"policy": "bayes_ucb", "a": [0.5, 2]},
+    {"policy": "gittins", "horizon_discount": 0.8},
+    {"policy": "bayes_optimal", "b": [1, 2]},
+    {"policy": "track_and_stop"},
+    {"policy": "index", "formula": BRANCHING_FORMULA},
     {"policy": "index", "formula": UCB_FORMULA, "params": {"c": 0.7}},
     {"policy": "index", "formula": VARIANCE_FORMULA},
 ]

@@ -15,6 +15,7 @@ from tests.core.support import (
     run,
     summary,
 )
+from tests.core.theory import kl
 
 BEST_OF_TEN = 1.5388  # the expected maximum of ten standard normal draws
 
@@ -157,3 +158,25 @@ def test_the_clinical_designs_keep_their_level_and_save_patients():
     assert_near(rows.loc[0], "wrong", 0.025, slack=0.003)
     assert rows.correct[0.1].min() > 0.9 > 0.5 > rows.correct[0.05].max()
     assert rows.loc[0.1]["size"].is_monotonic_decreasing
+
+
+def test_the_best_policies_stay_below_the_line_of_lai_and_robbins():
+    means = np.array([0.05, 0.02, 0.01])
+    line = 3 * ((0.1 - means) / kl(means, 0.1)).sum() * np.log(20_000)
+    regret = summary(example("regret") | {"runs": 64}).set_index("agent").regret
+    assert regret[["imed", "thompson", "bayes_ucb", "kl_ucb"]].max() < line < regret["ucb"] / 3
+
+
+def test_stopping_times_are_those_of_garivier_and_kaufmann():
+    """Their table gives no errors, so those are guesses. The value for top_two is from a separate simulation."""
+    rows = summary(example("best-arm")).set_index("agent")
+    sizes = rows.loc[["track_and_stop", "lucb", "top_two"]].rename(columns={"size": "pulls", "size_se": "pulls_se"})
+    assert_near(sizes, "pulls", [1406, 2716, 1359.165], [25, 40, 9.52])
+    assert rows.size_p50["track_and_stop"] < rows.size_p50["uniform"] < rows.size_p50["lucb"]
+    assert rows.wrong.max() < 0.1
+
+
+def test_restarts_mend_thompson_sampling_on_a_changing_bandit():
+    regret = summary(example("restarts") | {"runs": 128}).set_index("agent").regret
+    assert regret.idxmin() == "thompson with restarts"
+    assert regret["thompson"] > 5 * regret.min()

@@ -21,6 +21,11 @@ def formula(text, arms=None, **keys):
         ("abs(-n) + min(t, 2.5) + max(arms, 1e1, steps)", 13.5),
         ("steps * 10 + arms + variance", 43),
         ("sin(pi * n / 6) + cos(t) + floor(t / 3)", 1.5 + math.cos(4)),
+        ("(n < t) + 2 * (n >= t) + 4 * (0.1 + 0.2 == 0.3) + 8 * (1 < t <= arms) + (16 if n != 1 or not 0 else 0)", 21),
+        (
+            "kl(0.5, 0.25) + kl(0, 0.5) + kl(1, 1) + (kl(0.5, 0) > 1e99) + (log(-1) if n > 1 else 0)",
+            1 + math.log(16 / 3) / 2,
+        ),
     ],
 )
 def test_a_formula_has_the_value_of_its_arithmetic(text, value):
@@ -74,8 +79,26 @@ def test_a_large_term_does_not_swallow_a_small_one(wrapping):
             "1e999",
         ],
         *["sqrt", "sqrt()", "sqrt(1, 2)", "sqrt(x=1)", "min(*n)", "normal(1)", "n(2)", "(lambda: 1)()", "(n := 2)"],
-        *["n if t else 1", "n < t", "n and t", "n @ t", "[n for n in t]", "__import__('os')", "f'{n}'", "n\0"],
-        *["(" * 5000 + "n" + ")" * 5000, "-" * 900 + "n", "+".join("n" * 20_000), "9" * 5000, "9" * 400],
+        *[
+            "n if t",
+            "n = t",
+            "n is t",
+            "n < t in n",
+            "kl(1, 1, 1)",
+            "n @ t",
+            "[n for n in t]",
+            "__import__('os')",
+            "f'{n}'",
+            "n\0",
+        ],
+        *[
+            "(" * 5000 + "n" + ")" * 5000,
+            "-" * 900 + "n",
+            "+".join("n" * 20_000),
+            "9" * 5000,
+            "9" * 400,
+            "0<(" * 20 + "n" + ")<1" * 20,
+        ],
     ],
     ids=lambda text: repr(text[:20]),
 )
@@ -92,13 +115,14 @@ def test_a_parameter_needs_a_free_name(name):
     assert name in str(problem)
 
 
-def test_a_parameter_may_be_named_like_a_constant_or_a_wave():
-    data = formula("-abs(mean - pi - floor(floor))", constants(3, 4, 5), params={"pi": 2, "floor": 2.5}, steps=4)
+def test_a_parameter_may_be_named_like_a_constant_or_a_newer_function():
+    params = {"pi": 2, "floor": 2.5, "best": 7, "beta": 3, "kl": 4}
+    data = formula("-abs(mean - pi - floor(floor) + best - beta - kl)", constants(3, 4, 5), params=params, steps=4)
     assert (games(data, range(8)).pulls[:, -1] == 1).all()
 
 
 @pytest.mark.parametrize("method", ["simulate", "exact"])
-@pytest.mark.parametrize("text", ["sqrt(mean - 0.5)", "max(0, log(7 - t))", "min(mean / mean, 1)"])
+@pytest.mark.parametrize("text", ["sqrt(mean - 0.5)", "max(0, log(7 - t))", "min(mean / mean, 1)", "kl(mean, 2)"])
 def test_nan_fails_the_experiment(text, method):
     with pytest.raises(SimulationError, match="NaN"):
         run(formula(text, method=method))

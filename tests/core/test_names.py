@@ -14,7 +14,7 @@ def formula(text):
     ("data", "meant", "listed"),
     [
         (spec(None, {"policy": "even"}), None, ["uniform", "greedy", "ucb_tuned"]),
-        (spec(None, {"policy": "ucb", "epsilon": 0.1}), None, ["c", "discount"]),
+        (spec(None, {"policy": "ucb", "temperature": 0.1}), None, ["c", "discount"]),
         (spec(stop=5), None, ["steps", "precision"]),
         (spec(step=5), "steps", ["runs"]),
         (spec(rnus=5), "runs", ["steps"]),

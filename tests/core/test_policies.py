@@ -5,12 +5,34 @@ import pytest
 from scipy import stats
 
 from tests.core import reference
-from tests.core.games import BELLS, BETAS, BUILT_IN, DRAWN_BELLS, LATE, RANDOM_FORMULA, UPHEAVAL, VARIANCE_FORMULA, game
+from tests.core.games import (
+    BELLS,
+    BETA_FORMULA,
+    BETAS,
+    BRANCHING_FORMULA,
+    BUILT_IN,
+    DRAWN_BELLS,
+    LATE,
+    RANDOM_FORMULA,
+    STOPPING,
+    UPHEAVAL,
+    VARIANCE_FORMULA,
+    game,
+)
 from tests.core.support import SIGMAS, assert_near, coins, curves, games, run
 
+ANY_ARMS = [policy for policy in BUILT_IN if policy not in (*STOPPING, "bayes_optimal")]
+DRAWING = ["thompson", "gaussian_thompson", "top_two"]
+SLOW_TO_READ = ["kl_ucb", "bayes_ucb", "gittins", "bayes_optimal", "track_and_stop", "tsallis_inf"]  # only followed
+# The rest go by Q and N alone, as `ucb` does.
+WITH_MEMORY = ["ucb", "ucb_tuned", "softmax", "gradient", "exp3", "tsallis_inf", "explore_then_commit", "thompson"]
 # Cases in which an agent's chances follow from the rewards alone, so that each single pull can be judged.
 TRACEABLE = {
-    **{policy: game(policy) for policy in BUILT_IN if "thompson" not in policy},
+    **{policy: game(policy) for policy in ANY_ARMS if policy not in DRAWING},
+    "bayes_optimal": game("bayes_optimal", {"a": [1, 0.5]}, coins(0.4, 0.6), steps=16),
+    "priors of bayes_ucb": game("bayes_ucb", {"a": [0.3, 1, 20], "b": [0.4, 3, 10]}),
+    "shared weights": game("exp3", {"share": 0.05}),
+    "branches": game("index", {"formula": BRANCHING_FORMULA, "params": {}}),
     "first tie": game("greedy", {"ties": "first", "initial": 1}),
     "last tie": game("ucb", {"ties": "last"}),
     "decimal guess": game("greedy", {"initial": 0.2, "initial_weight": 1}),
@@ -32,9 +54,11 @@ TRACEABLE = {
     "late commitment": game("explore_then_commit", **LATE),
 }
 CASES = {
-    **TRACEABLE,
-    **{policy: game(policy) for policy in BUILT_IN},
-    **{f"{policy} in upheaval": game(policy, **UPHEAVAL) for policy in BUILT_IN},
+    **{name: data for name, data in TRACEABLE.items() if data["agents"][0]["policy"] not in SLOW_TO_READ},
+    **{policy: game(policy) for policy in DRAWING},
+    **{f"{policy} in upheaval": game(policy, **UPHEAVAL) for policy in WITH_MEMORY},
+    "shared weights in upheaval": game("exp3", {"share": 0.05}, **UPHEAVAL),
+    "formula with a beta draw": game("index", {"formula": BETA_FORMULA, "params": {}}),
     "thompson with a prior": game("thompson", {"a": 0.3, "b": 2.5}),
     "thompson on fractions": game("thompson", arms=BETAS),
     "thompson with a window": game("thompson", {"window": 6}, BETAS),

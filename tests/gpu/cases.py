@@ -1,6 +1,6 @@
 """Specs that between them reach every policy, every way of holding arms, and every reducer."""
 
-from tests.core.games import BELLS, BUILT_IN, DRAWN_COINS, UPHEAVAL, game
+from tests.core.games import BELLS, BUILT_IN, DRAWN_COINS, STOPPING, UPHEAVAL, game
 from tests.core.support import UNIFORM, coins, spec
 
 MANY = [DRAWN_COINS[0] | {"count": "$count"}]
@@ -9,11 +9,15 @@ FLAGS = dict.fromkeys(["average", "percentiles", "shares", "runs"], True)
 POSTERIOR = {"rule": "posterior", "superiority": 0.95, "inferiority": 0.05}
 
 OF_POLICIES = {policy: game(policy, runs=1000) for policy in BUILT_IN}
+OF_POLICIES["bayes_optimal"] = game("bayes_optimal", arms=coins(0.3, 0.5), runs=1000)
 OF_SHAPES = {
     f"{policy} on 2 to 600 arms": game(policy, arms=MANY, runs=150, grid={"count": [2, 40, 100, 600]})
+    | ({"steps": 6000} if policy in STOPPING else {})
     for policy in BUILT_IN
+    if policy != "bayes_optimal"
 } | {
     "upheaval": game("ucb", {"window": 9}, runs=1000, **UPHEAVAL),
+    "restarts": game("ucb", {"restart": {"window": 6, "threshold": 1, "every": 10}}, runs=1000, **UPHEAVAL),
     "a trial": spec(
         coins(0.25, 0.25, "$p"),
         {"policy": "thompson", "floor": 0.15, "stop": POSTERIOR},

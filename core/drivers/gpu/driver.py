@@ -101,6 +101,9 @@ class Gpu(Driver[Buffer]):
         self.task_bytes = min(most, self.card.free_bytes() // (3 * _TASKS_AT_ONCE))
         self.card.keep(_TASKS_AT_ONCE * self.task_bytes)
 
+    def place(self, table: Floats) -> Buffer:
+        return self.card.upload(table)
+
     def compile(self, program: Program) -> GpuKernel:
         return GpuKernel(self, program)
 

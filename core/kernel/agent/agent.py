@@ -1,5 +1,6 @@
 """What a policy has to work with. docs/policies.md describes it for authors."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,11 +15,12 @@ from banditgrid.core.kernel.agent.odds import BetaOdds
 from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.agent.posterior import Beta, Normal, Posterior
 from banditgrid.core.kernel.memory.block import fail_where
-from banditgrid.core.kernel.memory.state import Index, PerArm, State
+from banditgrid.core.kernel.memory.state import Index, Initial, PerArm, State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.timed import out_of_range, worked_out
 from banditgrid.core.lanes.flow import argument, instructions
-from banditgrid.core.lanes.maths import below, exp, log, log1p, maximum, minimum
+from banditgrid.core.lanes.maths import below, exp, floor, log, log1p, maximum, minimum
+from banditgrid.core.lanes.memory import Elsewhere
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.values import F32, F64, U32, Kind, Operand, Value, of, where
 from banditgrid.core.lanes.written import draft
@@ -54,6 +56,8 @@ class Agent:
         self._policy, self._state, self._history, self._steps = policy, state, history, steps
         self.estimates, self.kind, self.binary = estimates, state.variant.kind, binary
         self.step = argument("first_step")
+        self.restarted = state.slot("restarted", F64) if policy.common("restart") else None
+        """The step after which it last forgot all, or 0."""
         self.draws = Draws(state, tape, lambda: self.step)
 
     @contextmanager
@@ -78,7 +82,17 @@ class Agent:
 
     @property
     def t(self) -> Value:
-        return self.step.to(self.kind)
+        return self.age.to(self.kind)
+
+    @property
+    def age(self) -> Value:
+        """t in 64 bits. Unlike `step`, it starts again after a restart."""
+        return self.step.to(F64) - self.restarted.value if self.restarted else self.step.to(F64)
+
+    @property
+    def best(self) -> Value:
+        """The highest Q."""
+        return self.greatest(lambda arm: arm.q)
 
     @property
     def steps(self) -> Value:
@@ -127,8 +141,8 @@ class Agent:
     def each_arm(self, unroll: bool = True) -> Iterator[Arm]:
         return map(partial(Arm, self.estimates), scope.loop(self._state.each_arm(unroll)))
 
-    def total(self, score: Score) -> Value:
-        return choosing.total_of(self._by_index(score), self._state.each_arm())
+    def total(self, score: Score, kind: Kind = F64) -> Value:
+        return choosing.total_of(self._by_index(score), self._state.each_arm(), kind)
 
     def mean_of_others(self, arm: Value, score: Score) -> Value:
         """Over all arms but `arm`; 0 if there are none."""
@@ -161,6 +175,19 @@ class Agent:
     def any_arm(self) -> Value:
         return self._arm_for(self.draws.word())
 
+    def in_turn(self, period: Value | None = None) -> Value:
+        """(t - 1) modulo K, or another `period`. Processors would divide whole numbers one lane at a time."""
+        period = self.arms if period is None else period
+        return ((self.age - 1) - period * floor((self.age - 1) / period)).to(U32)
+
+    def either(self, probability: Operand, first: Operand, second: Operand) -> Value:
+        """The `first` arm with this probability, and else the `second`."""
+        return where(self.chance(probability), first, second)
+
+    def given(self, arm: Value, choose: Callable[[Arm], Value]) -> Value:
+        """A choice that depends on an arm that was picked before."""
+        return choose(self.arm(arm))
+
     def explore(self, probability: Operand, otherwise: Operand) -> Value:
         """Any arm with this probability, and else the given one."""
         exploring = self.chance(probability)
@@ -179,8 +206,10 @@ class Agent:
         top = self._greatest(scores)
         return self.in_proportion(self.table(lambda arm: exp(scores[arm.index] - top)))
 
-    def greatest(self, score: Score) -> Value:
-        """The highest score itself. For rare use: nothing is kept for it."""
+    def greatest(self, score: Score, rarely: bool = False) -> Value:
+        """The highest score itself. If it is asked for `rarely`, nothing is kept for it."""
+        if not rarely:
+            return self._greatest(self._tabulated(score))
         scores = self._by_index(lambda arm: score(Arm(self.estimates, arm.index, {})))
         return self._greatest(ArmValues(self._state, scores, unroll=False))
 
@@ -208,8 +237,21 @@ class Agent:
         """A number of the policy's own that lasts through a game."""
         return scope.Masked(self._state.slot(f"own {name}", kind or self.kind, initial))
 
-    def per_arm(self, name: str, kind: Kind | None = None, initial: float = 0) -> PerArm:
+    def per_arm(self, name: str, kind: Kind | None = None, initial: Initial = 0) -> PerArm:
         return self._state.per_arm(f"own {name}", kind or self.kind, initial)
+
+    def scratch(self, kind: Kind | None = None) -> PerArm:
+        """A column to work in. It must be written before it is read, in each call of the policy."""
+        return self._state.scratch(kind or self.kind)
+
+    def precomputed(self, index: Operand) -> Value:
+        """An entry of the policy's table, or NaN if it has no such one."""
+        if (table := self._policy.precomputed(self.mirrored)) is None:
+            raise TypeError("`agent.precomputed` reads the table that the policy's method `precomputed` describes")
+        address, size = self._state.numbers.locate(table)
+        index = as_value(index).spread()
+        inside = index < size.to(U32) if index.kind == U32 else (index >= 0) & (index < size)
+        return where(inside, Elsewhere("", F64, address).gather(where(inside, index, 0).to(U32), inside), math.nan)
 
     def note(self, name: str, value: Operand, arm: Arm | None = None) -> None:
         """Keep a number, or one for each arm, until this pull's reward arrives."""
@@ -229,7 +271,7 @@ class Agent:
         shape, given = shape_of(text)
         for location, number, domain in leaves(self._policy):
             if number == text:
-                value, outside = worked_out(shape, map(self._state.numbers.read, given), self.step, domain)
+                value, outside = worked_out(shape, map(self._state.numbers.read, given), self.age, domain)
                 what = f"the {location[-1]} of the agent {self._policy.name!r}"
                 self._fail(outside, out_of_range(what, text, domain), self.step)
         return value

@@ -18,7 +18,7 @@ from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.agent.mistakes import mistake, reported
 from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.memory import state
-from banditgrid.core.kernel.memory.state import Index, PerArm
+from banditgrid.core.kernel.memory.state import Index, Initial, PerArm
 from banditgrid.core.lanes.checking import checking
 from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import floor, maximum
@@ -70,8 +70,11 @@ class CheckedAgent(Agent):
     def arm(self, index: Index) -> Arm:
         return _CheckedArm(self, index)
 
-    def per_arm(self, name: str, kind: Kind | None = None, initial: float = 0) -> PerArm:
+    def per_arm(self, name: str, kind: Kind | None = None, initial: Initial = 0) -> PerArm:
         return _CheckedColumn(self, super().per_arm(name, kind, initial))
+
+    def scratch(self, kind: Kind | None = None) -> PerArm:
+        return _CheckedColumn(self, super().scratch(kind))
 
     def keep(self, term: Score) -> Score:
         return super().keep(self._checked_term(term))

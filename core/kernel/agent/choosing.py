@@ -8,7 +8,7 @@ from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.memory.state import Index, State
 from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.maths import below, maximum, minimum
-from banditgrid.core.lanes.values import F32, F64, U32, Value, intrinsic, of, where
+from banditgrid.core.lanes.values import F32, F64, U32, Kind, Value, intrinsic, of, where
 
 _RANKED = 8
 _SUMMED = 16  # no fewer than can be unrolled, or the sums of few arms and of many would round differently
@@ -101,8 +101,8 @@ def _with_count(bits: Value) -> Value:
     return bits | (_ones(bits) << _RANKED)
 
 
-def total_of(weights: Callable[[Index], Value], indices: Iterable[Index]) -> Value:
-    total = Variable.in_lanes(0, F64)
+def total_of(weights: Callable[[Index], Value], indices: Iterable[Index], kind: Kind = F64) -> Value:
+    total = Variable.in_lanes(0, kind)
     for index in indices:
         total.value += weights(index)
     return total.value

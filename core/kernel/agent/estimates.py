@@ -209,7 +209,10 @@ class Estimates:
         if not self._squares and self._updated:
             raise TypeError("a policy that needs an arm's variance must first ask for it in choose()")
         if not self._squares:  # of each reward's distance from the arm's first, so that a large mean cancels nothing
-            self._squares = self._state.per_arm("origin", F64), self._state.per_arm("squares", F64)
+            self._squares = (
+                self._state.per_arm(f"{self._name} origin", F64),
+                self._state.per_arm(f"{self._name} squares", F64),
+            )
         origin, squares = (arm[column] for column in self._squares)
         n = arm.n.to(F64)
         offset = arm.total - n * origin

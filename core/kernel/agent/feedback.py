@@ -7,6 +7,7 @@ from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.policy import Policy, Pull
+from banditgrid.core.kernel.agent.restarts import Restarts
 from banditgrid.core.kernel.memory.state import State, put
 from banditgrid.core.lanes.flow import span, when
 from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of
@@ -18,9 +19,15 @@ Witness: TypeAlias = Callable[[Pull, Value], None]
 
 class Learner:
     def __init__(
-        self, state: State, history: History, spec: Spec, policy: Policy, witness: Witness | None = None
+        self,
+        state: State,
+        history: History,
+        spec: Spec,
+        policy: Policy,
+        witness: Witness | None,
+        restarts: Restarts | None,
     ) -> None:
-        self._witness = witness
+        self._witness, self._restarts = witness, restarts
         self._state, self._history, self._feedback, self._policy = state, history, spec.feedback, policy
         self._window = policy.learning().window
         self._born = state.per_arm("born", F64) if history.lasting and spec.bandit.turnover is not None else None
@@ -32,6 +39,8 @@ class Learner:
     def forget(self, agent: Agent, arm: Value, only: Value) -> None:
         if self._born:
             put(arm, {self._born: agent.step}, only)
+        if self._restarts:
+            self._restarts.forget(arm, only)
         with agent.playing(), scope.only(only), scope.repeated():
             agent.estimates.forget(arm, only)
             self._policy.forget(agent, arm, only)
@@ -62,8 +71,12 @@ class Learner:
 
     def _pull(self, step: Value, counts: Value) -> Pull:
         arm, reward = self._history.read("arm", step), self._history.read("reward", step)
+        if self._restarts:
+            counts &= step > self._restarts.last
         return Pull(arm, reward, counts & (step > self._born[arm]) if self._born else counts, step, self._history)
 
     def _learn(self, agent: Agent, pull: Pull) -> None:
         agent.estimates.add(pull.arm, pull.reward, pull.counts)
         self._policy.learn(agent, pull)
+        if self._restarts:
+            self._restarts.learn(pull.arm, pull._step, pull.counts)

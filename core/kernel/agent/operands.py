@@ -21,6 +21,12 @@ def as_condition(condition: Value) -> Value:
     return as_value(condition)
 
 
+def coarse(x: Value, bits: int) -> Value:
+    """To so many binary places, so that scores which are equal but for their rounding errors tie."""
+    rounder = 1.5 * 2.0 ** (52 - bits)
+    return (as_value(x).to(F64) + rounder) - rounder
+
+
 def _defined_from(least: float, function: Callable[[Value], Value]) -> Callable[[Value], Value]:
     """NaN for NaN and below `least`, where the quick `function` gives some number."""
 

@@ -1,26 +1,47 @@
 """Calling a policy to play a step."""
 
+from collections.abc import Iterator
+from functools import reduce
+from typing import NamedTuple
+
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
+from banditgrid.core.kernel.agent.operands import as_condition, as_value
 from banditgrid.core.kernel.agent.policy import Policy
-from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Value, of, where
+from banditgrid.core.kernel.decision import Verdict
+from banditgrid.core.lanes.maths import minimum
+from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of, where
 
 
 def choose(policy: Policy, agent: Agent) -> Value:
-    """The arm to pull: the next in turn during the burn-in, any arm with chance epsilon, and else the policy's."""
+    """The arm to pull: the next in turn if that is forced, any arm with chance epsilon, and else the policy's."""
     with agent.playing():
-        burn_in, epsilon = policy.common("burn_in"), policy.exploring(agent)
-        over = of(True, BOOL) if burn_in is None else (agent.step > agent.number(burn_in, I64)).spread()
-        with scope.only(over):
+        forced, epsilon = list(_in_turn(policy, agent)), policy.exploring(agent)
+        free = reduce(lambda free, turn: free & ~turn.forced.spread(), forced, of(True, BOOL))
+        with scope.only(free):
             arm = own_choice(policy, agent)
         if epsilon is not None:
             arm = agent.explore(epsilon, arm)
-        if burn_in is not None:
-            arm = where(over, arm, ((agent.step - 1) % agent.arms.to(I64)).to(U32))
+        for turn in forced:
+            arm = where(turn.forced, turn.arm, arm)
         arm = agent.pulled(arm)
-        if burn_in is not None or epsilon is not None:
-            policy.overruled(agent, arm, over.to(F64) if epsilon is None else where(over, 1 - epsilon, 0))
+        if forced or epsilon is not None:
+            policy.overruled(agent, arm, free.to(F64) if epsilon is None else where(free, 1 - epsilon, 0))
         return arm
+
+
+class _Turn(NamedTuple):
+    forced: Value
+    arm: Value
+
+
+def _in_turn(policy: Policy, agent: Agent) -> Iterator[_Turn]:
+    """The later ones prevail."""
+    if (restart := policy.common("restart")) and restart.every is not None:
+        place = agent.in_turn(minimum(agent.number(restart.every, F64), 2**32))
+        yield _Turn(place < agent.arms, place)
+    if (burn_in := policy.common("burn_in")) is not None:
+        yield _Turn(agent.age <= agent.number(burn_in, F64), agent.in_turn())
 
 
 def own_choice(policy: Policy, agent: Agent) -> Value:
@@ -35,3 +56,12 @@ def observe(policy: Policy, agent: Agent, reward: Value) -> Value:
     with agent.playing():
         observed = policy.observe(agent, reward)
         return reward if observed is reward else agent.observed(observed)
+
+
+def verdict(policy: Policy, agent: Agent) -> Verdict:
+    """Of a policy that stops by itself."""
+    with agent.playing():
+        stops, won, choice = policy.verdict(agent)
+        stops = as_condition(stops).spread()
+        with scope.only(stops):
+            return Verdict(stops, stops & as_condition(won), agent.pulled(as_value(choice)))

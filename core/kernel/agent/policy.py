@@ -10,10 +10,13 @@ from pydantic import model_validator
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.estimates import Arm
 from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.posterior import Beta
+from banditgrid.core.kernel.decision import Verdict
+from banditgrid.core.lanes.maths import maximum
 from banditgrid.core.lanes.values import F64, Value
-from banditgrid.core.spec.agent import AgentSpec, Learning
+from banditgrid.core.spec.agent import BY_ARM, AgentSpec, Learning
 from banditgrid.core.spec.base import Number, Numbers, refuse
-from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, REAL
+from banditgrid.core.spec.domains import COUNT, FRACTION, NON_NEGATIVE, POSITIVE, REAL
 from banditgrid.core.spec.model import Spec
 
 
@@ -46,7 +49,7 @@ class Policy(AgentSpec):
         return None if (epsilon := self.common("epsilon")) is None else agent.number(epsilon, F64)
 
     def overruled(self, agent: Agent, arm: Value, say: Value) -> None:
-        """`epsilon` or `burn_in` left the choice only the chance `say`, and spread the rest evenly. `arm` is pulled."""
+        """Keys such as `epsilon` left the choice only the chance `say`, and spread the rest evenly. `arm` is pulled."""
 
     def observe(self, agent: Agent, reward: Value) -> Value:
         """What the agent learns in place of a reward."""
@@ -58,16 +61,26 @@ class Policy(AgentSpec):
     def forget(self, agent: Agent, arm: Value, only: Value) -> None:
         """Turnover has replaced `arm` in the lanes where `only` holds. Q and N are reset already."""
 
+    def verdict(self, agent: Agent) -> Verdict:
+        """After each step's learning: whether the run stops, and with which winner. Only for a policy that can stop."""
+        raise NotImplementedError
+
+    @property
+    def stops_itself(self) -> bool:
+        return getattr(type(self), "verdict", Policy.verdict) is not Policy.verdict
+
     @property
     def plain_rewards(self) -> bool:
-        """It learns each reward as it is."""
-        return type(self).observe is Policy.observe
+        """It learns rewards of 0 and 1 as they are."""
+        return type(self).observe in (Policy.observe, BetaPrior.observe)
 
     def exact_obstacle(self) -> str | None:
         return super().exact_obstacle() or (None if self.plain_rewards else "`observe` changes what it learns")
 
     def looks_obstacle(self) -> str | None:
         """Why its chance of pulling each arm does not follow from each arm's rewards, if that shows without tracing."""
+        if self.stops_itself:
+            return f"{self.policy} takes the arms in an order of its own, and may stop after any pull"
         if type(self).learn is not Policy.learn:
             return f"{self.policy} learns from one pull at a time"
         return self._order_obstacle()
@@ -99,6 +112,26 @@ class Fading(Policy):
 
     def learning(self) -> Learning:
         return super().learning()._replace(window=self.window, discount=self.discount)
+
+
+class BetaPrior(Policy):
+    """Adds a beta prior for each arm. A reward r is a win with probability r."""
+
+    a: Annotated[Numbers, POSITIVE, BY_ARM] = 1
+    b: Annotated[Numbers, POSITIVE, BY_ARM] = 1
+
+    unit_rewards = True
+
+    def prior(self, mirrored: bool) -> tuple[float | str | list[float | str], ...]:
+        """`a` and `b` for the wins and the losses that it learns."""
+        return (self.b, self.a) if mirrored else (self.a, self.b)
+
+    def posterior(self, agent: Agent, arm: Arm) -> Beta:
+        (a, b), wins = self.prior(agent.mirrored), arm.total
+        return Beta(agent.number_of(arm, a) + wins, agent.number_of(arm, b) + maximum(arm.n - wins, 0))
+
+    def observe(self, agent: Agent, reward: Value) -> Value:
+        return reward if agent.binary else agent.chance(reward).to(agent.kind)
 
 
 def policy_of(spec: Spec, agent: int) -> Policy:

@@ -5,7 +5,7 @@ Writes, draws and failures follow from that, so the toolkit's `when`, `span` and
 
 import operator
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
@@ -130,3 +130,10 @@ def span(first: Operand, stop: Operand) -> Iterator[Value]:
     for index in loop(flow.span(first, stop)):
         with only(index < of(stop, I64)):
             yield index
+
+
+@contextmanager
+def repeat_while(condition: Callable[[], Value]) -> Iterator[None]:
+    """The kernel's `while`. It goes on until the last game is through."""
+    with repeated(), flow.repeat_while(lambda: masked(condition())), only(condition()):
+        yield

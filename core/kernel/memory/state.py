@@ -180,15 +180,16 @@ class State:
         column.watches.append(Watch(self.slot(f"{name} writes", I64, 2, False), self.slot(f"{name} arm", U32)))
         return column.watches[-1]
 
-    def reset(self) -> None:
-        """Give everything that has one its initial value."""
-        for slot, value in self._slots.values():
-            if value is not None:
-                slot.value = of(value, slot.array.kind)
+    def reset(self, prefixes: tuple[str, ...] = ("",), only: Value | None = None) -> None:
+        """Give everything whose name starts so its initial value, if it has one, in the lanes where `only` holds."""
+        for name, (slot, value) in self._slots.items():
+            if value is not None and name.startswith(prefixes):
+                fresh = of(value, slot.array.kind)
+                slot.value = fresh if only is None else where(only, fresh, slot.value)
         for arm in self.each_arm(unroll=False):
-            for column, initial in self._columns.values():
-                if initial is not None:
-                    column[arm] = initial(arm) if callable(initial) else initial
+            for name, (column, initial) in self._columns.items():
+                if initial is not None and name.startswith(prefixes):
+                    put(arm, {column: initial(arm) if callable(initial) else initial}, only)
 
     def last_arm(self) -> Value:
         return (self.arms - 1).to(U32)

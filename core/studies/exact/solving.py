@@ -87,7 +87,7 @@ def _second_arm(
     recorded, last, numbers = setup.recorded.of(cells[0]), int(setup.lengths[cells[0]]), rule.state.numbers
     filled = numbers.filled()
     given, state = filled.shared, np.zeros(rule.state.bytes["state"], np.uint8)
-    given[filled.places] = filled.varying(setup.grid.lookup(cells[:1]), 1)[0]
+    [given[filled.places]], _held = filled.varying(setup.grid.lookup(cells[:1]), 1)
     (left_powers, lefts), (right_powers, rights) = (_powers(p, last, setup.spec.bandit.sign) for p in (left, right))
     layer, second, following = np.empty((3, (last + 1) * (last + 2) * (last + 3) // 6))
     layer[0] = 1

@@ -19,7 +19,8 @@ _EARLY_STOP = 10_000
 def block_bytes(setup: Setup) -> int:
     width, arms = min(int(setup.variants.widths.max()), _whole_strips(setup.runs)), int(setup.arms.max())
     rings = max(
-        setup.variants.ring(index) * (20 + 8 * agent.stops + 8 * arms * agent.notes_per_arm)
+        setup.variants.ring(index) * (28 + 8 * agent.stops + 8 * arms * agent.notes_per_arm)
+        + 8 * arms * setup.variants.restart_ring(index)
         for index, agent in enumerate(setup.spec.agents)
     )
     return width * (rings + arms * (_BYTES_PER_ARM + _DECISION_BYTES_PER_ARM * setup.spec.decides))
@@ -48,6 +49,7 @@ def costs(setup: Setup) -> Costs:
     agent = _by_agent(setup, lambda policy, arms: policy.nanoseconds(arms)) + updates * update
     agent += _by_agent(setup, lambda policy, _: policy.learning().window is not None) * 3 * update
     agent += _by_agent(setup, lambda policy, arms: (policy.learning().discount is not None) * (0.3 + 0.15 * arms))
+    agent += _by_agent(setup, lambda policy, _: bool(policy.common("restart"))) * (2 + 2 * update)
 
     world: Amount = 0.12 / setup.cells + sum(
         family.nanoseconds for family in setup.lineup.families
@@ -61,8 +63,9 @@ def costs(setup: Setup) -> Costs:
         world += np.minimum(1, LANES * chance) * (6 + drawing + 0.15 * arms)
 
     pull = agent * np.where(variants.narrow, 1.0, np.where(variants.unrolled, 2.2, 1.4)) + world
-    stops = _by_agent(setup, lambda policy, _: policy.stops) > 0
-    pull += spec.decides * (0.3 + 2 * update) + stops * 2.2 * arms
+    ruled = _by_agent(setup, lambda policy, _: bool(policy.common("stop"))) > 0
+    stops = ruled | (_by_agent(setup, lambda policy, _: policy.stops and not policy.fixed_budget) > 0)
+    pull += spec.decides * (0.3 + 2 * update) + ruled * 2.2 * arms
     lanes = np.minimum(variants.widths, _whole_strips(setup.runs))
     pull = np.maximum(pull, (_LATENCY + LANES * pull) / lanes)
     played = np.where(stops, _until_the_stop(setup.lengths), setup.lengths)

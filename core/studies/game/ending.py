@@ -1,5 +1,7 @@
-"""How a game comes to its decision: by the agent's rule after any step, or else after the last."""
+"""How a game comes to its decision: by the agent's rule or policy after any step, or else after the last."""
 
+from banditgrid.core.kernel.agent import player, scope
+from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.policy import Policy, Pull
 from banditgrid.core.kernel.decision import Decision, Verdict
@@ -18,9 +20,10 @@ from banditgrid.core.spec.trial import LEVEL
 class Ending:
     def __init__(self, shape: Shape, state: State, world: World, policy: Policy, history: History) -> None:
         self._state, self._name, self._stop, self._history = state, policy.name, policy.common("stop"), history
+        self._policy = policy
         self._losses = shape.spec.bandit.sign < 0
         self._paid = Ledger(state, "paid", shape.lineup.binary)
-        late = policy.stops and not shape.spec.feedback.immediate
+        late = self._stop and not shape.spec.feedback.immediate
         self._known = Ledger(state, "known", shape.lineup.binary) if late else self._paid
         self._retired = state.per_arm("retired before the end", F64)
         self.decision = Decision(state, world, against_control=False)
@@ -35,9 +38,14 @@ class Ending:
         if self._known is not self._paid:
             self._known.add(pull.arm, Sample.equal(1, self._history.read("paid", step)), pull.counts)
 
-    def judge(self, step: Value) -> None:
-        """After the agent has learnt. Whatever gives a `Verdict` here can end a run."""
-        self.decision.take(self._verdict(step), step, of(False, BOOL), self._paid.__getitem__)
+    def judge(self, agent: Agent) -> None:
+        """After the agent has learnt: by its rule, and then by its policy."""
+        verdicts = [self._verdict(agent.step)] if self._stop else []
+        if self._policy.stops_itself:
+            with scope.only(self.decision.going):
+                verdicts.append(player.verdict(self._policy, agent))
+        for verdict in verdicts:
+            self.decision.take(verdict, agent.step, of(False, BOOL), self._paid.__getitem__)
 
     def _verdict(self, step: Value) -> Verdict:
         def average(arm: Index) -> Average:

@@ -9,6 +9,7 @@ from banditgrid.core.kernel.agent.estimates import Arm, Estimates
 from banditgrid.core.kernel.agent.feedback import Learner
 from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.policy import policy_of
+from banditgrid.core.kernel.agent.restarts import Restarts
 from banditgrid.core.kernel.memory.block import each_strip
 from banditgrid.core.kernel.memory.state import Index
 from banditgrid.core.kernel.program import Program
@@ -50,7 +51,9 @@ class GameLoop:
         agent_type = Agent if policy.built_in else CheckedAgent
         agent = agent_type(policy, state, estimates, history, self._program.tape, spec.steps, binary)
         ending = Ending(self._shape, state, world, policy, history) if self._shape.decides else None
-        learner = Learner(state, history, spec, policy, ending.learn if ending else None)
+        restart = policy.common("restart")
+        restarts = Restarts(agent, state, history, restart, self._shape.restart_ring) if restart else None
+        learner = Learner(state, history, spec, policy, ending.learn if ending else None, restarts)
         scorer = (StoppingScorer if policy.stops else Scorer)(self._shape, self._program, world, ending)
         for step in span(argument("first_step"), argument("stop_step")):
             agent.step = step
@@ -65,9 +68,15 @@ class GameLoop:
                         arm = self._in_a_new_loop(strips, arm)
                     reward = world.pay(arm, step)
                     observed = player.observe(policy, agent, agent.scaled(reward))
-                    complete = observed is reward and not lasting and learning.discount is None
+                    complete = observed is reward and not lasting and learning.discount is None and not restarts
+                    if restarts:
+                        restarts.pay(step, reward)
                     with scorer.scoring(arm, reward, estimates if complete else None):
                         learner.learn(agent, arm, observed)
+                    if ending and policy.stops:
+                        ending.judge(agent)
+                    if restarts:
+                        restarts.restart()
                 if state.variant.watched:
                     self._write_down(agent, *scorer.pull)
                 if spec.bandit.drift or spec.bandit.turnover is not None:

@@ -163,7 +163,6 @@ class StoppingScorer(Scorer):
         self._ending.pay(self._step, arm, reward)
         yield
         self._ledger.add(arm, reward, going)
-        self._ending.judge(self._step)
 
     def _after(self, step: Value) -> Value:
         """The steps since the stop."""

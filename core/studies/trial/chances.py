@@ -8,13 +8,13 @@ from typing import Any, NoReturn
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent, Lottery
 from banditgrid.core.kernel.agent.checked import CheckedAgent
-from banditgrid.core.kernel.agent.estimates import Score
+from banditgrid.core.kernel.agent.estimates import Arm, Score
 from banditgrid.core.kernel.agent.groups import ArmValues
 from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.agent.posterior import Beta, Posterior
 from banditgrid.core.kernel.memory.state import Index, PerArm
 from banditgrid.core.lanes.maths import LARGEST, exp, maximum, minimum
-from banditgrid.core.lanes.values import F64, U32, Operand, Value, of, where
+from banditgrid.core.lanes.values import F64, U32, Kind, Operand, Value, of, where
 from banditgrid.core.lanes.written import readers
 from banditgrid.core.studies.trial.beliefs import BeliefsOf
 from banditgrid.core.studies.trial.look import Look
@@ -102,6 +102,22 @@ class ChanceAgent(Agent):
         even, choice = share / self.look.total(self.look.active), as_value(otherwise)
         return self._choice(lambda arm: even + (1 - share) * self.chance_of(arm, choice))[0]
 
+    def either(self, probability: Operand, first: Operand, second: Operand) -> Value:
+        share, choices = minimum(1, maximum(0, of(probability, F64))), (as_value(first), as_value(second))
+        return self._choice(
+            lambda arm: share * self.chance_of(arm, choices[0]) + (1 - share) * self.chance_of(arm, choices[1])
+        )[0]
+
+    def given(self, arm: Value, choose: Callable[[Arm], Value]) -> Value:
+        look, sums = self.look, self._state.scratch(F64)
+        for index in look.arms():
+            sums[index] = 0
+        for index in look.arms():
+            chance, choice = self.chance_of(index, arm), choose(self.arm(of(index, U32)))
+            for other in look.arms():
+                sums[other] += where(chance == 0, 0, chance * self.chance_of(other, choice))
+        return self._choice(sums.__getitem__)[0]
+
     def _drawn(self, weights: ArmValues) -> tuple[Value, Value]:
         return self._choice(weights.__getitem__)
 
@@ -109,8 +125,11 @@ class ChanceAgent(Agent):
         top = self.greatest(score)
         return self.in_proportion(self.table(lambda arm: exp(score(arm) - top)))
 
-    def greatest(self, score: Score) -> Value:
-        return super().greatest(lambda arm: where(self.look.active(arm.index), score(arm), -math.inf))
+    def greatest(self, score: Score, rarely: bool = True) -> Value:
+        return super().greatest(lambda arm: where(self.look.active(arm.index), score(arm), -math.inf), rarely)
+
+    def total(self, score: Score, kind: Kind = F64) -> Value:
+        return super().total(lambda arm: where(self.look.active(arm.index), score(arm), 0), kind)
 
     def _fail(self, condition: Value, message: str, step: Operand = 0) -> None:
         super()._fail(condition & self.look.going, message, step)
@@ -131,10 +150,16 @@ class CheckedChanceAgent(ChanceAgent, CheckedAgent):
     def explore(self, probability: Operand, otherwise: Operand) -> Value:
         return super().explore(probability, self._own_use(otherwise))
 
+    def either(self, probability: Operand, first: Operand, second: Operand) -> Value:
+        return super().either(probability, self._own_use(first), self._own_use(second))
+
+    def given(self, arm: Value, choose: Callable[[Arm], Value]) -> Value:
+        return super().given(self._own_use(arm), lambda arm: self._own_use(choose(arm)))
+
     def pulled(self, arm: Value) -> Value:
         choice = self._own_use(arm)
         if any(id(reader) not in self._own_uses for reader in readers([made for made, _ in self._choices])):
-            _refuse("an arm that it has picked may only go to `where` or `explore`, or be returned")
+            _refuse("an arm that it has picked may only go to `where`, `explore`, `either` or `given`, or be returned")
         return choice
 
     def _choice(self, weight: Callable[[Index], Value | float]) -> tuple[Value, Value]:
@@ -143,7 +168,7 @@ class CheckedChanceAgent(ChanceAgent, CheckedAgent):
         return super()._choice(weight)
 
     def chance(self, probability: Operand) -> NoReturn:
-        _refuse("it must use `explore` in place of `chance`")
+        _refuse("it must use `explore` or `either` in place of `chance`")
 
     @property
     def random(self) -> NoReturn:

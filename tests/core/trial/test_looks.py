@@ -182,7 +182,7 @@ def test_a_plug_in_gives_its_chances(install):
     [
         ("where(agent.arm(leader).n > 5, chosen.value, 0)", "may only go to"),
         ("(chosen.value + 1) % 4", "may only go to"),
-        ("where(agent.chance(0.5), leader, 0)", "`explore` in place"),
+        ("where(agent.chance(0.5), leader, 0)", "`either` in place"),
         ("agent.highest(lambda arm: agent.random.normal())", "agent.random"),
         ("agent.value('arm').value", "memory"),
     ],

@@ -1,0 +1,72 @@
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from banditgrid.core.toolkit import (
+    F64,
+    Agent,
+    Amount,
+    Fault,
+    Lookup,
+    PerArm,
+    Policy,
+    Pull,
+    Survivors,
+    Value,
+    Verdict,
+    floor,
+    log,
+    put,
+    span,
+    when,
+    where,
+)
+
+
+class SequentialHalving(Policy):
+    """R = ceil(log2 K) rounds, in which each of m survivors gets floor(steps / (m R)) pulls.
+
+    The better ceil(m / 2) by that round's means go on, and the last one wins. Karnin, Koren and Somekh (2013).
+    """
+
+    policy: Literal["sequential_halving"]
+
+    fixed_budget = True
+
+    def choose(self, agent: Agent) -> Value:
+        return Survivors(agent).next()
+
+    def learn(self, agent: Agent, pull: Pull) -> None:
+        n, total = _of_this_round(agent)
+        put(pull.arm, {n: n[pull.arm] + 1, total: total[pull.arm] + pull.reward}, pull.counts)
+
+    def forget(self, agent: Agent, arm: Value, only: Value) -> None:
+        put(arm, dict.fromkeys(_of_this_round(agent), 0), only)
+
+    def verdict(self, agent: Agent) -> Verdict:
+        survivors, start, (n, total) = Survivors(agent), agent.value("round's start"), _of_this_round(agent)
+        rounds, count = floor(log(agent.arms.to(F64) - 0.5) / math.log(2)).to(agent.kind) + 1, survivors.count
+        with when((count > 1) & (agent.t >= start.value + count * floor(agent.steps / (count * rounds))), likely=False):
+            badness = agent.scratch()
+            for arm in agent.each_arm(unroll=False):
+                mean = where(arm[n] > 0, arm[total] / arm[n], arm.q)  # its rewards may all be late
+                put(arm.index, {badness: where(survivors.include(arm), -mean, -math.inf), n: 0, total: 0})
+            for _ in span(0, floor(0.5 * count)):
+                survivors.drop(worst := agent.highest(lambda arm: arm[badness]))
+                put(worst, {badness: -math.inf})
+            start.value = agent.t
+        return survivors.verdict()
+
+    def faults(self, lookup: Lookup) -> Iterator[Fault]:
+        yield from super().faults(lookup)
+        short = lookup("steps") < lookup("arms") * np.ceil(np.log2(lookup("arms")))
+        yield short, "policy", "sequential_halving needs at least K x ceil(log2 K) steps, to pull each arm in a round"
+
+    def nanoseconds(self, arms: Amount) -> Amount:
+        return np.minimum(0.2 + 0.1 * arms, 2.5 + 0.005 * arms)
+
+
+def _of_this_round(agent: Agent) -> tuple[PerArm, PerArm]:
+    return agent.per_arm("round's n"), agent.per_arm("round's total")
