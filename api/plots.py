@@ -7,15 +7,18 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
-from banditgrid.api.dependencies import Agent, Filters, ResultsOf
+from banditgrid.api.dependencies import Agent, Filters, ResultsOf, ServiceOf
 from banditgrid.api.pools import pools
+from banditgrid.plots.combined import MOST_EXPERIMENTS, as_one
 from banditgrid.plots.draw import PLOTS, draw, obstacle
 from banditgrid.plots.report.page import report
-from banditgrid.plots.view import MAX_WIDTH, MIN_WIDTH, Kind, View
+from banditgrid.plots.view import MAX_HEIGHT, MAX_WIDTH, MIN_HEIGHT, MIN_WIDTH, Kind, View
 
 router = APIRouter(prefix="/v1/experiments/{id}", tags=["plots"])
 
 MOST_LISTED = 200
+
+Text = Annotated[str | None, Query(description="In place of the usual text. If it is empty, there is none.")]
 
 
 class PlotChoice(BaseModel):
@@ -85,22 +88,41 @@ def list_plots(results: ResultsOf) -> Choices:
 @router.get("/plot", response_model=dict[str, object])
 async def get_plot(
     request: Request,
+    service: ServiceOf,
     results: ResultsOf,
     filters: Filters,
     agent: Agent = None,
     kind: Kind | None = None,
-    metric: str | None = None,
+    metric: Annotated[list[str] | None, Query(description="Several give a panel each.")] = None,
+    others: Annotated[
+        list[str] | None,
+        Query(alias="with", max_length=MOST_EXPERIMENTS - 1, description="The ids of more experiments to show."),
+    ] = None,
     x: Annotated[str | None, Query(description="The axis that runs across.")] = None,
     y: Annotated[str | None, Query(description="The axis that runs up a heat map.")] = None,
     facet: Annotated[str | None, Query(description="An axis, or `agent`: a panel for each of its values.")] = None,
-    run: Annotated[int, Query(ge=0, description="The game that the plot of the arms shows.")] = 0,
+    run: Annotated[int, Query(ge=0, description="The game that a plot of one run shows.")] = 0,
     log: Annotated[bool | None, Query(description="Whether the scale across is logarithmic.")] = None,
     width: Annotated[int, Query(ge=MIN_WIDTH, le=MAX_WIDTH, description="In pixels.")] = View.width,
+    height: Annotated[int | None, Query(ge=MIN_HEIGHT, le=MAX_HEIGHT, description="Of one panel.")] = None,
+    log_y: Annotated[bool, Query(description="Whether the metric's scale is logarithmic.")] = False,
+    percentiles: Annotated[bool, Query(description="Bands of regret go from its 5th to its 95th.")] = False,
+    lai_robbins: Annotated[bool | None, Query(description="Whether curves of regret get that bound.")] = None,
+    title: Text = None,
+    subtitle: Text = None,
+    x_label: Text = None,
+    y_label: Text = None,
 ) -> Response:
     """A Vega-Lite chart with its data. Whatever is left out of the query is chosen to fit the experiment."""
-    view = View(kind, metric, agent, filters, x, y, facet, run, log, width)
-    pool = pools(request).replays if kind == "arms" else pools(request).tables
-    chart = await pool.run(lambda: orjson.dumps(draw(results, view).to_dict()))
+    view = View(
+        kind, metric, agent, filters, x, y, facet, run, log, width, height,
+        log_y, percentiles, lai_robbins, title, subtitle, x_label, y_label,
+    )  # fmt: skip
+
+    def drawn() -> bytes:
+        return orjson.dumps(draw(as_one([results, *map(service.results, others or ())]), view).to_dict())
+
+    chart = await (pools(request).replays if kind in ("arms", "run") else pools(request).tables).run(drawn)
     return Response(chart, media_type="application/json")
 
 

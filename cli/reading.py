@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import Annotated, cast, get_args
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
+import banditgrid
 from banditgrid.cli import options
 from banditgrid.cli.output import Refused, check_writable, chosen_format, note, write
 from banditgrid.cli.session import deliver, found, waiting
 from banditgrid.plots.view import Kind, View
 
 app = typer.Typer()
+
+Text = Annotated[str | None, Option(metavar="TEXT", help="In place of the usual one; '' for none.")]
 
 
 @app.command()
@@ -89,14 +92,16 @@ def compare(
 
 @app.command()
 def plot(
-    id: options.Id,
+    ids: Annotated[list[str], Argument(metavar="ID...", help="One experiment or several, by id or as `last`.")],
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", readable=False, help="A .png, .svg, .pdf or .json (Vega-Lite).")
     ],
     server: options.Server = None,
     policies: options.Policies = None,
     kind: Annotated[Kind | None, Option(help="By default, whichever fits the experiment.")] = None,
-    metric: Annotated[str | None, Option(metavar="NAME", help="What is measured, such as optimal or regret.")] = None,
+    metric: Annotated[
+        list[str] | None, Option(metavar="NAME", help="What is measured, such as regret. Several give a panel each.")
+    ] = None,
     agent: options.Agent = None,
     filters: options.Filters = None,
     x: Annotated[str | None, Option(metavar="AXIS", help="The axis that runs across.")] = None,
@@ -104,7 +109,15 @@ def plot(
     facet: Annotated[str | None, Option(metavar="AXIS", help="A panel for each value of this axis.")] = None,
     run: options.Run = 0,
     log: Annotated[bool | None, Option("--log/--linear", help="The scale that runs across.")] = None,
+    log_y: Annotated[bool, Option("--log-y", help="A logarithmic scale for the metric.")] = False,
+    percentiles: Annotated[bool, Option("--percentiles", help="Bands from regret's 5th to its 95th.")] = False,
+    lai_robbins: Annotated[bool | None, Option(help="The lower bound, on curves of regret.")] = None,
+    title: Text = None,
+    subtitle: Text = None,
+    x_label: Text = None,
+    y_label: Text = None,
     width: Annotated[int, Option(metavar="PIXELS", help="Of the whole figure.")] = View.width,
+    height: Annotated[int | None, Option(metavar="PIXELS", help="Of one panel.")] = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Draw an experiment's results into a file."""
@@ -113,9 +126,14 @@ def plot(
     check_writable(output)
     if (format := output.suffix.lower().removeprefix(".")) not in get_args(Format):
         raise Refused(f"cannot write {output}: end the name in one of .{', .'.join(get_args(Format))}")
-    with found(id, server, quiet) as experiment, waiting(experiment, server):
-        figure = experiment.plot(
+    with banditgrid.Client(server) as client:
+        experiments = [client.get(id, progress=not quiet) for id in ids]
+        for experiment in experiments:
+            with waiting(experiment, server):
+                experiment.wait()
+        figure = experiments[0].plot(
             kind,
+            beside=experiments[1:],
             metric=metric,
             agent=agent,
             filters=filters or (),
@@ -124,7 +142,15 @@ def plot(
             facet=facet,
             run=run,
             log=log,
+            log_y=log_y,
+            percentiles=percentiles,
+            lai_robbins=lai_robbins,
+            title=title,
+            subtitle=subtitle,
+            x_label=x_label,
+            y_label=y_label,
             width=width,
+            height=height,
         )
     write([figure.render(cast(Format, format))], output)
     for text in (*figure.notes, f"Wrote {output}"):

@@ -19,10 +19,6 @@ if TYPE_CHECKING:
 @contextmanager
 def found(id: str, server: str | None, quiet: bool = False) -> Iterator["banditgrid.Experiment"]:
     with banditgrid.Client(server) as client:
-        if id == "last":
-            if not (newest := client.list(1, mine=True)):
-                raise NotFound("there is no experiment of yours yet")
-            id = newest[0].id
         yield client.get(id, progress=not quiet)
 
 

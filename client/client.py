@@ -102,7 +102,11 @@ class Client:
         return Search(self._backend, parts, goal, progress).run()
 
     def get(self, id: str, *, progress: bool = True) -> Experiment:
-        """The handle of an experiment that was submitted earlier."""
+        """The handle of an experiment that was submitted earlier. The id "last" stands for this token's newest."""
+        if id == "last":
+            if not (newest := self.list(1, mine=True)):
+                raise NotFound("there is no experiment of yours yet")
+            id = newest[0].id
         return Experiment(self._backend, self._backend.get(id), progress)
 
     def delete(self, id: str) -> None:

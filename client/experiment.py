@@ -176,7 +176,8 @@ class Experiment:
         self,
         kind: Kind | None = None,
         *,
-        metric: str | None = None,
+        beside: "Experiment | Sequence[Experiment]" = (),
+        metric: str | Sequence[str] | None = None,
         agent: str | None = None,
         filters: Filters = (),
         x: str | None = None,
@@ -184,11 +185,26 @@ class Experiment:
         facet: str | None = None,
         run: int = 0,
         log: bool | None = None,
+        log_y: bool = False,
+        percentiles: bool = False,
+        lai_robbins: bool | None = None,
+        title: str | None = None,
+        subtitle: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
         width: int = View.width,
+        height: int | None = None,
     ) -> "Figure":
-        """A figure that shows in a notebook, and has `save`. What is left out is chosen to fit the experiment."""
-        view = View(kind, metric, agent, _listed(filters), x=x, y=y, facet=facet, run=run, log=log, width=width)
-        return self._backend.plot(self.wait().id, view)
+        """A figure that shows in a notebook, and has `save`. What is left out is chosen to fit the experiment.
+
+        Experiments `beside` it, of the same store, add their agents. Several metrics give a panel each.
+        """
+        view = View(
+            kind, metric, agent, _listed(filters), x, y, facet, run, log, width, height,
+            log_y, percentiles, lai_robbins, title, subtitle, x_label, y_label,
+        )  # fmt: skip
+        others = [beside] if isinstance(beside, Experiment) else beside
+        return self._backend.plot([one.wait().id for one in (self, *others)], view)
 
     def report(self, agent: str | None = None, filters: Filters = ()) -> Report:
         """The findings in plain words, as the text of one HTML page. It shows in a notebook, and has `save`."""

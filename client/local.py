@@ -76,10 +76,11 @@ class Local:
     ) -> Mapping[str, Any]:
         return self._service.results(id).game(run, agent, filters, steps)
 
-    def plot(self, id: str, view: View) -> "Figure":
+    def plot(self, ids: Sequence[str], view: View) -> "Figure":
+        from banditgrid.plots.combined import as_one
         from banditgrid.plots.draw import draw
 
-        return draw(self._service.results(id), view)
+        return draw(as_one([*map(self._service.results, ids)]), view)
 
     def report(self, id: str, agent: str | None, filters: Sequence[str]) -> str:
         from banditgrid.plots.report.page import report

@@ -79,11 +79,11 @@ class Remote:
     ) -> Mapping[str, Any]:
         return self._json("GET", _path(id, "runs", str(run)), params=_query(agent=agent, filter=filters, steps=steps))
 
-    def plot(self, id: str, view: View) -> "Figure":
+    def plot(self, ids: Sequence[str], view: View) -> "Figure":
         from banditgrid.plots.figure import Figure
 
-        choices = asdict(view)
-        return Figure(self._json("GET", _path(id, "plot"), params=_query(filter=choices.pop("filters"), **choices)))
+        choices = asdict(view) | {"with": ids[1:]}
+        return Figure(self._json("GET", _path(ids[0], "plot"), params=_query(filter=choices.pop("filters"), **choices)))
 
     def report(self, id: str, agent: str | None, filters: Sequence[str]) -> str:
         query, headers = _query(agent=agent, filter=filters), {"Accept": "text/html"}

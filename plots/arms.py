@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from banditgrid.core.kernel.transcript import Replay, line_length
+from banditgrid.core.kernel.transcript import AnyReplay, Replay, line_length
+from banditgrid.core.results.tables import Coded
 from banditgrid.core.spec.domains import Floats
 from banditgrid.plots.cells import Cells, Indices, spread
 from banditgrid.plots.chart import GREY, INK, MARGIN, Chart, Drawing, data, look_up, measure
-from banditgrid.plots.text import Metric, counted
+from banditgrid.plots.reading import chosen_steps
+from banditgrid.plots.text import Metric, counted, shortened
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 
@@ -20,36 +22,49 @@ HALF_WIDTH = 0.42
 
 
 def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
-    run, total_steps = view.run, int(selected.last_steps[0])
-    cell = selected.query(0, selected.dimensions)
-    arm_count = results.replay(run, cell["agent"], cell["filters"], 1).true_means.shape[1]
-    steps = max(1, min(total_steps, MOST_STEPS, results.limits.replay_numbers // line_length(arm_count)))
-    game = results.replay(run, cell["agent"], cell["filters"], steps)
+    game, left_out = replayed(results, view, selected)
     assert isinstance(game, Replay)  # this plot is refused for trials
-    arms = _telling_arms(game)
-
+    arms, (steps, arm_count) = telling_arms(game, MOST_ARMS), game.true_means.shape
     caption = (
-        f"Run {run}, over {counted(steps, 'step')}. Grey: what each arm would have paid. Black line: its true mean. "
-        "Dots: the pulls. Within each arm, time runs from left to right."
+        f"Run {view.run}, over {counted(steps, 'step')}. Grey: what each arm would have paid. "
+        "Black line: its true mean. Dots: the pulls. Within each arm, time runs from left to right."
     )
-    left_out = []
-    if len(selected) > 1:
-        left_out.append(f"Shows the first of {len(selected):,} cells; filters choose another.")
-    if steps < total_steps:
-        left_out.append(f"Shows the first {steps:,} of {total_steps:,} steps.")
     if len(arms) < arm_count:
         left_out.append(f"Shows {len(arms)} of {arm_count:,} arms: the best, and those pulled most.")
     if steps > MOST_DOTS:
         left_out.append(f"The dots are {MOST_DOTS:,} of the pulls, evenly spaced in time.")
-    return Drawing(
-        _distributions(game, arms, view.width - MARGIN), caption, selected[:1].shared(), left_out, {"run": run}
-    )
+    chart = _distributions(game, arms, view.width - MARGIN)
+    return Drawing(chart, caption, selected[:1].shared(), left_out, {"run": view.run})
 
 
-def _telling_arms(game: Replay) -> Indices:
-    rank = np.bincount(game.pulls, minlength=game.true_means.shape[1])
-    rank[game.true_means.mean(axis=0).argmax()] = len(game.pulls) + 1
-    return np.sort(np.argsort(-rank, kind="stable")[:MOST_ARMS])
+def replayed(results: Results, view: View, selected: Cells) -> tuple[AnyReplay, list[str]]:
+    """The view's run of the first cell, and notes on what that leaves out."""
+    cell, left_out = selected.query(0, selected.dimensions), []
+    steps = total = int(chosen_steps(results, view)[-1].clip(max=selected.last_steps[0]))
+    if "looks" not in results.experiment.spec:
+        arms = int(results.manifest.arms(selected.numbers[:1])[0])
+        steps = max(1, min(total, MOST_STEPS, results.limits.replay_numbers // line_length(arms)))
+    if len(selected) > 1:
+        left_out.append(f"Shows the first of {len(selected):,} cells; filters choose another.")
+    if steps < total:
+        left_out.append(f"Shows the first {steps:,} of {total:,} steps.")
+    return results.replay(view.run, cell["agent"], cell["filters"], steps), left_out
+
+
+def telling_arms(game: AnyReplay, most: int) -> Indices:
+    """The best one, and those pulled most."""
+    is_game = isinstance(game, Replay)
+    rank = np.bincount(game.pulls.astype(int), minlength=game.q.shape[1]) if is_game else game.pulls.sum(axis=0)
+    rank[game.true_means.mean(axis=0).argmax()] = rank.max() + 1
+    return np.sort(np.argsort(-rank, kind="stable")[:most])
+
+
+def arm_names(results: Results, cell: Cells) -> list[str]:
+    manifest, arms = results.manifest, np.arange(results.manifest.arms(cell.numbers)[0])
+    names = manifest.labels("arms", cell.numbers * manifest.tables["arms"].rows_per_cell + arms).get("name")
+    if isinstance(names, Coded):
+        return [shortened(names.names[code]) for code in names.codes]
+    return [f"arm {arm}" for arm in arms]
 
 
 def _distributions(game: Replay, arms: Indices, width: int) -> Chart:

@@ -29,7 +29,7 @@ MARGIN = 80  # around the plotting area, for the padding and the vertical axis
 PANEL_GAP = 22
 CHARACTER_WIDTH = 6.2
 
-CONFIG = {
+CONFIG: Chart = {
     "font": "Helvetica, Arial, sans-serif",
     "padding": 10,
     "view": {"stroke": None},
@@ -98,7 +98,9 @@ def measure(name: str, **more: Any) -> Chart:
 def metric_channel(metric: Metric, name: str = "value") -> Chart:
     """A position that shows `metric`."""
     axis = {"tickCount": 6, **({"format": "~%"} if metric.is_share else {})}
-    scale = {"domain": list(metric.domain)} if metric.domain else {"zero": False}
+    scale: Chart = {"domain": list(metric.domain)} if metric.domain else {"zero": False}
+    if metric.log:
+        scale, axis = {"type": "log", "nice": False, "padding": 6}, {"format": ",~r", **axis}
     return measure(name, title=metric.title, scale=scale, axis=axis)
 
 

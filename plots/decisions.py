@@ -22,7 +22,7 @@ _MEASURES = ("correct", "wrong", "size", "regret")
 
 def designs(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
     metrics = [metrics_of(results.manifest, "summary")[name] for name in _MEASURES]
-    pieces = results.select("summary", view.agent, view.filters)
+    pieces = results.select("summary", None, view.filters, selected.numbers)
     whole = Reading.of(results, "summary", pieces, [name for one in metrics for name in metric_columns(one)])
     order = whole.cells.agent_last
     reading = whole[whole.cells.groups(order).argsort()[spread(len(whole.cells), MOST_ROWS)]]

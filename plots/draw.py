@@ -1,21 +1,26 @@
 """From an experiment's results and a view to a figure."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.manifest import Manifest
-from banditgrid.plots import arms, curves, decisions, heatmap, intervals, stacks, study
+from banditgrid.plots import arms, curves, decisions, heatmap, intervals, run, stacks, study
 from banditgrid.plots.cells import Cells
-from banditgrid.plots.chart import CONFIG, Drawing, wrapped
+from banditgrid.plots.chart import CONFIG, MUTED, Chart, Drawing, wrapped
+from banditgrid.plots.combined import TABLES, Combined, parts_of
 from banditgrid.plots.figure import Figure
 from banditgrid.plots.reading import metrics_of
+from banditgrid.plots.restyling import channels, customise, parts
+from banditgrid.plots.selecting import meant_first, selection
 from banditgrid.plots.text import Metric, shortened
 from banditgrid.plots.view import Kind, View, check_choice
 from banditgrid.store.results import Results
-from banditgrid.store.selection import parse_filters, select_cells
 
-OPTIONS = ("metric", "x", "y", "facet", "run", "log")
+OPTIONS = ("metric", "x", "y", "facet", "run", "log", "log_y", "percentiles", "lai_robbins")
+_OF_REGRET = ("percentiles", "lai_robbins")
+_STACKED_HEIGHT = 230
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,10 @@ class Plot:
     usual: str = "optimal"
 
     def usual_metric(self, manifest: Manifest) -> str:
-        return "correct" if decides(manifest) and self.table != "comparison" else self.usual
+        if decides(manifest) and self.table != "comparison":
+            return "correct"
+        is_about_regret = self.table == "curves" and "regret_p50" in manifest.tables["curves"].values
+        return "regret" if is_about_regret else self.usual
 
     def metrics(self, manifest: Manifest) -> dict[str, Metric]:
         if "metric" not in self.options:
@@ -44,10 +52,11 @@ PLOTS: dict[Kind, Plot] = {
     "endings": Plot("How runs end", stacks.endings, [], "curves"),
     "power": Plot("Power", decisions.power, ["x", "facet", "log"], "summary"),
     "shares": Plot("Shares over time", stacks.shares, [], "shares"),
-    "curves": Plot("Learning curves", curves.draw, ["metric", "facet", "log"], "curves"),
+    "curves": Plot("Learning curves", curves.draw, ["metric", "facet", "log", "log_y", *_OF_REGRET], "curves"),
     "heatmap": Plot("Heat map", heatmap.draw, ["metric", "x", "y", "facet"], "summary"),
-    "study": Plot("Parameter study", study.draw, ["metric", "x", "facet", "log"], "summary", "average_reward"),
+    "study": Plot("Parameter study", study.draw, ["metric", "x", "facet", "log", "log_y"], "summary", "average_reward"),
     "arms": Plot("Arms", arms.draw, ["run"], "arms"),
+    "run": Plot("One run", run.draw, ["run", "log"], "arms"),
     "regret": Plot("Spread of regret", intervals.regret, [], "summary"),
     "comparison": Plot("Paired differences", intervals.comparison, ["metric"], "comparison", "regret"),
 }
@@ -61,13 +70,15 @@ def decides(manifest: Manifest) -> bool:
 def obstacle(kind: Kind, results: Results) -> str | None:
     """Why an experiment has no plot of this kind."""
     manifest = results.manifest
+    if isinstance(results, Combined) and PLOTS[kind].table not in TABLES:
+        return "it shows one experiment"
     if kind in ("designs", "endings", "power") and not decides(manifest):
         return "its runs end in no decision; add `looks`, and a `stop` to each agent"
     if kind == "shares" and "shares" not in manifest.tables:
         return "the spec records no shares; add `record: {shares: true}`"
     if kind == "arms" and "looks" in results.experiment.spec:
         return "a trial plays no single pulls; see the shares plot, or replay a run"
-    if kind in ("arms", "regret") and manifest.exact:
+    if kind in ("arms", "run", "regret") and any(part.manifest.exact for part in parts_of(results)):
         return "an exact experiment plays no runs; simulate it to see them"
     if kind == "comparison" and "comparison" not in manifest.tables:
         return "the spec asks for no comparison; add `compare: {baseline: AGENT}`"
@@ -78,46 +89,80 @@ def obstacle(kind: Kind, results: Results) -> str | None:
 
 def draw(results: Results, view: View) -> Figure:
     """Raises `QueryError` for a view that this experiment cannot show."""
-    manifest = results.manifest
-    parse_filters(view.filters, {column for table in manifest.tables for column in manifest.columns(table)})
-    cells = Cells(manifest, select_cells(manifest.grid, view.agent, view.filters))
-    if len(cells) == 0:
-        raise QueryError("no cell passes these filters")
+    cells, of_rows = selection(results, view)
     kind = view.kind or _fitting_kind(cells, view)
     plot = PLOTS[kind]
     _check(kind, results, view, cells)
-    metric = "correct" if kind == "power" else view.metric or manifest.precision or plot.usual_metric(manifest)
-    drawing = plot.draw(results, view, metrics_of(manifest, "summary")[metric], cells)
+    if "run" in plot.options:
+        cells = meant_first(cells, view)
+    metrics = _metrics(kind, results.manifest, view)
+    drawing = _stacked([plot.draw(results, of_rows, metric, cells) for metric in metrics])
+    customise(drawing.chart, view)
 
     notes = list(drawing.left_out)
     if not results.complete:
         notes.insert(0, f"Incomplete: the experiment is {results.experiment.status}, and only finished cells show.")
-    title = shortened(results.experiment.name or plot.title, 160)
+    title = shortened(results.experiment.name or plot.title if view.title is None else view.title, 160)
     paragraphs = [" · ".join(filter(None, [drawing.shared, drawing.caption])), " ".join(notes)]
+    if view.subtitle is not None:
+        paragraphs = [shortened(view.subtitle, 1000)]
+    heading: Chart = {
+        "text": wrapped(title, view.width, 19),
+        "subtitle": [line for text in paragraphs for line in wrapped(text, view.width, 12)],
+    }
+    if not heading["text"]:  # Vega draws no subtitle without a title
+        heading = {"text": heading["subtitle"], "fontSize": 12, "fontWeight": "normal", "color": MUTED}
+    names = [metric.name for metric in metrics]
     return Figure(
         {
             "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
-            "description": " ".join([f"{title}.", drawing.caption, *notes]),
-            "title": {
-                "text": wrapped(title, view.width, 19),
-                "subtitle": [line for text in paragraphs for line in wrapped(text, view.width, 12)],
-            },
+            "description": " ".join([f"{title or plot.title}.", drawing.caption, *notes]),
+            **({"title": heading} if heading["text"] else {}),
             "config": CONFIG,
-            "usermeta": {"kind": kind, "metric": metric, "notes": notes, **drawing.chosen},
+            "usermeta": {"kind": kind, "metric": names[0], "metrics": names, "notes": notes, **drawing.chosen},
             **drawing.chart,
         }
     )
 
 
+def _metrics(kind: Kind, manifest: Manifest, view: View) -> list[Metric]:
+    of_regret = [option for option in _OF_REGRET if getattr(view, option)]
+    usual = "regret" if of_regret else manifest.precision or PLOTS[kind].usual_metric(manifest)
+    known, names = metrics_of(manifest, "summary"), ["correct"] if kind == "power" else view.metrics or [usual]
+    metrics = [known[name]._replace(log=view.log_y) for name in names]
+    if of_regret and not any(metric.is_regret for metric in metrics):
+        raise QueryError(f"`{of_regret[0]}` goes with the metric regret")
+    return metrics
+
+
+def _stacked(drawings: Sequence[Drawing]) -> Drawing:
+    """One below the other, with one legend of their series."""
+    if len(drawings) == 1:
+        return drawings[0]
+    charts = [drawing.chart for drawing in drawings]
+    for panel in (part for chart in charts for part in parts(chart) if "layer" in part):
+        if isinstance(panel["height"], int):
+            panel["height"] = min(panel["height"], _STACKED_HEIGHT)
+    is_measured = any(colour.get("type") == "quantitative" for colour in channels(charts[0], "color"))
+    chart = {"vconcat": charts, "resolve": {"scale": {"color": "independent" if is_measured else "shared"}}}
+    sentences = [re.split(r"(?<=\.) ", drawing.caption) for drawing in drawings]
+    caption = " ".join(dict.fromkeys([*(own[0] for own in sentences), *(one for own in sentences for one in own)]))
+    left_out = list(dict.fromkeys(note for drawing in drawings for note in drawing.left_out))
+    chosen = {name: value for drawing in reversed(drawings) for name, value in drawing.chosen.items()}
+    return Drawing(chart, caption, drawings[0].shared, left_out, chosen)
+
+
 def _fitting_kind(cells: Cells, view: View) -> Kind:
     if view.run:
         return "arms"
-    if view.y or (view.log is None and _suits_heatmap(cells, view)):
+    if view.percentiles or view.lai_robbins is not None:
+        return "curves"
+    if view.y or (view.log is None and not view.log_y and _suits_heatmap(cells, view)):
         return "heatmap"
     if decides(cells.manifest) and len(cells) <= decisions.MOST_ROWS and not _options_given(view):
         return "designs"
     swept = {tuple(own.varying_axes) for _, own, _ in cells.by_agent()} - {()}
-    has_curves = len(cells.manifest.steps) > 1 and view.metric in (None, *PLOTS["curves"].metrics(cells.manifest))
+    has_curves = len(cells.manifest.steps) > 1 and set(view.metrics) <= set(PLOTS["curves"].metrics(cells.manifest))
     is_sweep = len(swept) > 1 or any(len(cells.values(axis)) > 12 for axis in cells.varying_axes)
     return "study" if view.x or (is_sweep and len(cells) > 8) or not has_curves else "curves"
 
@@ -128,7 +173,7 @@ def _suits_heatmap(cells: Cells, view: View) -> bool:
 
 
 def _options_given(view: View) -> list[str]:
-    return [option for option in OPTIONS if getattr(view, option) != getattr(View, option)]
+    return [option for option in OPTIONS if getattr(view, option) not in (getattr(View, option), [], ())]
 
 
 def _check(kind: Kind, results: Results, view: View, cells: Cells) -> None:
@@ -146,5 +191,5 @@ def _check(kind: Kind, results: Results, view: View, cells: Cells) -> None:
             raise QueryError(
                 f"the {kind} plot takes no `{option}`; it takes {', '.join(['agent', 'filters', *plot.options])}"
             )
-        if option in choices:
-            check_choice(option, getattr(view, option), list(choices[option]))
+        for value in view.metrics if option == "metric" else [getattr(view, option)] * (option in choices):
+            check_choice(option, value, list(choices[option]))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, cast, get_args
 from banditgrid.core.errors import QueryError
 from banditgrid.plots.chart import Chart
 from banditgrid.plots.convert import PIXEL_RATIO, convert
+from banditgrid.plots.restyling import composable
 from banditgrid.plots.view import check_choice
 
 if TYPE_CHECKING:
@@ -32,10 +33,10 @@ class Figure:
         return self._chart
 
     def to_altair(self) -> "altair.TopLevelMixin":
-        """An Altair chart, to restyle or to combine with others."""
+        """An Altair chart, to restyle, to put beside or below others, or to draw over if it has one panel."""
         import altair  # most of a second, which no other use of a figure needs
 
-        return altair.Chart.from_dict(self._chart)
+        return altair.Chart.from_dict(composable(json.loads(self.render("json"))))
 
     def render(self, format: Format) -> bytes:
         """The bytes of a file."""

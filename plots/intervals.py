@@ -22,7 +22,7 @@ _SPREAD = [
 
 def regret(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
     fields = {"p5": "regret_p5", "p50": "regret_p50", "p95": "regret_p95", "p99": "regret_p99", "mean": "regret"}
-    pieces = results.select("summary", view.agent, view.filters)
+    pieces = results.select("summary", None, view.filters, selected.numbers)
     reading = Reading.of(results, "summary", pieces, ["step", "runs", *fields.values()])
     labels, colours, shapes = map(list, zip(*_SPREAD, strict=True))
     legend = {"title": None, "columns": 4 if view.width >= 680 else 2 if view.width >= 480 else 1}
@@ -53,7 +53,7 @@ def regret(results: Results, view: View, metric: Metric, selected: Cells) -> Dra
 
 
 def comparison(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
-    pieces = results.select("comparison", view.agent, [f"metric=={metric.name}", *view.filters])
+    pieces = results.select("comparison", None, [f"metric=={metric.name}", *view.filters], selected.numbers)
     reading = Reading.of(results, "comparison", pieces, ["difference", "low", "high"])
     baseline = shortened(str(results.manifest.baseline))
     title = results.manifest.tables["summary"].values[metric.name].title  # differences stay in steps

@@ -62,14 +62,17 @@ class Reading:
             runs = np.rint(runs * self.columns[metric.among])
         within = manifest.range_of(metric.name, self.cells.numbers, self.columns.get("place"))
         low, high = interval(value, self.columns[f"{metric.name}_se"], runs, within)
-        return {"value": value, "low": low, "high": high}
+        exact = np.isnan(self.columns["runs"])  # beside simulated cells of another experiment
+        return {"value": value, "low": np.where(exact, value, low), "high": np.where(exact, value, high)}
 
     def basis(self) -> str:
         """What the values rest on."""
-        runs = self.columns["runs"]
-        if np.isnan(runs).all():
+        exact = np.isnan(self.columns["runs"])
+        if exact.all():
             return "exact"
-        return ("" if runs.min() == runs.max() else f"{runs.min():,.0f} to ") + counted(runs.max(), "run")
+        runs = self.columns["runs"][~exact]
+        least = "" if runs.min() == runs.max() else f"{runs.min():,.0f} to "
+        return f"{'exact, or ' if exact.any() else ''}{least}{counted(runs.max(), 'run')}"
 
     def occasion(self) -> str:
         times = in_units(self.cells, self.columns["step"])
@@ -135,7 +138,7 @@ def read_over_time(
         keep = np.isin(piece["step"], steps) | (piece["step"] == last)
         return {name: piece[name][keep] for name in ["row", *names] if name in piece}
 
-    return Reading.of(results, table, map(thin, results.select(table, view.agent, view.filters, cells.numbers)), names)
+    return Reading.of(results, table, map(thin, results.select(table, None, view.filters, cells.numbers)), names)
 
 
 def at_one_step(results: Results, view: View, metric: Metric, cells: Cells) -> Reading:
@@ -145,5 +148,5 @@ def at_one_step(results: Results, view: View, metric: Metric, cells: Cells) -> R
     if metric.name not in results.manifest.tables[table].values:
         raise QueryError(f"{metric.name} is known only at the last step, not at step {step}")
     filters = [f"step=={step}", *view.filters] if table == "curves" else view.filters  # cells can end at other steps
-    pieces = results.select(table, view.agent, filters, cells.numbers)
+    pieces = results.select(table, None, filters, cells.numbers)
     return Reading.of(results, table, pieces, metric_columns(metric))

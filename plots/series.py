@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from banditgrid.core.errors import QueryError
 from banditgrid.plots.cells import AGENT, Cells, Indices, among_few, firsts
 from banditgrid.plots.chart import PALETTE, Chart, in_panels, metric_channel, panel_layout, series_channel
-from banditgrid.plots.text import Metric
+from banditgrid.plots.reading import Columns
+from banditgrid.plots.text import Metric, counted
 
 MOST_PANELS = 12
 MOST_ORDERED_SERIES = 12  # along one axis, where a ramp of colours has a meaning
 MOST_POINTS = 24_000
 FEW_POINTS = 30  # few enough on a line to mark each
 NARROWEST_PANEL = 190
+_HEIGHTS = ("value", "low", "high", "level", "ceiling", "bound")
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,20 @@ def line_layers(x: Chart, metric: Metric, points: int, banded: bool) -> list[Cha
 def level_layer(metric: Metric, field: str) -> Chart:
     """A dashed level for each row that has `field`."""
     return {"mark": {"type": "rule", "strokeDash": [5, 4]}, "encoding": {"y": metric_channel(metric, field)}}
+
+
+def on_scale(columns: Columns, metric: Metric) -> tuple[Columns, list[str]]:
+    """The columns with only what the metric's scale can show, and a note if a value is lost."""
+    if not metric.log:
+        return columns, []
+    if not (columns["value"] > 0).any():
+        raise QueryError(f"a logarithmic axis cannot show {metric.name}, which is never above 0; turn `log_y` off")
+    heights = {name: np.where(columns[name] > 0, columns[name], np.nan) for name in _HEIGHTS if name in columns}
+    if "low" in heights:  # a band that reaches further ends at the axis
+        floor = np.nanmin(heights["value"]) / 2
+        heights["low"] = np.where(np.isnan(heights["high"]), np.nan, np.maximum(columns["low"], floor))
+    lost = int((columns["value"] <= 0).sum())
+    return columns | heights, [f"The logarithmic axis leaves out {counted(lost, 'value')} of 0 or less."] * bool(lost)
 
 
 def _most_series(cells: Cells) -> int:

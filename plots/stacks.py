@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from banditgrid.core.results.tables import Coded
 from banditgrid.core.spec.domains import Floats
+from banditgrid.plots.arms import arm_names
 from banditgrid.plots.cells import Cells, spread
 from banditgrid.plots.chart import GREY, PALETTE, Drawing, data, in_panels, measure, panel_layout, series_channel
 from banditgrid.plots.reading import Reading, chosen_steps, read_over_time, thinned
-from banditgrid.plots.text import Metric, shortened
+from banditgrid.plots.text import Metric
 from banditgrid.plots.units import in_units, time_channel, unit_of
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
@@ -33,7 +33,7 @@ def shares(results: Results, view: View, metric: Metric, selected: Cells) -> Dra
     arm, share = reading.columns["arm"], reading.columns["share"]
     totals = np.bincount(arm, share)
     own = np.sort(np.argsort(-totals, kind="stable")[: len(PALETTE) - 1])
-    names, colours = _arm_names(results, reading.cells[[arm.argmax()]]), PALETTE[: len(own)]
+    names, colours = arm_names(results, reading.cells[[arm.argmax()]]), PALETTE[: len(own)]
     labels = [names[one] for one in own]
     if len(own) < len(totals):
         labels, colours = [*labels, f"{len(totals) - len(own):,} more"], [*colours, GREY]
@@ -43,14 +43,6 @@ def shares(results: Results, view: View, metric: Metric, selected: Cells) -> Dra
     if "stopped" in results.manifest.tables["curves"].values:
         caption += " Once a run has stopped, all go to the arm that it chose."
     return _stacked(reading[arm == 0], parts, labels, colours, "Share of pulls", caption, left_out, view.width)
-
-
-def _arm_names(results: Results, cell: Cells) -> list[str]:
-    manifest, arms = results.manifest, np.arange(results.manifest.arms(cell.numbers)[0])
-    names = manifest.labels("arms", cell.numbers * manifest.tables["arms"].rows_per_cell + arms).get("name")
-    if isinstance(names, Coded):
-        return [shortened(names.names[code]) for code in names.codes]
-    return [f"arm {arm}" for arm in arms]
 
 
 def _read(results: Results, view: View, table: str, selected: Cells, names: list[str]) -> tuple[Reading, list[str]]:

@@ -8,7 +8,7 @@ from banditgrid.plots import intervals
 from banditgrid.plots.cells import Cells, among_few, is_geometric
 from banditgrid.plots.chart import Chart, Drawing, data, literal, measure
 from banditgrid.plots.reading import at_one_step, intervals_caption
-from banditgrid.plots.series import MOST_POINTS, Series, level_layer, line_layers
+from banditgrid.plots.series import MOST_POINTS, Series, level_layer, line_layers, on_scale
 from banditgrid.plots.text import Metric, number, shortened
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
@@ -20,7 +20,7 @@ def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawi
     reading = at_one_step(results, view, metric, selected)
     swept, position = _sweep(reading.cells, view)
     if not swept:
-        return intervals.means(reading, metric, view.width)
+        return intervals.means(reading, metric._replace(log=False), view.width)
     total = len(reading.cells)
     lines = Series.arrange(Cells(results.manifest, reading.cells.numbers, swept), view.facet)
     reading, position = reading[lines.shown], position[lines.shown]
@@ -41,7 +41,7 @@ def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawi
         columns["level"] = np.where(np.isnan(position), columns["value"], np.nan)
         layers.append(level_layer(metric, "level"))
         caption += " Dashed: agents without this parameter."
-    left_out = []
+    columns, left_out = on_scale(columns, metric)
     if keep.sum() < total:
         left_out.append(f"Shows {keep.sum():,} of {total:,} cells, evenly spaced; filters choose others.")
     chart = {

@@ -12,6 +12,13 @@ class Metric(NamedTuple):
     is_time: bool = False
     """It counts steps, and is shown in the experiment's units."""
     domain: tuple[float, float] | None = None
+    log: bool = False
+    """It is shown on a logarithmic scale."""
+
+    @property
+    def is_regret(self) -> bool:
+        """Its mean, or one of its percentiles."""
+        return self.name.partition("_p")[0] == "regret"
 
 
 def number(value: float) -> str:

@@ -15,7 +15,7 @@ from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.results.outcomes import TABLES
 from banditgrid.core.results.tables import Coded, ColumnValues, Rows, Table, joined, take, take_columns
 from banditgrid.core.running.plan import Plan
-from banditgrid.core.running.replay import replay
+from banditgrid.core.running.replay import replay, tried_pulls
 from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.limits import Limits
 from banditgrid.store.errors import NotFound
@@ -125,6 +125,9 @@ class Results:
     def replay(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> AnyReplay:
         """One game of the cell that `agent` and `filters` pick, played again; or its first `steps`."""
         return replay(self._open_plan(), pick_cell(self.manifest.grid, agent, filters), run, self.limits, steps)
+
+    def tried_pulls(self, cell: int, run: int, steps: Ints) -> Ints:
+        return tried_pulls(self._open_plan(), cell, run, steps)
 
     def game(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> dict[str, Any]:
         """A replay's arrays, with the agent and the axis values of its cell."""

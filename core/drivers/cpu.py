@@ -33,19 +33,20 @@ _WINDOW = 2**14  # points
 class CpuKernel:
     def __init__(self, program: Program) -> None:
         state, self._code = program.state, compiled(str(program.module))
-        self._routines = tuple(map(self._code.address, ("seed", "start", "fill", "play", "finish")))
-        self._bytes, self._tape_bytes = state.bytes, program.tape.bytes
-        self._tables_start, resting = state.numbers.tables_start, program.recorder.resting
-        self._room_at = state.numbers.place_of(ROOM)
-        self._resting_at = cast(int, resting.array.offset) if resting else -1
+        self.routines = tuple(map(self._code.address, ("seed", "start", "fill", "play", "finish")))
+        self.state_bytes, self.tape_bytes = sum(state.bytes.values()), program.tape.bytes
+        self.slots, self._room_at = state.slot_offsets(), state.numbers.place_of(ROOM)
+        resting_at = cast(int, resting.array.offset) if (resting := program.recorder.resting) else -1
+        self.sizes = state.numbers.tables_start, state.bytes["state"], resting_at, host().strip
+        """The last of those that `drive` takes."""
 
     def play(self, job: Job, values: Floats, first: int, total_count: int = 0) -> tuple[Floats, Floats]:
         """Blocks are played one after another, or else all through one window of points, if that takes less memory."""
         cells, runs, points, layout = len(job.varying), len(job.runs), job.schedule.points, job.layout
-        strips, state_bytes = -(-min(job.width, runs) // host().strip), sum(self._bytes.values())
+        strips, state_bytes = -(-min(job.width, runs) // host().strip), self.state_bytes
         blocks, curves = -(-runs // job.width), len(layout.curves)
         stack_bytes = 24 * layout.moments * blocks.bit_length()
-        windowed = len(points) > _WINDOW and blocks * strips * (state_bytes + self._tape_bytes) < stack_bytes
+        windowed = len(points) > _WINDOW and blocks * strips * (state_bytes + self.tape_bytes) < stack_bytes
         most = min(
             _LARGEST_BATCH,
             _BATCH_CACHE_BYTES // (strips * state_bytes + job.numbers.shared.nbytes),
@@ -55,7 +56,7 @@ class CpuKernel:
         room, kept = (_WINDOW, blocks) if windowed else (layout.sizes["step"], 1)
         numbers = np.tile(job.numbers.shared, (batch, 1))
         numbers[:, self._room_at] = room
-        states, tapes = _aligned(kept, batch, strips, state_bytes), _aligned(kept, strips, self._tape_bytes)
+        states, tapes = aligned(kept, batch, strips, state_bytes), aligned(kept, strips, self.tape_bytes)
         stacks = np.empty((batch, blocks.bit_length(), 3, room * curves))
         moments, totals = np.empty((cells, 3, room * curves)), np.zeros((cells, total_count or layout.total_count))
         sizes = (job.seed, job.runs.start, runs, job.schedule.turns, job.width, STRETCH)
@@ -63,8 +64,8 @@ class CpuKernel:
         def play_window(window: slice, last_turn: int) -> None:
             first_turn = int(points[window.start - 1]) + 1 if window.start else 1
             drive(
-                self._routines,
-                (*sizes, self._tables_start, self._bytes["state"], self._resting_at, host().strip),
+                self.routines,
+                (*sizes, *self.sizes),
                 (first_turn, last_turn, window.start, window.start * curves),
                 np.append(points[window.start : window.stop + 1], 0),
                 job.numbers.places,
@@ -134,7 +135,7 @@ class Cpu(Driver[Floats]):
 CPU = Cpu()
 
 
-def _aligned(*shape: int) -> NDArray[Any]:
+def aligned(*shape: int) -> NDArray[Any]:
     """Rows that start on a cache line and are an odd number of lines apart, so that they share no cache sets."""
     shape = (*shape[:-1], shape[-1] | CACHE_LINE)
     memory = np.zeros(math.prod(shape) + CACHE_LINE, np.uint8)

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from banditgrid.core.drivers.control import Control
 from banditgrid.core.drivers.cpu import CPU, CpuKernel
 from banditgrid.core.drivers.device import Device
 from banditgrid.core.drivers.driver import Built, Driver, Job
+from banditgrid.core.drivers.tries import tried_pulls
 from banditgrid.core.errors import SimulationError
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.block import FAULT, describe_fault
@@ -60,16 +61,23 @@ class Player:
 
     def watch(self, cell: int, run: int, turns: int, numbers: int) -> Floats:
         """The totals of one run's first turns, of which a watched variant writes so many `numbers`."""
+        ready, job = self._watching(cell, run, turns)
+        _, totals = cast(CpuKernel, ready.built.kernel).play(job, CPU.values(1, 0, 1), 0, FAULT + 1 + numbers)
+        self._check(ready, np.array([cell]), totals)
+        return np.asarray(totals[0])
+
+    def try_again(self, cell: int, run: int, steps: Ints, numbers: int) -> Ints:
+        """[step, try]: the arms that a run might have pulled at those steps."""
+        ready, job = self._watching(cell, run, int(steps[-1]))
+        return tried_pulls(cast(CpuKernel, ready.built.kernel), job, numbers, steps)
+
+    def _watching(self, cell: int, run: int, turns: int) -> tuple[_Ready, Job]:
         cells = np.array([cell])
         [(variant, _)] = self._setup.variants.among(cells)
         ready = self._ready(CPU, variant._replace(watched=True), control := Control())
-        assert isinstance(ready.built.kernel, CpuKernel)
         job = self._job(CPU, ready, cells, range(run, run + 1), np.zeros(1), control)
         no_outcomes = Layout([], self._layout.sizes, False)
-        job = job._replace(schedule=Schedule(turns, job.schedule.points[:0]), layout=no_outcomes)
-        _, totals = ready.built.kernel.play(job, CPU.values(1, 0, 1), 0, FAULT + 1 + numbers)
-        self._check(ready, cells, totals)
-        return np.asarray(totals[0])
+        return ready, job._replace(schedule=Schedule(turns, job.schedule.points[:0]), layout=no_outcomes)
 
     def _task(self, driver: Driver[Any], own: Ints, runs: range, work: Floats, control: Control) -> Partial:
         """A baseline that is not among the cells is played again, for its values in each run."""

@@ -42,6 +42,9 @@ class TrialReplay(NamedTuple):
 
 AnyReplay: TypeAlias = Replay | TrialReplay
 
+PULL = "latest pull"
+"""The slot in which a watched game keeps that for every lane."""
+
 _OF_TURN = {Replay: 2, TrialReplay: 1}  # how many fields do not go by arm
 
 

@@ -3,6 +3,7 @@
 from banditgrid.core.errors import QueryError, SimulationError, SpecError
 from banditgrid.core.kernel.transcript import AnyReplay, line_length, read_lines
 from banditgrid.core.running.plan import Plan
+from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.studies.simulation import Simulation
 
@@ -24,3 +25,9 @@ def replay(plan: Plan, cell: int, run: int, limits: Limits, steps: int | None = 
         return read_lines(kind, plan.study.player.watch(cell, run, turns, numbers), turns)
     except (SpecError, SimulationError) as error:
         raise QueryError(str(error)) from None
+
+
+def tried_pulls(plan: Plan, cell: int, run: int, steps: Ints) -> Ints:
+    """[step, try]: the pulls of many tries of each step, from the run's own past. `replay` must have reached them."""
+    assert isinstance(plan.study, Simulation)
+    return plan.study.player.try_again(cell, run, steps, int(steps[-1]) * line_length(int(plan.arms[cell])))

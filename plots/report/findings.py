@@ -13,6 +13,7 @@ from markupsafe import Markup
 from banditgrid.plots.cells import AGENT, Cells, Indices, firsts, spread
 from banditgrid.plots.reading import Columns, Reading, metric_columns, metrics_of
 from banditgrid.plots.report.numbers import Estimate
+from banditgrid.plots.selecting import selection
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 
@@ -54,7 +55,9 @@ class Findings:
         self._results, known = results, metrics_of(results.manifest, "summary")
         self._metrics = [known[name] for name in (*_MEASURES, *_MEASURES_OF_GAMES) if name in known]
         names = [name for metric in self._metrics for name in metric_columns(metric)]
-        self._reading = Reading.of(results, "summary", results.select("summary", view.agent, view.filters), names)
+        self._reading = Reading.of(
+            results, "summary", results.select("summary", among=selection(results, view)[0].numbers), names
+        )
         self.cells = cells = self._reading.cells
 
         outside = json.dumps([results.experiment.spec.get(key) for key in ("steps", "looks", "bandit", "feedback")])

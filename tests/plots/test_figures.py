@@ -29,7 +29,9 @@ def spec_for(kind):
 @pytest.mark.parametrize("kind", PLOTS)
 def test_every_kind_has_labelled_axes_and_keeps_to_its_width(plot, kind, width):
     figure = plot(spec_for(kind), kind, width=width)
-    assert len(set(texts(figure, "axis-title"))) == {"regret": 1, "comparison": 1, "designs": 0}.get(kind, 2)
+    assert len(set(texts(figure, "axis-title"))) == {"regret": 1, "comparison": 1, "designs": 0}.get(kind, 2) + (
+        kind == "run"
+    )
     assert float(drawn(figure).get("width")) <= 1.03 * width
 
 

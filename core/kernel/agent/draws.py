@@ -17,6 +17,8 @@ from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.values import F64, Operand, Value
 from banditgrid.core.lanes.written import redefine, uses
 
+STREAM = "agent"
+
 
 class Draws:
     def __init__(self, state: State, tape: Tape, step: Callable[[], Value]) -> None:
@@ -29,11 +31,11 @@ class Draws:
     def start(self) -> None:
         """Call it once all draws are written."""
         if self._streaming:
-            self.stream().words = stream_for("agent").words
+            self.stream().words = stream_for(STREAM).words
 
     def stream(self) -> Stream:
         self._streaming = True
-        return Stream([scope.Masked(holder) for holder in lasting_stream(self._state, "agent").holders], scope.mask())
+        return Stream([scope.Masked(holder) for holder in lasting_stream(self._state, STREAM).holders], scope.mask())
 
     def chance(self, probability: Value) -> Value:
         return self._source("luck").chance(threshold(probability))

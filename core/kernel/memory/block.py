@@ -95,7 +95,11 @@ def stream_for(purpose: str, step: Operand = 0, number: Operand = 0) -> Stream:
 
 def lasting_stream(state: State, purpose: str) -> Stream:
     """A stream that goes on from call to call, once its words are set from `stream_for`."""
-    return Stream([state.slot(f"{purpose} word {index}", U32, None) for index in range(4)])
+    return Stream([state.slot(name, U32, None) for name in stream_slots(purpose)])
+
+
+def stream_slots(purpose: str) -> list[str]:
+    return [f"{purpose} word {index}" for index in range(4)]
 
 
 def fail_where(state: State, condition: Value, message: str, step: Operand = 0) -> None:

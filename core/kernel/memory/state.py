@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeAlias, TypeGuard
+from typing import NamedTuple, TypeAlias, TypeGuard, cast
 
 from banditgrid.core.kernel.memory.numbers import Numbers
 from banditgrid.core.lanes.flow import argument, span
@@ -143,6 +143,10 @@ class State:
             offset = self._reserve("state", kind.size * (target().strip if in_lanes else 1))
             self._slots[name] = Slot(Array("state", kind, offset, private=True), in_lanes), initial
         return self._slots[name][0]
+
+    def slot_offsets(self) -> dict[str, int]:
+        """In bytes, by name."""
+        return {name: cast(int, slot.array.offset) for name, (slot, _) in self._slots.items()}
 
     def rows(self, kind: Kind, count: int) -> Callable[[], Array]:
         """Room whose size changes no code. The spare row keeps equal arrays off each other's cache sets."""
