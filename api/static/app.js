@@ -1,28 +1,31 @@
-// Shows the view that the link names. All of a view's state is in the link, so that it can be shared.
+// Shows the view that the link names.
 
 import { showCompose } from "./compose.js";
 import { showDatasets } from "./datasets.js";
 import { warn } from "./dom.js";
 import { showExperiment } from "./experiment.js";
+import { Link, address } from "./link.js";
 import { showList } from "./list.js";
 
-let leaving = new AbortController();
+let link = null;
 
 function route() {
-  leaving.abort();
-  leaving = new AbortController();
+  const next = address();
   warn("");
-  const link = new URL(location.hash.slice(1), location.origin);
-  const [, section, id] = link.pathname.split("/");
-  const main = document.querySelector("main");
-  for (const item of document.querySelectorAll("nav a")) {
-    item.ariaCurrent = item.hash === `#${link.pathname}` ? "page" : null;
+  if (link?.onquery && next.pathname === link.path) {
+    link.query = next.searchParams;
+    return link.onquery();
   }
+  link?.leave();
+  link = new Link(next);
+  for (const item of document.querySelectorAll("nav a")) {
+    item.ariaCurrent = item.hash === `#${link.path}` ? "page" : null;
+  }
+  const main = document.querySelector("main");
   main.replaceChildren();
   main.focus({ preventScroll: true });
-  const experiments = id ? showExperiment : showList;
-  const show = section === "experiments" ? experiments : section === "datasets" ? showDatasets : showCompose;
-  show(main, { id, query: link.searchParams, signal: leaving.signal });
+  const views = { experiments: link.id ? showExperiment : showList, datasets: showDatasets };
+  (Object.hasOwn(views, link.section) ? views[link.section] : showCompose)(main, link);
 }
 
 addEventListener("unhandledrejection", (event) => {

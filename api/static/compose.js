@@ -1,28 +1,29 @@
 // Writing a spec: it is checked and priced as it is typed.
 
-import { element, fill, setLink } from "./dom.js";
+import { element, fill } from "./dom.js";
+import { allDrafts, latestDraft, readDraft, saveDraft } from "./drafts.js";
 import { Editor } from "./editor.js";
-import { bytes, count, duration, specText } from "./format.js";
+import { nameOf } from "./format.js";
+import { offerHelp } from "./help.js";
 import { offerPlanner } from "./planner.js";
-import { Refusal, experimentPath, json, request, sendSpec, sleep } from "./service.js";
+import { Refusal, experimentPath, json, request, sendSpec, sleep, submittedText, superseding } from "./service.js";
+import { showEstimate, showProblems } from "./verdict.js";
 
 const TYPING_PAUSE_MS = 250;
-const PROBLEMS_SHOWN = 20;
 
-export async function showCompose(main, { query, signal }) {
+export async function showCompose(main, link) {
+  const { signal } = link;
   document.title = "New experiment · banditgrid";
   const { items: examples } = await json("v1/examples", { signal });
   const find = fill(main, "compose");
   const [form, chooser, verdict] = [find(".compose"), find("select"), find("#verdict")];
   const editor = new Editor(find(".editor"));
-  let checking = new AbortController();
+  const [nextCheck, nextLoad] = [superseding(signal), superseding(signal)];
 
   async function judge(action) {
-    checking.abort();
-    checking = new AbortController();
-    const current = AbortSignal.any([signal, checking.signal]);
+    const current = nextCheck();
     try {
-      await action(current);
+      return await action(current);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       await showProblems(error.errors ?? [{ pointer: "", detail: error.message }], editor, verdict, current);
@@ -37,92 +38,82 @@ export async function showCompose(main, { query, signal }) {
     });
 
   async function load() {
-    chooser.value = query.get("example") ?? "";
-    editor.text = await startingText(query, signal);
+    if (!["example", "copy"].some((key) => link.query.has(key)) && readDraft(link.query.get("draft")) === null) {
+      link.query = new URLSearchParams(latestDraft() ? { draft: latestDraft() } : { example: examples[0] });
+      link.replace();
+    }
+    listStarts(chooser, examples, link.query);
+    editor.input.readOnly = true; // or a key pressed meanwhile would make a draft of the text before
+    const { text, note = "" } = await start(link.query, nextLoad()).catch((error) => {
+      if (error instanceof Refusal) return { text: "", note: `Nothing to start from: ${error.message}.` };
+      throw error;
+    });
+    editor.input.readOnly = false;
+    editor.text = text;
+    find(".origin").textContent = note;
     check(0);
   }
 
-  chooser.append(new Option("(your own)", ""), ...examples.map((name) => new Option(name)));
-  chooser.onchange = () => {
-    query = new URLSearchParams(chooser.value ? { example: chooser.value } : {});
-    setLink(query);
-    load();
-  };
+  function open(query) {
+    link.query = new URLSearchParams(query);
+    link.push();
+    return load();
+  }
+
+  link.onquery = load;
+  chooser.onchange = () => open(chooser.value);
   editor.input.oninput = () => {
-    sessionStorage.setItem("draft", editor.text);
-    chooser.value = "";
-    setLink(new URLSearchParams());
     check(TYPING_PAUSE_MS);
+    const isNew = !link.query.has("draft");
+    link.query = new URLSearchParams({ draft: saveDraft(editor.text, link.query.get("draft") ?? undefined) });
+    if (isNew) link.replace();
+    listStarts(chooser, examples, link.query);
   };
-  offerPlanner(find(".planner"), (text) => {
-    editor.text = text;
-    editor.input.oninput();
-    form.run.focus();
-  });
+  offerPlanner(find(".planner"), (text) => open({ draft: saveDraft(text) }).then(() => form.run.focus()));
+  offerHelp(find(".help"), find(".meaning"), editor, signal);
   editor.input.onkeydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.run.click();
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) form.run.click();
   };
   form.onsubmit = async (event) => {
     event.preventDefault();
     form.run.disabled = true;
-    await judge(async () => {
-      const headers = { "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
-      const { id } = await sendSpec("v1/experiments", editor.text, { headers, signal });
-      location.hash = `#/experiments/${id}`;
-    }).finally(() => (form.run.disabled = false));
+    const headers = { "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const experiment = await judge(() => sendSpec("v1/experiments", editor.text, { headers, signal })).catch(
+      (error) => {
+        form.run.disabled = false;
+        throw error;
+      },
+    );
+    form.run.disabled = Boolean(experiment); // the view lasts a moment longer, and must not submit again
+    if (experiment) location.hash = `#/experiments/${experiment.id}`;
   };
-
-  if (!query.size && !sessionStorage.getItem("draft")) query.set("example", examples[0]);
   await load();
 }
 
-async function startingText(query, signal) {
-  if (query.has("copy")) return specText((await json(experimentPath(query.get("copy")), { signal })).spec);
-  if (!query.has("example")) return sessionStorage.getItem("draft") ?? "";
-  return (await request(`v1/examples/${encodeURIComponent(query.get("example"))}`, { signal })).text();
-}
-
-function showEstimate(estimate, verdict) {
-  const facts = {
-    Cells: count(estimate.cells),
-    Pulls: count(estimate.pulls),
-    Results: bytes(estimate.result_bytes),
-    Time: estimate.seconds < 1 ? "under 1 s" : `about ${duration(estimate.seconds)}`,
-  };
-  const rows = Object.entries(facts).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
-  verdict.replaceChildren(element("h2", { className: "right" }, "Ready to run"), element("dl", {}, ...rows));
-  if (estimate.exact_possible) {
-    verdict.append(element("p", {}, element("code", {}, "method: exact"), " solves this spec with no sampling error."));
+/** The `text` that a link's query stands for, and perhaps a `note` on it. */
+async function start(query, signal) {
+  if (query.has("draft")) return { text: readDraft(query.get("draft")) };
+  if (query.has("example")) {
+    return {
+      text: await (await request(`v1/examples/${encodeURIComponent(query.get("example"))}`, { signal })).text(),
+    };
   }
+  const id = query.get("copy");
+  const [original, text] = await Promise.all([json(experimentPath(id), { signal }), submittedText(id, signal)]);
+  const { seed, method } = original.spec;
+  const drewSeed = method !== "exact" && !new RegExp(`seed["']?\\s*:\\s*${seed}\\b`).test(text);
+  const advice = drewSeed ? ` To play the same games, add “seed: ${seed}”.` : "";
+  return { text, note: `A copy of “${nameOf(original)}”.${advice}` };
 }
 
-async function showProblems(problems, editor, verdict, signal) {
-  const shown = problems.slice(0, PROBLEMS_SHOWN);
-  const places = await placesOf(shown, editor.text, signal);
-  const items = shown.map(({ pointer, detail }, index) => {
-    const place = places[index];
-    const where = place
-      ? element(
-          "button",
-          { type: "button", className: "link", onclick: () => editor.select(place) },
-          `Line ${place.line + 1}`,
-        )
-      : "";
-    return element("li", {}, where, " ", element("code", {}, pointer), element("p", {}, detail));
+function listStarts(chooser, examples, query) {
+  const group = (label, options) => (options.length ? [element("optgroup", { label }, ...options)] : []);
+  const drafts = allDrafts().map((text, draft) => {
+    const [, name = ""] = text.match(/^ {0,2}"?name"?: *"?([^"#\n]{1,40})/m) ?? [];
+    return new Option(`Draft ${draft + 1}${name && `: ${name}`}`, new URLSearchParams({ draft }));
   });
-  editor.mark(places.filter(Boolean));
-  editor.input.ariaInvalid = true;
-  verdict.replaceChildren(
-    element("h2", { className: "wrong" }, problems.length > 1 ? `${problems.length} problems` : "1 problem"),
-    element("ul", { className: "problems" }, ...items),
-  );
-}
-
-async function placesOf(problems, text, signal) {
-  // Text that cannot be parsed has no pointers, so its message gives the line.
-  const [, line, column] = problems[0].detail.match(/\bline (\d+)(?:, column (\d+))?/) ?? [];
-  if (!problems.some(({ pointer }) => pointer)) return line ? [{ line: line - 1, start: (column ?? 1) - 1 }] : [];
-  return sendSpec(`v1/places?${new URLSearchParams(problems.map(({ pointer }) => ["pointer", pointer]))}`, text, {
-    signal,
-  });
+  const given = examples.map((example) => new Option(example, new URLSearchParams({ example })));
+  const copy = query.has("copy") ? [new Option("A copy", query)] : [];
+  chooser.replaceChildren(...copy, ...group("Your drafts", drafts.reverse()), ...group("Examples", given));
+  chooser.value = query;
 }

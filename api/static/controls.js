@@ -1,89 +1,70 @@
-// The choices above a plot. Each reads and writes the link's query, which is also the query of the API's /plot.
+// The controls above a plot. They are kept and updated, since a new one would lose the focus, the open list and the typing.
 
 import { element } from "./dom.js";
+import { entryOf, holds, read } from "./settings.js";
 
-const PLOT_OPTIONS = ["metric", "x", "y", "facet", "run", "log"];
+export class Controls {
+  #fields = new Map();
 
-export function kindControls(choices, query, chosen, changed) {
-  return choices.plots.map((plot) => {
-    const checked = plot.kind === (query.get("kind") ?? chosen?.kind);
-    const radio = element("input", { type: "radio", name: "kind", value: plot.kind, checked });
-    radio.onchange = () => {
-      const metric = query.get("metric");
-      PLOT_OPTIONS.forEach((option) => query.delete(option));
-      setFilter(query, "step", "");
-      if (metric in plot.metrics) query.set("metric", metric);
-      query.set("kind", plot.kind);
-      changed();
-    };
-    return element("label", {}, radio, plot.title);
-  });
-}
-
-/** `chosen` is what the service made of the query, if it drew a plot. */
-export function optionControls(choices, query, chosen, changed) {
-  const plot = choices.plots.find(({ kind }) => kind === (query.get("kind") ?? chosen?.kind));
-  const pairs = (names) => names.map((name) => [name, name]);
-  const axes = pairs(choices.axes.map(({ name }) => name));
-  const dimensions = [...pairs(choices.agents.length > 1 ? ["agent"] : []), ...axes];
-  const automatic = (name) => ["", chosen?.[name] && !query.has(name) ? `auto (${chosen[name]})` : "auto"];
-
-  const control = (label, name, values, value, write) =>
-    field(label, name, values, value, (value) => {
-      if (plot) query.set("kind", plot.kind);
-      write(value);
-      changed();
+  /** `onChange` gets a setting's key and value, and `onRemove` an entry of the query. */
+  constructor(find, plots, onChange, onRemove) {
+    Object.assign(this, { find, onChange, onRemove });
+    const kinds = plots.map(({ kind, title }) => {
+      const radio = element("input", {
+        type: "radio",
+        name: "kind",
+        value: kind,
+        onchange: () => onChange("kind", kind),
+      });
+      return element("label", {}, radio, title);
     });
-  const option = (label, name, values, usual = "") =>
-    control(label, name, values, query.get(name) ?? usual, (value) =>
-      value ? query.set(name, value) : query.delete(name),
+    find(".kinds").append(...kinds);
+  }
+
+  /** `entries` are those of `query` that shape the plot. Each is shown, by a control or else by a tag that removes it. */
+  show(kind, settings, query, entries) {
+    for (const radio of this.find(".kinds").elements) radio.checked = radio.value === kind;
+    const before = this.#fields;
+    this.#fields = new Map(settings.map((one) => [one.key, before.get(one.key) ?? this.#field(one)]));
+    for (const [key, field] of before) if (!this.#fields.has(key)) field.remove();
+    const row = this.find(".controls");
+    settings.forEach((setting, place) => {
+      const field = this.#fields.get(setting.key);
+      if (row.children[place] !== field) row.insertBefore(field, row.children[place] ?? null);
+      update(field.control, setting, (holds(setting, query) && read(query, setting.key)) || setting.usual || "");
+    });
+
+    const shown = [
+      ...settings.filter((one) => holds(one, query)).map(({ key }) => entryOf(query, key)),
+      ["kind", kind],
+    ].map(String);
+    this.find(".tags").replaceChildren(
+      ...entries.filter((entry) => !shown.includes(String(entry))).map((entry) => this.#tag(entry)),
     );
-  const filter = (label, name, values, none) =>
-    control(label, `${name}==`, values && [["", none], ...pairs(values)], filterValue(query, name), (value) =>
-      setFilter(query, name, value),
-    );
+  }
 
-  const options = {
-    metric: () => option("Metric", "metric", Object.entries(plot.metrics), chosen?.metric ?? ""),
-    x: () => axes.length > 1 && option("Across", "x", [automatic("x"), ...axes]),
-    y: () => option("Up", "y", [automatic("y"), ...axes]),
-    facet: () => dimensions.length > 0 && option("Panels", "facet", [automatic("facet"), ...dimensions]),
-    run: () => option("Run", "run", null, "0"),
-    log: () =>
-      option(
-        "Scale",
-        "log",
-        [
-          ["false", "linear"],
-          ["true", "logarithmic"],
-        ],
-        String(chosen?.log ?? false),
-      ),
-  };
-  const atOneStep = plot?.options.includes("x") && choices.steps?.length !== 1;
-  return [
-    ...(plot?.options ?? []).map((name) => options[name]()),
-    (atOneStep || filterValue(query, "step")) && filter("Step", "step", choices.steps, "last"),
-    choices.agents.length > 1 && option("Agent", "agent", [["", "all"], ...pairs(choices.agents)]),
-    ...choices.axes.map(({ name, values }) => filter(name, name, values, "all")),
-  ].filter(Boolean);
+  #field({ key, label, input }) {
+    const control = element(input ? "input" : "select", { name: key, ...input });
+    control.onchange = () => {
+      if (control.reportValidity())
+        this.onChange(key, control.type === "checkbox" ? String(control.checked) : control.value);
+    };
+    return element("label", {}, element("span", {}, label), control);
+  }
+
+  #tag([key, value]) {
+    const text = key === "filter" ? value : `${key}: ${value}`;
+    return element("button", { ariaLabel: `Remove ${text}`, onclick: () => this.onRemove([key, value]) }, `${text} ×`);
+  }
 }
 
-/** A list to choose from or, with no `values`, a number to type. */
-function field(label, name, values, value, write) {
-  const input = values
-    ? element("select", {}, ...values.map(([value, text]) => new Option(text, value)))
-    : element("input", { type: "number", step: "any" });
-  Object.assign(input, { name, value, onchange: () => write(input.value) });
-  return element("label", {}, element("span", {}, label), input);
-}
-
-function filterValue(query, name) {
-  const filter = query.getAll("filter").find((text) => text.startsWith(`${name}==`));
-  return filter?.slice(name.length + 2) ?? "";
-}
-
-function setFilter(query, name, value) {
-  query.delete("filter", `${name}==${filterValue(query, name)}`);
-  if (value) query.append("filter", `${name}==${value}`);
+function update(control, { values }, value) {
+  if (values && control.dataset.values !== JSON.stringify(values)) {
+    control.dataset.values = JSON.stringify(values);
+    control.replaceChildren(...values.map(([value, text]) => new Option(text, value)));
+    control.value = value;
+  }
+  if (control.dataset.value === value && control === document.activeElement) return; // it may be half typed
+  control.dataset.value = value;
+  Object.assign(control, control.type === "checkbox" ? { checked: value === "true" } : { value });
 }

@@ -1,6 +1,7 @@
 // The user's own tables: uploading one, its columns, and a first spec for it.
 
 import { element, fill } from "./dom.js";
+import { startDraft } from "./drafts.js";
 import { bytes, count, moment } from "./format.js";
 import { Refusal, json, request } from "./service.js";
 
@@ -78,8 +79,7 @@ function showDataset(root, dataset, signal) {
       find(".wrong").textContent = "Choose one label; or one arm, one reward and at most one propensity.";
       return;
     }
-    sessionStorage.setItem("draft", specFor(dataset, usedAs));
-    location.hash = "#/";
+    startDraft(specFor(dataset, usedAs));
   };
 }
 

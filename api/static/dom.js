@@ -23,9 +23,14 @@ export function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** Keep the page's link in step with what it shows, without a new entry in the history. */
-export function setLink(query) {
-  history.replaceState(null, "", (location.hash.split("?")[0] || "#/") + (query.size ? `?${query}` : ""));
+/** Stands in for what could not be shown, with a way on. */
+export function notice(text, label, onclick) {
+  return element(
+    "div",
+    { className: "refusal" },
+    element("p", { role: "alert" }, text),
+    element("button", { onclick }, label),
+  );
 }
 
 export function warn(text) {

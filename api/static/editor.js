@@ -2,6 +2,8 @@
 
 import { element } from "./dom.js";
 
+const LONGEST_WORD = 100;
+
 export class Editor {
   constructor(root) {
     this.input = root.querySelector("textarea");
@@ -16,6 +18,12 @@ export class Editor {
   set text(text) {
     this.input.value = text;
     this.mark([]);
+  }
+
+  /** The one at the caret. */
+  get word() {
+    const at = this.input.selectionStart;
+    return this.text.slice(Math.max(0, at - LONGEST_WORD), at).match(/\w*$/)[0] + this.text.slice(at).match(/^\w*/)[0];
   }
 
   /** Underline `places`, whose lines and columns count from 0. */

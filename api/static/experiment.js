@@ -1,81 +1,121 @@
-// One experiment: its progress while it runs, and its results.
+// One experiment: its state, which anyone may change from anywhere, and its results.
 
 import { fill, save, showStatus } from "./dom.js";
 import { showExplorer } from "./explorer.js";
-import { count, duration, moment, nameOf, percent, specText } from "./format.js";
-import { experimentPath, json, request } from "./service.js";
+import { bytes, count, duration, fileName, moment, nameOf, percent, specText } from "./format.js";
+import { Refusal, experimentPath, json, request, sleep, submittedText, superseding } from "./service.js";
 
-const UNFINISHED = ["queued", "running"];
+const ENDED_REFRESH_MS = 2000;
+const RESULTS_REFRESH_MS = 3000;
 
-export async function showExperiment(main, { id, query, signal }) {
+const isUnfinished = ({ status }) => ["queued", "running"].includes(status);
+
+export async function showExperiment(main, link) {
+  const { id, signal } = link;
   const path = experimentPath(id);
   const experiment = await json(path, { signal });
   const find = fill(main, "experiment");
-  const again = () => dispatchEvent(new HashChangeEvent("hashchange"));
-  const explore = () => showExplorer(find(".results"), experiment, query, signal);
+  const updateResults = resultsKeeper(find, experiment, link);
+  const nextFollowing = superseding(signal);
+
+  async function follow(latest) {
+    const signal = nextFollowing();
+    try {
+      for (Object.assign(experiment, latest); ;) {
+        showState(find, experiment);
+        updateResults();
+        if (!isUnfinished(experiment)) await sleep(ENDED_REFRESH_MS, signal);
+        // A long poll, since the browser's EventSource cannot send a token.
+        Object.assign(experiment, await json(`${path}?wait=0.5`, { signal }));
+      }
+    } catch (error) {
+      if (!(error instanceof Refusal && error.status === 404)) throw error;
+      link.leave();
+      link.onquery = null;
+      fill(main, "deleted")("h1").textContent = nameOf(experiment);
+    }
+  }
 
   document.title = `${nameOf(experiment)} · banditgrid`;
   find("h1").textContent = nameOf(experiment);
-  find("pre").textContent = specText(experiment.spec);
-  find(".copy").href = `#/?copy=${experiment.id}`;
+  find(".filled pre").textContent = specText(experiment.spec);
+  find(".submitted").ontoggle = async () => (find(".submitted pre").textContent = await submittedText(id, signal));
+  find(".copy").href = `#/?copy=${id}`;
   find(".report").href = `${path}/report`;
   find(".report").onclick = async (event) => {
     if (!sessionStorage.getItem("token")) return;
     event.preventDefault(); // a link cannot send the token
-    save(await (await request(`${path}/report`, { signal })).blob(), `${experiment.id}-report.html`);
+    save(await (await request(`${path}/report`, { signal })).blob(), fileName(experiment, ["report"], "html"));
   };
-  find("[name=cancel]").onclick = () => request(`${path}/cancel`, { method: "POST", signal });
-  find("[name=resume]").onclick = () => request(`${path}/resume`, { method: "POST", signal }).then(again);
-  find("[name=peek]").onclick = explore;
+  for (const action of ["cancel", "resume"]) {
+    find(`[name=${action}]`).onclick = () => json(`${path}/${action}`, { method: "POST", signal }).then(follow);
+  }
   find("[name=delete]").onclick = async () => {
     if (!confirm(`Delete “${nameOf(experiment)}” and its results?`)) return;
     await request(path, { method: "DELETE", signal });
     location.hash = "#/experiments";
   };
-
-  if (query.size && experiment.status !== "succeeded") explore(); // a link to a view of the finished cells
-
-  const timeLeft = paceKeeper();
-  for (;;) {
-    showState(find, experiment, timeLeft);
-    if (!UNFINISHED.includes(experiment.status)) break;
-    // A long poll, since the browser's EventSource cannot send a token.
-    Object.assign(experiment, await json(`${path}?wait=0.5`, { signal }));
-  }
-  if (experiment.status === "succeeded") await explore();
+  await follow(experiment);
 }
 
-function showState(find, experiment, timeLeft) {
-  const { status, progress, cells, spec, error, waiting } = experiment;
-  const isUnfinished = UNFINISHED.includes(status);
+/** Returns a function to call with each new state. It offers the finished cells once there are any, and keeps up. */
+function resultsKeeper(find, experiment, link) {
+  const peek = find("[name=peek]");
+  let [explorer, seen, due, busy] = [null, null, 0, false];
+
+  async function show() {
+    peek.hidden = true;
+    explorer ??= showExplorer(find(".results"), experiment, link);
+    await (await explorer).refresh();
+  }
+
+  async function update() {
+    if (explorer || experiment.status === "succeeded") return show();
+    if (!experiment.progress.fraction || !peek.hidden) return;
+    const { items } = await json(`${experimentPath(experiment.id)}/summary?limit=1`, { signal: link.signal });
+    if (items.length && link.query.size) return show(); // a link to a view of the finished cells
+    peek.hidden = !items.length;
+  }
+
+  peek.onclick = show;
+  return async () => {
+    const stage = `${experiment.status} ${experiment.progress.fraction}`;
+    if (busy || stage === seen || (isUnfinished(experiment) && performance.now() < due)) return;
+    [seen, busy] = [stage, true];
+    await update().finally(() => ([due, busy] = [performance.now() + (explorer ? RESULTS_REFRESH_MS : 0), false]));
+  };
+}
+
+function showState(find, experiment) {
+  const { status, progress, cells, spec, error, waiting, owner, seconds_left, seconds_played } = experiment;
+  const succeeded = status === "succeeded";
   showStatus(find(".status"), status);
-  find(".facts").textContent = [
+  showText(find(".facts"), [
     `${count(cells)} ${cells === 1 ? "cell" : "cells"}`,
     spec.method === "exact" ? "solved exactly" : `seed ${spec.seed}`,
     moment(experiment.created_at),
-    ...(status === "succeeded" ? [`took ${duration(secondsOf(experiment))}`] : []),
-  ].join(" · ");
-  find("[name=cancel]").hidden = !isUnfinished;
-  find(".report").hidden = status !== "succeeded";
-  find("[name=delete]").hidden = isUnfinished;
-  find("[name=resume]").hidden = isUnfinished || status === "succeeded";
-  find("[name=peek]").hidden = !progress.fraction;
-  find(".progress").hidden = status === "succeeded";
+    owner && `by ${owner}`,
+    succeeded && seconds_played && `took ${duration(seconds_played)}`,
+    succeeded && bytes(experiment.stored_bytes),
+    experiment.id,
+  ]);
+  find(".report").hidden = !succeeded;
+  find(".progress").hidden = succeeded;
+  // Each button keeps its place, so that the second click of a double one meets no other.
+  find("[name=cancel]").disabled = !isUnfinished(experiment);
+  find("[name=resume]").disabled = isUnfinished(experiment);
   find("progress").value = progress.fraction;
-  const done = `${percent(progress)} of ${spec.precision ? "at most " : ""}${count(progress.pulls_total)} pulls`;
-  find(".progress p").textContent = [done, isUnfinished && (waiting ?? timeLeft(progress))].filter(Boolean).join(" · ");
-  Object.assign(find(".failure"), { hidden: !error, textContent: error });
+  const bound = spec.precision ? "at most " : "";
+  showText(find(".progress p"), [
+    `${percent(progress)} of ${bound}${count(progress.pulls_total)} pulls`,
+    waiting,
+    seconds_left && `${bound || "about "}${duration(Math.ceil(seconds_left))} left`,
+  ]);
+  showText(find(".failure"), [error]);
 }
 
-const secondsOf = ({ created_at, finished_at }) => (new Date(finished_at) - new Date(created_at)) / 1000;
-
-/** Tells the time left, from the pace since this page first saw some progress. */
-function paceKeeper() {
-  let first = null;
-  return ({ fraction }) => {
-    if (fraction) first ??= { fraction, time: performance.now() };
-    if (!first || fraction <= first.fraction) return null;
-    const pace = (fraction - first.fraction) / ((performance.now() - first.time) / 1000);
-    return `about ${duration(Math.ceil((1 - fraction) / pace))} left`;
-  };
+/** Text that stays the same is left alone, and so stays selected. */
+function showText(node, parts) {
+  const text = parts.filter(Boolean).join(" · ");
+  if (node.textContent !== text) node.textContent = text;
 }

@@ -1,60 +1,112 @@
-// An experiment's results: a plot and its controls, a cell's curve, the summary's rows and the downloads.
+// An experiment's results: a plot and its controls, a cell's curve, and a table.
 
-import { kindControls, optionControls } from "./controls.js";
-import { fill, save, setLink } from "./dom.js";
+import { Controls } from "./controls.js";
+import { fill } from "./dom.js";
 import { Figure } from "./figure.js";
-import { experimentPath, json, request } from "./service.js";
-import { showSummary } from "./summary.js";
+import { experimentPath, json } from "./service.js";
+import { Settings } from "./settings.js";
+import { Table } from "./table.js";
+import { Tiles } from "./tiles.js";
 
 const RESIZE_PAUSE_MS = 200;
-const CELL = "cell."; // starts the link's keys for the cell that was clicked
+const CELL = "cell."; // starts the link's keys for the chosen cell of a heat map
 
-export async function showExplorer(root, experiment, query, signal) {
-  const path = experimentPath(experiment.id);
-  const choices = await json(`${path}/plots`, { signal });
+/** Resolves to an object whose `refresh` shows the results as they are now. */
+export async function showExplorer(root, experiment, link) {
+  const { signal } = link;
+  const choices = await json(`${experimentPath(experiment.id)}/plots`, { signal });
   const find = fill(root, "explorer");
-  const plot = new Figure(find(".plot"), path, signal, pickCell);
-  const curve = new Figure(find(".cell"), path, signal);
-  const cellQuery = () => [...query].filter(([key]) => key.startsWith(CELL));
-  const forgetCell = () => cellQuery().forEach(([key]) => query.delete(key));
-  let chosen = null;
+  const settings = new Settings(choices, experiment);
+  const controls = new Controls(find, choices.plots, change, (entry) => edit(() => link.query.delete(...entry)));
+  const plot = new Figure(find(".plot"), experiment, signal, () => edit(() => (link.query = new URLSearchParams())));
+  const curve = new Figure(find(".cell figure"), experiment, signal, () => pickCell(null));
+  const table = new Table(find(".table"), experiment, choices, signal, (name) => {
+    link.query.set("table", name);
+    link.push("table");
+    showTable();
+  });
+  let [tiles, drawn] = [null, null];
 
-  async function pickCell({ agent, filters }) {
-    forgetCell();
-    query.set(`${CELL}agent`, agent);
-    filters.forEach((filter) => query.append(`${CELL}filter`, filter));
-    setLink(query);
+  const plotEntries = () => [...link.query].filter(([key]) => key !== "table" && !key.startsWith(CELL));
+  const showControls = () =>
+    controls.show(settings.plot(link.query)?.kind, settings.offered(link.query), link.query, plotEntries());
+  const showTable = () => table.show(link.query, settings.plot(link.query)?.kind);
+
+  function change(key, value) {
+    edit(
+      () => {
+        settings.change(link.query, key, value);
+        if (key !== "metric" && key !== "step==") writeCell(link.query, null);
+      },
+      key !== "kind" && key,
+    );
+  }
+
+  function edit(action, control) {
+    action();
+    link.push(control);
+    return refresh();
+  }
+
+  async function refresh() {
+    showControls();
+    const isKindKnown = link.query.has("kind"); // which the table follows
+    if (isKindKnown) showTable();
+    drawn = String(plotEntries());
+    const figure = await plot.show(plotEntries());
+    settings.chosen = figure?.chosen;
+    tiles = figure?.chosen.kind === "heatmap" ? new Tiles(figure, find(".readout"), pickCell) : null;
+    showControls();
+    await Promise.all([showCurve(), isKindKnown || showTable()]);
+  }
+
+  async function pickCell(cell) {
+    writeCell(link.query, cell);
+    link.push("cell");
+    if (!cell) tiles?.focus();
     await showCurve();
-    curve.root.scrollIntoView({ block: "nearest" });
+    tiles?.keepClearOf(find(".cell"));
   }
 
   async function showCurve() {
-    const cell = cellQuery().map(([key, value]) => [key.slice(CELL.length), value]);
-    curve.root.hidden = chosen?.kind !== "heatmap" || !cell.length;
-    if (curve.root.hidden) return;
+    const cell = tiles && readCell(link.query);
+    tiles?.mark(cell);
+    find(".cell").hidden = !cell;
+    if (!cell) return;
+    find(".cell strong").textContent = tiles.valueText();
     const { metrics } = choices.plots.find(({ kind }) => kind === "curves");
-    await curve.show([["kind", "curves"], ["metric", chosen.metric in metrics ? chosen.metric : "regret"], ...cell]);
+    const metric = [settings.chosen.metric, "regret", "reward"].find((name) => name in metrics);
+    await curve.show([
+      ["kind", "curves"],
+      ["metric", metric],
+      ["agent", cell.agent],
+      ...cell.filters.map((text) => ["filter", text]),
+    ]);
   }
 
-  async function showPlot() {
-    chosen = await plot.show([...query].filter(([key]) => !key.startsWith(CELL)));
-    const focused = document.activeElement;
-    find(".kinds").replaceChildren(...kindControls(choices, query, chosen, changed));
-    find(".controls").replaceChildren(...optionControls(choices, query, chosen, changed));
-    if (!focused.isConnected)
-      root.querySelector(`[name="${CSS.escape(focused.name)}"]:is(:checked, :not([type=radio]))`)?.focus();
-    await showCurve();
-  }
+  find(".cell [name=close]").onclick = () => pickCell(null);
+  root.onkeydown = (event) => event.key === "Escape" && !find(".cell").hidden && pickCell(null);
+  find(".more").onsubmit = (event) => {
+    event.preventDefault();
+    const given = [...new FormData(event.target)].filter(([, value]) => value.trim());
+    event.target.reset();
+    edit(() => given.forEach(([key, value]) => link.query.append(key, value.trim())));
+  };
+  link.onquery = () => (drawn === String(plotEntries()) ? Promise.all([showCurve(), showTable()]) : refresh());
+  onNewWidth(find(".plot"), refresh);
+  return { refresh };
+}
 
-  function changed() {
-    if (query.get("kind") !== "heatmap") forgetCell();
-    setLink(query);
-    return Promise.all([showPlot(), showSummary(find(".summary"), path, query, choices, signal)]);
-  }
+function readCell(query) {
+  return query.has(`${CELL}agent`)
+    ? { agent: query.get(`${CELL}agent`), filters: query.getAll(`${CELL}filter`) }
+    : null;
+}
 
-  offerDownloads(find(".download"), experiment, choices, signal);
-  onNewWidth(find(".plot"), showPlot);
-  await Promise.all([showPlot(), showSummary(find(".summary"), path, query, choices, signal)]);
+function writeCell(query, cell) {
+  ["agent", "filter"].forEach((key) => query.delete(CELL + key));
+  if (cell) query.set(`${CELL}agent`, cell.agent);
+  cell?.filters.forEach((filter) => query.append(`${CELL}filter`, filter));
 }
 
 function onNewWidth(node, action) {
@@ -67,20 +119,4 @@ function onNewWidth(node, action) {
       action();
     }, RESIZE_PAUSE_MS);
   }).observe(node);
-}
-
-function offerDownloads(form, experiment, choices, signal) {
-  form.table.append(...choices.tables.map((name) => new Option(name)));
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    const [button, table, partial] = [event.submitter, form.table.value, experiment.status !== "succeeded"];
-    const query = new URLSearchParams({ format: button.value, partial });
-    button.disabled = true;
-    try {
-      const response = await request(`${experimentPath(experiment.id)}/${table}?${query}`, { signal });
-      save(await response.blob(), `${experiment.id}-${table}${partial ? "-partial" : ""}.${button.value}`);
-    } finally {
-      button.disabled = false;
-    }
-  };
 }

@@ -2,11 +2,22 @@
 
 const LARGE = new Intl.NumberFormat("en", { notation: "compact", compactDisplay: "long", maximumSignificantDigits: 3 });
 const LINE = 100;
+const SIGNS = { "<": "lt", "<=": "le", ">": "gt", ">=": "ge", "!=": "ne" };
 
 export const count = (value) => (value < 1e6 ? value.toLocaleString("en") : LARGE.format(value));
 export const percent = ({ fraction }) => `${Math.floor(100 * fraction)}%`;
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 export const nameOf = (experiment) => experiment.name || "Untitled experiment";
+
+/** Such as `Sure-things-e0123456789ab-curves-regret.png`. */
+export function fileName({ name, id }, parts, suffix) {
+  const words = [name?.slice(0, 40), id, ...parts].filter(Boolean).join("-");
+  const spelt = words.replace(/[<>!]=?/g, (sign) => `-${SIGNS[sign] ?? ""}-`);
+  return `${spelt
+    .match(/[\p{L}\p{N}_]+(\.\d+)?/gu)
+    .join("-")
+    .slice(0, 150)}.${suffix}`;
+}
 
 /** To the place of its standard error's second digit or, if it has none, to six digits. */
 export function measured(value, error) {

@@ -1,7 +1,7 @@
 // The experiments, newest first.
 
 import { element, fill, showStatus } from "./dom.js";
-import { bytes, moment, nameOf, percent } from "./format.js";
+import { bytes, count, moment, nameOf, percent } from "./format.js";
 import { json, sleep } from "./service.js";
 
 const PAGE_ROWS = 50;
@@ -10,9 +10,11 @@ const REFRESH_MS = 2000;
 export async function showList(main, { query, signal }) {
   document.title = "Experiments · banditgrid";
   const find = fill(main, "list");
-  const [chooser, body, older] = [find("select"), find("tbody"), find(".older")];
-  chooser.value = query.get("status") ?? "";
-  chooser.onchange = () => (location.hash = `#/experiments${chooser.value && `?status=${chooser.value}`}`);
+  const [form, body, older] = [find("form"), find("tbody"), find(".older")];
+  form.status.value = query.get("status") ?? "";
+  form.mine.checked = query.has("mine");
+  form.onchange = () =>
+    (location.hash = `#/experiments?${new URLSearchParams([...new FormData(form)].filter(([, value]) => value))}`);
   query.set("limit", PAGE_ROWS);
 
   let rows = new Map();
@@ -34,9 +36,16 @@ function rowOf(experiment) {
   return element(
     "tr",
     {},
-    element("td", {}, element("a", { href: `#/experiments/${experiment.id}` }, nameOf(experiment))),
+    element(
+      "td",
+      {},
+      element("a", { href: `#/experiments/${experiment.id}` }, nameOf(experiment)),
+      " ",
+      element("code", { className: "muted" }, experiment.id),
+    ),
     element("td", {}, element("span", { className: "status" })),
     element("td", { className: "number" }),
+    element("td", { className: "number" }, count(experiment.cells)),
     element("td", { className: "number size" }),
     element("td", { className: "muted" }, experiment.owner ?? ""),
     element("td", { className: "muted" }, moment(experiment.created_at)),

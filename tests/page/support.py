@@ -27,13 +27,17 @@ def expect_status(page, status):
 
 
 def column(page, name):
-    """The text of a column of the summary."""
-    expect(page.locator(".summary td").first).to_be_visible()
-    place = page.locator(".summary th").all_inner_texts().index(name) + 1
-    return page.locator(f".summary td:nth-child({place})").all_inner_texts()
+    """The text of a column of the table."""
+    expect(page.locator(".rows td").first).to_be_visible()
+    place = page.locator(".rows thead th").all_inner_texts().index(name) + 1
+    return page.locator(f".rows tbody tr > :nth-child({place})").all_inner_texts()
+
+
+def agents(page):
+    return page.locator(".rows tbody strong")
 
 
 def download(page, control):
     with page.expect_download() as started:
         control.click()
-    return started.value.path().read_bytes()
+    return started.value.suggested_filename, started.value.path().read_bytes()

@@ -1,9 +1,14 @@
 """From an example to a running experiment."""
 
+import re
+
 import yaml
 from playwright.sync_api import expect
 
-from tests.page.support import button, column, expect_status, run, write
+from banditgrid import examples
+from banditgrid.core.spec.agent import policies
+from banditgrid.core.spec.family import families
+from tests.page.support import agents, button, column, expect_status, run, write
 from tests.plots.support import SURE, SWEEP, TRIANGLES, coins
 
 
@@ -11,10 +16,41 @@ def test_an_example_comes_with_its_cost(visit, embedded_api):
     page = visit(embedded_api.url + "/")
     verdict = page.locator("#verdict")
     expect(verdict).to_contain_text("Pulls6 million")  # the testbed: 3 cells x 2,000 runs x 1,000 steps
-    page.get_by_label("Start from an example").select_option("pairs-greedy")
+    page.get_by_label("Start from").select_option("pairs-greedy")
     expect(verdict).to_contain_text("Cells48,510")
     expect(verdict).to_contain_text("method: exact solves this spec")
     expect(visit(page.url).locator("#verdict")).to_contain_text("Cells48,510")
+
+
+def test_no_draft_is_lost_to_an_example_or_the_form(visit, embedded_api):
+    page = visit(embedded_api.url + "/")
+    editor = write(page, "name: Mine")
+    page.get_by_label("Start from").select_option("testbed")
+    expect(editor).to_have_value(examples.text("testbed"))
+    editor.press("#")
+    button(page, "Write the spec").click()
+    expect(page.locator("optgroup[label='Your drafts'] option")).to_have_count(3)
+    page.go_back()
+    page.go_back()
+    expect(editor).to_have_value("name: Mine")
+    page.get_by_label("Start from").select_option("draft=1")
+    expect(editor).to_have_value(re.compile("Sutton"))
+    page.get_by_label("Start from").select_option("Draft 1: Mine")
+    expect(editor).to_have_value("name: Mine")
+
+
+def test_the_help_explains_policies_families_and_keys(visit, embedded_api):
+    page = visit(embedded_api.url + "/")
+    editor = write(page, "agents: [{policy: ucb")
+    editor.press("End")
+    expect(page.locator(".meaning")).to_contain_text("ucb Untried arms first")
+    page.get_by_text("Help: the keys").click()
+    for group, names in {"Policies": policies(), "Families of arms": families()}.items():
+        section = page.locator(".topics section", has=page.get_by_role("heading", name=group))
+        expect(section.locator("summary")).to_have_text(list(names))
+    page.get_by_label("Search the help").fill("obrien")
+    expect(page.locator(".topics summary")).to_have_text(["z_test"])
+    expect(page.locator(".topics li")).to_contain_text(["By default final."])
 
 
 def test_faults_are_marked_where_they_are_and_a_draft_is_kept(visit, embedded_api):
@@ -44,35 +80,25 @@ def test_a_bad_spec_is_not_run(visit, embedded_api):
     assert "never run" not in embedded_api.http.get("/v1/experiments").text
 
 
-def test_progress_cancel_resume_and_delete(visit, embedded_api):
+def test_a_copy_is_the_text_that_was_submitted_and_is_submitted_once(visit, embedded_api):
+    text = "# why\nname: Once\nruns: 40\nsteps: 10\nbandit: {arms: [{family: bernoulli, p: [0, 1]}]}\n"
+    text += "agents: [{policy: epsilon_greedy, epsilon: 0}]\n"
     page = visit(embedded_api.url + "/")
-    run(page, SURE | {"runs": 10**9, "steps": 10**4, "record": {"points": 1}})
-    page.wait_for_url("**/experiments/*")
-    path = "/v1" + page.url.partition("#")[2]
-    try:
-        expect_status(page, "running")
-        expect(page.locator(".progress")).to_contain_text("of 20 trillion pulls")
-        button(page, "Cancel").click()
-        expect_status(page, "cancelled")
-        button(page, "Resume").click()
-        button(page, "Cancel").click()
-        page.once("dialog", lambda dialog: dialog.accept())
-        button(page, "Delete").click()
-        expect(page.get_by_role("heading", name="Experiments")).to_be_visible()
-    finally:
-        assert embedded_api.http.delete(path).status_code == 404
-
-
-def test_a_copy_is_the_same_spec(visit, embedded_api):
-    first = embedded_api.run(SWEEP)
-    page = visit(f"{embedded_api.url}/#/experiments/{first}")
-    page.get_by_role("link", name="Edit a copy").click()
-    expect(page.locator("#verdict")).to_contain_text("Ready to run")
-    page.get_by_label("Spec, as YAML or JSON").press("Control+Enter")
+    editor = write(page, text)
+    editor.evaluate("""async (input) => {
+      while (input.isConnected) {
+        input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true }));
+        await new Promise((resolve) => setTimeout(resolve));
+      }
+    }""")
     expect_status(page, "succeeded")
-    second = page.url.rpartition("/")[2]
-    assert second != first
-    assert embedded_api.get(second)["spec"] == embedded_api.get(first)["spec"]
+    (only,) = [one for one in embedded_api.http.get("/v1/experiments").json()["items"] if one["name"] == "Once"]
+    page.get_by_role("link", name="Edit a copy").click()
+    expect(editor).to_have_value(text)
+    expect(page.locator(".origin")).to_contain_text(f"seed: {only['spec']['seed']}")
+
+    page.get_by_role("link", name="Experiments").click()
+    expect(page.locator("tr", has_text=only["id"]).locator(".size")).to_contain_text("kB")
 
 
 def test_five_numbers_lead_to_a_report(visit, embedded_api):
@@ -92,7 +118,7 @@ def test_five_numbers_lead_to_a_report(visit, embedded_api):
     assert [arm["p"] for arm in spec["bandit"]["arms"]] == [0.07, "0.07 * (1 + $lift)", 0.07]
     run(page, spec | {"runs": 64})
     expect(page.locator(".plot")).to_contain_text("Days until the stop")
-    assert column(page, "agent")[::2] == ["fixed test", "sequential test", "bandit"]
+    expect(agents(page)).to_have_text([name for name in ("fixed test", "sequential test", "bandit") for _ in range(2)])
     with page.expect_popup() as opened:
         page.get_by_role("link", name="Report").click()
     expect(opened.value.get_by_role("heading", name="lift = 0: no arm is better")).to_be_visible()

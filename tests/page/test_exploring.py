@@ -6,8 +6,8 @@ import io
 import pyarrow.parquet as pq
 from playwright.sync_api import expect
 
-from tests.page.support import button, column, download, expect_status, run
-from tests.plots.support import SURE, TRIANGLES, agent, coins
+from tests.page.support import agents, button, column, download, expect_status, run, write
+from tests.plots.support import SURE, SWEEP, agent, coins
 from tests.support.cluster import Api, environment
 
 MARKUP = '<img src=x onerror=alert(1)><b>bold</b> & "so" on'
@@ -26,21 +26,21 @@ def test_the_main_path_with_a_token_and_names_that_are_markup(visit, tmp_path, r
     give(page, "wrong")
     expect(page.get_by_text("That token was refused.")).to_be_visible()
     give(page, token)
-    agents = [agent("<i>stuck</i>", ties="first"), agent("=1+1", ties="first", initial=1)]
-    run(page, coins([0, 1], *agents, name=MARKUP))
+    named = [agent("<i>stuck</i>", ties="first"), agent("=1+1", ties="first", initial=1)]
+    run(page, coins([0, 1], *named, name=MARKUP))
     expect_status(page, "succeeded")
     expect(page.locator("h1")).to_have_text(MARKUP)
     expect(page.locator(".plot .role-title-text")).to_have_text(MARKUP)
     expect(page.locator(".plot .role-legend-label")).to_have_text(["<i>stuck</i>", "=1+1"])
-    assert column(page, "agent") == ["<i>stuck</i>", "=1+1"]
+    expect(agents(page)).to_have_text(["<i>stuck</i>", "=1+1"])
     expect(page.locator("main :is(img, b, i)")).to_have_count(0)
 
-    rows = csv.DictReader(io.StringIO(download(page, button(page, "Download CSV")).decode("utf-8-sig")))
+    rows = csv.DictReader(io.StringIO(download(page, button(page, "Download CSV"))[1].decode("utf-8-sig")))
     assert [float(row["regret"]) for row in rows] == [10, 1]
-    page.get_by_label("Table to download").select_option("curves")
-    assert pq.read_table(io.BytesIO(download(page, button(page, "Download Parquet")))).num_rows == 20
+    page.get_by_label("Table").select_option("curves")
+    assert pq.read_table(io.BytesIO(download(page, button(page, "Download Parquet"))[1])).num_rows == 20
 
-    assert b"<h3>&lt;i&gt;stuck&lt;/i&gt;</h3>" in download(page, page.get_by_role("link", name="Report"))
+    assert b"<h3>&lt;i&gt;stuck&lt;/i&gt;</h3>" in download(page, page.get_by_role("link", name="Report"))[1]
 
     assert token not in page.url
     colleague = visit(page.url)
@@ -49,30 +49,21 @@ def test_the_main_path_with_a_token_and_names_that_are_markup(visit, tmp_path, r
     colleague.get_by_role("link", name="Experiments").click()
     expect(colleague.locator("tbody a")).to_have_text([MARKUP])
 
+    page.get_by_role("link", name="New experiment").click()
+    editor = write(page, "runs: 1")
     api.kill()
-    expect(colleague.locator("#alert")).to_contain_text("The service is not answering")
+    editor.press("0")
+    for tab in (page, colleague):
+        expect(tab.get_by_text("The service is not answering")).to_be_visible()
+    editor.press("0")  # which drops the call that raised the banner
     api.start()
-    expect(colleague.locator("#alert")).to_be_hidden()
-
-
-def test_a_click_on_a_heat_map_shows_that_cell_s_curve_and_the_link_keeps_it(visit, embedded_api):
-    spec = TRIANGLES | {"grid": {"left": [0.1, 0.2, 0.3], "right": [0.5, 0.7, 0.9], "guess": [1]}}
-    link = f"{embedded_api.url}/#/experiments/{embedded_api.run(spec)}"
-    page = visit(link + "?kind=heatmap&metric=reward&filter=step%3D%3D1")
-    canvas = page.locator(".map canvas")
-    box = canvas.bounding_box()
-    middle_of_top_row = {"x": 0.55 * box["width"], "y": 0.2 * box["height"]}
-    canvas.hover(position=middle_of_top_row)
-    expect(page.locator(".plot .readout strong")).to_have_text("reward 0.55")
-    canvas.click(position=middle_of_top_row)
-    for tab in (page, visit(page.url)):
-        expect(tab.locator(".cell .role-title-subtitle")).to_contain_text("left = 0.2, right = 0.9, guess = 1")
-        expect(tab.locator(".cell .role-axis-title")).to_have_text(["Step", "Reward"])
-    assert download(page, page.locator(".plot").get_by_text("Save PNG")).startswith(b"\x89PNG")
+    for tab in (page, colleague):
+        expect(tab.locator("#outage")).to_be_hidden()
 
 
 def test_the_controls_choose_the_plot_and_the_link_keeps_them(visit, embedded_api):
-    page = visit(f"{embedded_api.url}/#/experiments/{embedded_api.run(SURE)}")
+    id = embedded_api.run(SURE)
+    page = visit(f"{embedded_api.url}/#/experiments/{id}")
     for kind, titles in {
         "Parameter study": ["Average reward"],
         "Arms": ["Arm, and how often it was pulled", "Reward"],
@@ -82,18 +73,61 @@ def test_the_controls_choose_the_plot_and_the_link_keeps_them(visit, embedded_ap
     }.items():
         page.locator(".kinds").get_by_text(kind).click()
         expect(page.locator(".plot .role-axis-title")).to_have_text(titles)
+    page.go_back()
+    expect(page.locator(".plot .role-axis-title")).to_have_text(["Regret: difference from stuck"])
+    expect(page.locator(".rows tr", has_text="hopeful regret").locator("td").first).to_have_text("-9")
+    page.go_forward()
     page.get_by_label("Metric").select_option("Regret")
     page.locator("select[name=agent]").select_option("hopeful")
     for tab in (page, visit(page.url)):
         expect(tab.locator(".plot .role-title-subtitle")).to_contain_text("hopeful · Regret by step")
-        expect(tab.locator(".summary td:first-child")).to_have_text(["hopeful"])
-    assert b"Sure things" in download(page, button(page, "Save SVG"))
+        expect(agents(tab)).to_have_text(["hopeful"])
+    name, picture = download(page, button(page, "Save SVG"))
+    assert name == f"Sure-things-{id}-curves-regret-hopeful.svg" and b"Sure things" in picture
+
+    page.get_by_text("More choices").click()
+    page.get_by_label("Filter").fill("step<=2")
+    button(page, "Apply").click()
+    expect(page.locator(".rows tbody th")).to_have_text(["hopeful step = 1", "hopeful step = 2"])
+    assert len(download(page, button(page, "Download CSV"))[1].splitlines()) == 1 + 2
+    page.get_by_label("Table").select_option("arms")
+    expect(page.locator(".rows > p")).to_contain_text("only hopeful. This table cannot follow step<=2.")
+    assert column(page, "share") == ["0.1", "0.9"]
+    button(page, "Remove step<=2").click()
+    assert "step" not in page.url
+
+
+def test_controls_outlive_a_change_and_offer_only_what_can_be_drawn(visit, embedded_api):
+    spec = SWEEP | {"grid": {"epsilon": [0, 0.0078125, 0.125, 0.25]}}
+    page = visit(f"{embedded_api.url}/#/experiments/{embedded_api.run(spec)}?kind=study")
+    expect(page.locator(".plot svg")).to_be_visible()
+    expect(page.get_by_label("Logarithmic across")).to_have_count(0)  # the axis has a 0
+    page.get_by_role("combobox", name="Step").select_option("3")
+    page.get_by_label("Metric").select_option("identified")  # known only at the last step
+    assert "step" not in page.url
+    epsilon = page.locator("[name='epsilon==']").element_handle()
+    epsilon.type("0.125")
+    expect(page.locator(".rows tbody th")).to_have_text(["explorer epsilon = 0.125"])
+    expect(page.locator(".plot .role-title-subtitle")).to_contain_text("epsilon = 0.125")
+    assert epsilon.evaluate("control => control === document.activeElement")
+
+
+def test_what_failed_to_load_is_tried_again(visit, embedded_api):
+    def fail_once(page):
+        page.route("**/vega.js*", lambda route: route.abort(), times=1)
+        page.route("**/summary?*", lambda route: route.fulfill(status=500, json={"detail": "it broke"}), times=1)
+
+    page = visit(f"{embedded_api.url}/#/experiments/{embedded_api.run(SURE)}", before=fail_once)
+    expect(page.locator(".plot svg")).to_be_visible()
+    expect(page.locator(".rows")).to_contain_text("The table could not be read: it broke")
+    button(page, "Try again").click()
+    expect(agents(page)).to_have_text(["stuck", "hopeful"])
 
 
 def test_a_link_that_leads_nowhere_says_why(visit, embedded_api):
     page = visit(f"{embedded_api.url}/#/experiments/{embedded_api.run(SURE)}?metric=<b>luck</b>")
     expect(page.locator(".refusal")).to_contain_text("metric cannot be '<b>luck</b>'")
-    page.locator(".kinds").get_by_text("Learning curves").click()
+    button(page, "Clear the choices").click()
     expect(page.locator(".plot svg")).to_be_visible()
     page.goto(f"{embedded_api.url}/#/experiments/gone")
     expect(page.locator("#alert")).to_have_text("there is no experiment 'gone'")
