@@ -85,7 +85,9 @@ export async function showExplorer(root, experiment, link) {
   }
 
   find(".cell [name=close]").onclick = () => pickCell(null);
-  root.onkeydown = (event) => event.key === "Escape" && !find(".cell").hidden && pickCell(null);
+  root.onkeydown = ({ key }) => {
+    if (key === "Escape" && !find(".cell").hidden) pickCell(null);
+  };
   find(".more").onsubmit = (event) => {
     event.preventDefault();
     const given = [...new FormData(event.target)].filter(([, value]) => value.trim());
