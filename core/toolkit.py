@@ -5,7 +5,7 @@ from banditgrid.core.kernel.agent.checked import put
 from banditgrid.core.kernel.agent.divergence import entropy, kl, kl_upper_bounds
 from banditgrid.core.kernel.agent.estimates import Arm, Score
 from banditgrid.core.kernel.agent.operands import coarse, inverse_root, log, log1p
-from banditgrid.core.kernel.agent.policy import BetaPrior, Fading, Guessing, Policy, Pull
+from banditgrid.core.kernel.agent.policy import BetaPrior, Contextual, Fading, Guessing, Policy, Pull
 from banditgrid.core.kernel.agent.posterior import Beta, Normal
 from banditgrid.core.kernel.agent.scope import Variable, repeat_while, span, when
 from banditgrid.core.kernel.agent.survivors import Survivors
@@ -58,6 +58,7 @@ __all__ = [
     "Arm",
     "Beta",
     "BetaPrior",
+    "Contextual",
     "Cost",
     "Domain",
     "Fading",

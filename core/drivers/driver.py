@@ -81,6 +81,10 @@ class Driver(ABC, Generic[Values]):
         """Where its kernels can read it."""
         return InMemory(table)
 
+    def share(self, records: Floats) -> Placed:
+        """The same for a table of a user's, which may take gigabytes and is asked for by every task."""
+        return self.place(records)
+
     def shrink(self) -> bool:
         """Make tasks take less memory from now on, if that can be done."""
         return False

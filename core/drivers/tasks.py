@@ -15,7 +15,7 @@ from banditgrid.core.drivers.tries import tried_pulls
 from banditgrid.core.errors import SimulationError
 from banditgrid.core.kernel.layout import Layout
 from banditgrid.core.kernel.memory.block import FAULT, describe_fault
-from banditgrid.core.kernel.memory.numbers import Filled
+from banditgrid.core.kernel.memory.numbers import RECORDS, Filled
 from banditgrid.core.kernel.program import Program, Schedule
 from banditgrid.core.kernel.recorder import POINTS
 from banditgrid.core.kernel.shape import Shape
@@ -137,9 +137,15 @@ class Player:
 
     def _job(self, driver: Driver[Any], ready: _Ready, cells: Ints, runs: range, work: Floats, control: Control) -> Job:
         variants, seed, schedule = self._setup.variants, self._setup.spec.seed or 0, self._schedule(int(cells[0]))
-        varying, held = ready.numbers.varying(variants.blanks.lookup(cells), len(cells), driver.place)
+        lookup, dataset = variants.blanks.lookup(cells), self._setup.dataset
+        shared = [driver.share(dataset.records().view(np.float64))] if dataset else []
+        varying, held = ready.numbers.varying(
+            lambda number: np.full(len(cells), float(shared[0].address)) if number == RECORDS else lookup(number),
+            len(cells),
+            driver.place,
+        )
         width = int(variants.widths[cells[0]])
-        return Job(seed, runs, width, schedule, self._layout, ready.numbers, varying, held, work, control)
+        return Job(seed, runs, width, schedule, self._layout, ready.numbers, varying, held + shared, work, control)
 
     def _check(self, ready: _Ready, cells: Ints, totals: Floats) -> None:
         if (faults := totals[:, FAULT]).any():

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from banditgrid.core.kernel.layout import Layout
+from banditgrid.core.planning.dataset import Facts
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import Pattern, patterns_of
 from banditgrid.core.planning.variants import Variant
@@ -27,10 +28,13 @@ class Shape:
     restart_ring: int
     """The most rewards of each arm that are kept to detect a change."""
     most_looks: int = 0
+    most_features: int = 0
+    facts: Facts | None = field(default=None, hash=False)
+    """Of the bandit's table."""
 
     @cached_property
     def lineup(self) -> Lineup:
-        return Lineup(self.spec.bandit)
+        return Lineup(self.spec.bandit, self.facts)
 
     @cached_property
     def patterns(self) -> list[Pattern]:

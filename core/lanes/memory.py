@@ -1,6 +1,6 @@
 """Reading and writing the memory that a routine is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from llvmlite import ir
@@ -37,6 +37,10 @@ class Array:
 
     def __setitem__(self, index: Operand, value: Operand) -> None:
         self._store(self.address(index), of(value, self.kind))
+
+    def after(self, rows: Operand) -> "Array":
+        """The same array without its first rows."""
+        return replace(self, offset=of(self.offset, I64) + of(rows, I64) * (self.kind.size * target().strip))
 
     def row(self, index: Operand) -> Value:
         return self._load(self._row_address(index), target().width)

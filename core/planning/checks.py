@@ -13,10 +13,11 @@ from banditgrid.core.planning.naming import misnamed
 from banditgrid.core.spec.arithmetic import is_axis, names_in, uses_t
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, Ints, Leaf, axes_in, domains, leaves
-from banditgrid.core.spec.family import Bounds, Family
+from banditgrid.core.spec.family import Family, Linear
 from banditgrid.core.spec.model import MOST_PROBLEMS, Spec
 from banditgrid.core.spec.trial import GlrStop
 
+_RARELY = 10  # standard deviations
 _TAKING_T = "parameters of arms (but not the lists of discrete), epsilon, temperature, c, power and thresholds of stop"
 
 
@@ -86,12 +87,15 @@ class Mismatches:
     def __init__(self, spec: Spec, grid: Grid, lineup: Lineup) -> None:
         self._spec, self._grid, self._lineup = spec, grid, lineup
         self._lookup = grid.lookup(np.arange(grid.cells))
-        self._bounds = Bounds(self._lookup)
+        self._bounds = lineup.bounds(self._lookup)
         self._arms = lineup.epochs[0].arms(self._lookup)
 
     def __iter__(self) -> Iterator[Problem]:
         for location, template in self._lineup.templates():
             yield from self._of_template(location, template)
+        if context := self._spec.bandit.context:
+            for feature in context.feature.elements():
+                yield from self._of_template(("bandit", "context"), feature)
         yield from self._of_changes()
         yield from misnamed(self._spec.bandit, self._lineup, self._lookup)
         yield from self._of_agents()
@@ -106,6 +110,18 @@ class Mismatches:
                 if (bad := ~domain.holds(parameter.support(self._bounds))).any():
                     cause = f"could draw a value that is not {domain.description}"
                     yield Problem.at((*location, name), f"{self._described(parameter, bad)} {cause}")
+            elif isinstance(parameter, Linear):
+                for key, drawn in ("weights", parameter.coefficients()), ("intercept", [parameter.intercept]):
+                    for family in (one for one in drawn if isinstance(one, Family)):
+                        yield from self._of_template((*location, name, key), family)
+                if not (domain := domains(type(template))[name]).holds(self._bounds(parameter)).all():
+                    remedy = "; add link: logistic, or bound the context" * (parameter.link == "identity")
+                    cause = f"in some contexts it would not be {domain.description}{remedy}"
+                    yield Problem.at((*location, name), cause)
+                likely = self._lineup.bounds(self._lookup, _RARELY)(parameter)
+                if not np.all(np.maximum(-likely.low, likely.high) <= domain.largest):
+                    cause = f"in some contexts it would pass the limit of {shown(domain.largest)}"
+                    yield Problem.at((*location, name), cause)
         for wrong, place, cause in template.faults(self._bounds):
             if np.any(wrong):
                 yield Problem.at((*location, *place), f"in {self._described(template, wrong)}, {cause}")
@@ -189,11 +205,17 @@ class Mismatches:
 
     def _described(self, template: Family, bad: bool | Bools) -> str:
         """A family with its parameters in the first bad cell."""
+        if facts := self._lineup.facts:
+            return f"the table, with rewards from {shown(facts.lowest_reward)} to {shown(facts.highest_reward)},"
         parts = [
-            f"{name} {'drawn' if isinstance(number, Family | list) else self._value(number, bad)}"
+            f"{name} {self._value(number, bad) if isinstance(number, int | float | str) else _origin(number)}"
             for name, number in template.parameters().items()
         ] or [self._value(f"${axis}", bad) for axis in sorted(axes_in(template))]
         return f"the {template.family} family" + (f" with {' and '.join(parts)}" if parts else "")
+
+
+def _origin(parameter: object) -> str:
+    return "from the context" if isinstance(parameter, Linear) else "drawn"
 
 
 def _first(values: Amount, bad: bool | Bools) -> str:

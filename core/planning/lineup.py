@@ -8,10 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from banditgrid.core.errors import Location, SpecError
+from banditgrid.core.planning.dataset import Facts
 from banditgrid.core.spec.arithmetic import uses_t
 from banditgrid.core.spec.domains import Amount, Bools, any_axis, leaves
-from banditgrid.core.spec.family import Bounds, Family, Lookup
+from banditgrid.core.spec.family import Bounds, Family, Lookup, families
 from banditgrid.core.spec.model import Bandit
+
+_LIKELY = 6  # standard deviations
 
 
 class Entry:
@@ -61,21 +64,40 @@ class Payoffs(NamedTuple):
 
 
 class Lineup:
-    def __init__(self, bandit: Bandit) -> None:
+    """The `facts` are those of the bandit's table, if it is one."""
+
+    def __init__(self, bandit: Bandit, facts: Facts | None = None) -> None:
         def epoch(location: Location, at: float | str, arms: list[Family]) -> Epoch:
             return Epoch(location, at, [Entry((*location, "arms", index), arm) for index, arm in enumerate(arms)])
 
-        self.epochs = [epoch(("bandit",), 1, bandit.arms)]
+        self.facts, self._context = facts, bandit.context
+        self.epochs = [epoch(("bandit",), 1, [_stand_in(facts)] if facts else bandit.arms)]
         for index, change in enumerate(bandit.changes or ()):
             self.epochs.append(epoch(("bandit", "changes", index), change.at, change.arms))
         self.entries = [entry for epoch in self.epochs for entry in epoch.entries]
         self.families = list(dict.fromkeys(type(entry.family) for entry in self.entries))
         self.binary = all(family.binary for family in self.families)
         self.continuous = all(family.continuous for family in self.families)
-        self.can_be_noisy = all(family.noise is not Family.noise for family in self.families)
+        self.can_be_noisy = not facts and all(family.noise is not Family.noise for family in self.families)
         self.named = any(entry.family.names for entry in self.epochs[0].entries)
         self.timed = any(uses_t(leaf.number) for entry in self.entries for leaf in leaves(entry.family))
-        self.still = len(self.epochs) == 1 and bandit.drift is None and bandit.turnover is None and not self.timed
+        self.linear = [
+            ((*one.location, *place), linear) for one in self.entries for place, linear in one.family.linear()
+        ]
+        self.has_context = bool(facts or bandit.context)
+        self.features = bandit.context.size if bandit.context else len(facts.features) if facts else 0
+        self.varying = self.timed or bool(self.linear or facts)
+        """Some arm has other parameters at each step."""
+        self.still = len(self.epochs) == 1 and bandit.drift is None and bandit.turnover is None and not self.varying
+
+    def bounds(self, lookup: Lookup, tail: float = np.inf) -> Bounds:
+        return Bounds(lookup, tail, self._context.support if self._context else None)
+
+    def largest_feature(self, lookup: Lookup) -> Amount:
+        """The size that a feature hardly ever passes."""
+        if self._context:
+            return self._context.largest(self.bounds(lookup, _LIKELY))
+        return self.facts.largest_feature if self.facts else 0
 
     def templates(self) -> Iterator[tuple[Location, Family]]:
         return ((entry.location, template) for entry in self.entries for template in entry.templates)
@@ -89,7 +111,9 @@ class Lineup:
     def payoffs(self, lookup: Lookup) -> Payoffs:
         if self.binary:
             return Payoffs(True, 1, 0)
-        found, likely = Payoffs(True, 0, np.inf), Bounds(lookup, tail=6)
+        if self.facts:
+            return Payoffs(False, max(-self.facts.lowest_reward, self.facts.highest_reward), 0)
+        found, likely = Payoffs(True, 0, np.inf), self.bounds(lookup, _LIKELY)
         swept_last = sorted(self.entries, key=lambda entry: entry.swept_numbers > 0)  # until then, `found` is small
         for template in (template for entry in swept_last for template in entry.templates):
             usual = template.pays(likely)
@@ -99,3 +123,10 @@ class Lineup:
                 np.minimum(found.noise, template.noise(likely) if template.chance is None else 0),
             )
         return found
+
+
+def _stand_in(facts: Facts) -> Family:
+    """For planning: arms that have the names of a table's, and can pay what those can."""
+    rewards = {"p": 0.5} if facts.binary else {"low": facts.lowest_reward, "high": facts.highest_reward}
+    family = "bernoulli" if facts.binary else "uniform"
+    return families()[family].model_construct(None, family=family, name=facts.arms, count=len(facts.arms), **rewards)

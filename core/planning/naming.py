@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from banditgrid.core.errors import Problem
+from banditgrid.core.names import nearest
 from banditgrid.core.planning.lineup import Entry, Epoch, Lineup
 from banditgrid.core.spec.base import Word
 from banditgrid.core.spec.domains import Amount, Ints
@@ -78,7 +79,11 @@ def misnamed(bandit: Bandit, lineup: Lineup, lookup: Lookup) -> Iterator[Problem
                     yield Problem.at(location, f"two arms are named {shown(name)}")
                 else:
                     numbers[name] = first + place
-    if not isinstance(bandit.control, Word):
+    if isinstance(bandit.control, Word):
+        if bandit.control not in numbers:
+            remedy = nearest(bandit.control, numbers, what="named arms")
+            yield Problem.at(("bandit", "control"), f"no arm is named {shown(bandit.control)}; {remedy}")
+    else:
         control, arms = np.broadcast_arrays(np.atleast_1d(lookup(bandit.control or 0)), lineup.epochs[0].arms(lookup))
         if (bad := control >= arms).any():
             number, last = (shown(float(values[bad.argmax()])) for values in (control, arms - 1))

@@ -6,21 +6,34 @@ from typing import Literal, NamedTuple
 from banditgrid.core.errors import SpecError
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.spec.arithmetic import shape_of, uses_t
-from banditgrid.core.spec.family import Family, Source
+from banditgrid.core.spec.family import Family, Linear, Source
 from banditgrid.core.spec.formula import Term
 
 MOST_PATTERNS = 32
 MOST_TIMED_PARTS = 500
 
 
+class Link(NamedTuple):
+    """The shape of a parameter that is linear in the context."""
+
+    drawn: bool
+    logistic: bool
+
+    @classmethod
+    def of(cls, linear: Linear) -> "Link":
+        return cls(
+            isinstance(linear.weights, Family) or isinstance(linear.intercept, Family), linear.link == "logistic"
+        )
+
+
 class Pattern(NamedTuple):
     family: type[Family]
     names: tuple[str, ...]
-    origins: tuple[Literal["given", "drawn"] | Term, ...]
+    origins: tuple[Literal["given", "drawn"] | Term | Link, ...]
     """For arithmetic in t, its shape."""
 
     @classmethod
-    def of(cls, template: Family, arguments: Mapping[str, Source | Family]) -> "Pattern":
+    def of(cls, template: Family, arguments: Mapping[str, Source | Family | Linear]) -> "Pattern":
         return cls(type(template), tuple(arguments), tuple(map(_origin, arguments.values())))
 
     @property
@@ -32,11 +45,22 @@ class Pattern(NamedTuple):
         return {name: one for name, one in zip(self.names, self.origins, strict=True) if isinstance(one, Term)}
 
     @property
+    def linear(self) -> dict[str, Link]:
+        return {name: one for name, one in zip(self.names, self.origins, strict=True) if isinstance(one, Link)}
+
+    @property
+    def varies(self) -> bool:
+        """From step to step."""
+        return bool(self.timed or self.linear)
+
+    @property
     def timed_parts(self) -> int:
         return sum(shape.size for shape in self.timed.values())
 
 
-def _origin(argument: Source | Family) -> Literal["given", "drawn"] | Term:
+def _origin(argument: Source | Family | Linear) -> Literal["given", "drawn"] | Term | Link:
+    if isinstance(argument, Linear):
+        return Link.of(argument)
     if isinstance(argument, str) and uses_t(argument):
         return shape_of(argument)[0]
     return "drawn" if isinstance(argument, Family) else "given"

@@ -6,6 +6,7 @@ import numpy as np
 
 from banditgrid.core.errors import SpecError
 from banditgrid.core.planning.checks import Mismatches, misplaced_names, numbers_out_of_range, refuse_any
+from banditgrid.core.planning.contexts import Log, log_faults, misfits, out_of_place
 from banditgrid.core.planning.dataset import Datasets
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup
@@ -33,9 +34,10 @@ class Setup:
             remedy = "send the file to POST /v1/datasets, and give the 'id' of the answer in its place"
             raise SpecError.at(("bandit", "data", "file"), f"a server never opens a path; {remedy}")
         self.dataset = datasets(data, limits) if data else None
-        self.lineup = Lineup(spec.bandit)
+        self.lineup = Lineup(spec.bandit, self.dataset.facts if self.dataset else None)
         self._check_templates()
         refuse_any(misplaced_names(spec))
+        refuse_any(out_of_place(spec, self.lineup))
         self.grid = Grid(spec, self.lineup.epochs[0].arms, limits)
         self.cells = self.grid.cells
         self.runs = 1 if spec.method == "exact" else spec.runs or 1
@@ -43,14 +45,20 @@ class Setup:
         self._check_arithmetic()
         refuse_any(numbers_out_of_range(spec, self.grid))
         self.arms = self._count_arms()
+        self.features = self._count_features()
         self.lengths = self._count_steps()
         """Each cell's `steps`."""
         self.pulls = self.runs * sum(self.lengths.tolist())
         limits.check("pulls", self.pulls, "pulls", ("runs",))
         self.recorded = Recorded(spec, self.lengths, int(self.arms.max()), limits)
         self._check_swept_tables()
+        refuse_any(misfits(spec, self.grid, self.lineup, self.features))
+        self.log = None
+        if data and data.is_log and self.dataset:
+            self.log = Log.of(self.dataset.facts, steps := int(self.lengths.max()))
+            refuse_any(log_faults(self.dataset.facts, data, self.log, steps))
         refuse_any(iter(Mismatches(spec, self.grid, self.lineup)))
-        self.variants = Variants(spec, self.grid, self.lineup, self.arms, self.lengths)
+        self.variants = Variants(spec, self.grid, self.lineup, self.arms, self.features, self.lengths)
 
     def _check_templates(self) -> None:
         """A list repeats all that stands beside it, so a short spec can stand for a vast one."""
@@ -59,6 +67,8 @@ class Setup:
             nested = list(entry.family.element(0).nested())
             families += entry.size * len(nested)
             numbers += entry.size * sum(len(family.table()) for family in nested)
+        for _, linear in self.lineup.linear:
+            numbers += len(linear.coefficients())
         what = "arms and drawn parameters, in all changes together,"
         self.limits.check("arms", families, what, ("bandit",), _FAMILIES_PER_ARM)
         self.limits.check("arms", numbers, "discrete values and weights", ("bandit",), _TABLE_NUMBERS_PER_ARM)
@@ -86,9 +96,14 @@ class Setup:
         self.limits.check("steps", np.max(steps), "steps", ("steps",))
         return np.broadcast_to(np.asarray(steps, np.int64), self.cells)
 
+    def _count_features(self) -> Ints:
+        features = self.grid.lookup(np.arange(self.cells))(self.lineup.features)
+        self.limits.check("features", np.max(features), "features", ("bandit", "context", "size"))
+        return np.broadcast_to(np.asarray(features, np.int64), self.cells)
+
     def _count_arms(self) -> Ints:
         arms = self.lineup.epochs[0].arms(self.grid.lookup(np.arange(self.cells)))
-        self.limits.check("arms", np.max(arms), "arms", ("bandit", "arms"))
+        self.limits.check("arms", np.max(arms), "arms", ("bandit", "data" if self.dataset else "arms"))
         self.limits.check("rows", int(np.max(arms)) * self.cells, "rows of the arms table", ("bandit", "arms"))
         what = "parameters of swept arms, in all cells,"
         self.limits.check("rows", self.swept_numbers * self.cells, what, ("bandit",), 4)

@@ -44,17 +44,19 @@ class Variant(NamedTuple):
 
 
 class Variants:
-    def __init__(self, spec: Spec, grid: Grid, lineup: Lineup, arms: Ints, lengths: Ints) -> None:
+    def __init__(self, spec: Spec, grid: Grid, lineup: Lineup, arms: Ints, features: Ints, lengths: Ints) -> None:
         self._spec, self._grid, self._lineup, self.arms = spec, grid, lineup, arms
-        self._lengths = lengths
+        self._features, self._lengths = features, lengths
         self.unrolled: Bools = (arms == 2) | (arms.min() == arms.max() <= MOST_UNROLLED)
 
     @cached_property
     def widths(self) -> Ints:
-        """The runs in a block. Many arms would crowd the cache, and long games are better spread over the cores."""
+        """The runs in a block. Many arms or features crowd the cache, and long games are better spread over cores."""
         for_steps = np.select([self._lengths <= 2**16, self._lengths <= 2**20], [WIDEST, 64], 32)
         for_arms: Ints = np.select([self.arms <= 32, self.arms <= 64, self.arms <= 512], [WIDEST, 64, 32], 16)
-        return np.asarray(np.minimum(for_arms, for_steps))
+        models = self.arms * self._features**2
+        for_models = np.select([models <= 2**7, models <= 2**8, models <= 2**9], [WIDEST, 64, 32], 16)
+        return np.asarray(np.minimum(np.minimum(for_arms, for_steps), for_models))
 
     @cached_property
     def blanks(self) -> Blanks:
@@ -146,6 +148,12 @@ class Variants:
             size = np.abs(lookup(number))
             least, greatest = np.where(size > 0, np.minimum(least, size), least), np.maximum(greatest, size)
         fits &= greatest <= _WIDEST_RANGE * least
+        if learning.ridge is not None:
+            # A ridge model's rounding errors grow with the steps, and with the features' size beside the ridge.
+            largest = np.maximum(self._lineup.largest_feature(lookup), learning.intercept)
+            fits &= (largest >= 2**-10) & (
+                largest * np.maximum(steps, 2**10) <= 2**20 * np.sqrt(lookup(learning.ridge))
+            )
         guesses = stacked(lookup, set(learning.initial) if isinstance(learning.initial, list) else [learning.initial])
         fits &= (np.rint(guesses * 1e4) / 1e4 == guesses).all(1) & (abs(guesses) <= 100).all(1)
 
@@ -154,7 +162,8 @@ class Variants:
         scale, given = prior.scale[:, 0], np.maximum(abs(prior.totals), prior.weight).max(1)
         whole = payoffs.whole & (prior.totals % 1 == 0).all(1) & (prior.weight[:, 0] % 1 == 0)
         exact = whole & (given + scale * np.maximum(payoffs.size, 1) * steps <= 2**24)
-        noisy = (payoffs.noise >= 1e-3) & (payoffs.size * np.maximum(steps, 2**12) <= 2**18 * payoffs.noise)
+        summed = np.maximum(steps, 2**8 if policy.contextual else 2**12)
+        noisy = (payoffs.noise >= 1e-3) & (payoffs.size * summed <= 2**18 * payoffs.noise)
         noisy &= np.maximum(given / scale, abs(guesses).max(1)) <= 2**10 * payoffs.noise
         return np.asarray(fits & (exact & (learning.step_size is None) | noisy & (learning.window is None)))
 

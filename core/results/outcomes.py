@@ -152,6 +152,7 @@ OUTCOMES = {
         Outcome("reward", "Reward", STEP, values="rewards", of_pull=True),
         Outcome("average_reward", "Average reward", STEP, per_step=True, values="rewards"),
         Outcome("regret", "Regret", STEP, values="from 0"),
+        Outcome("rows_used", "Rows of the log used", STEP, values="from 0"),
         Outcome("identified", "Best arm identified", RUN, "count", is_share=True),
         Outcome("final regret", "Regret", RUN, "sketch", of="regret"),
         Outcome("share", "Share of pulls", ARM, "sum", is_share=True, per_step=True),

@@ -16,6 +16,7 @@ from banditgrid.core.spec.model import validate
 Tables = dict[str, Rows]
 
 _SIGMAS = 4.5  # a right value lies further out once in 150,000 tries, and every game is seeded
+_CONTEXT = {"size": 2, "family": "gaussian", "mean": 0, "std": 1}
 _RUNS = 20_000
 _UNDEFINED_AT_TIMES = ("lift_bias", "bias", "coverage")  # they count only some runs
 
@@ -38,6 +39,8 @@ class Candidate(NamedTuple):
     def plan(self, **keys: Any) -> Plan:
         usual = {"seed": 7, "runs": _RUNS, "steps": 42, "agents": [self.agent]}
         bandit = keys.pop("bandit", None) or self.coins(0.2, 0.5, 0.7)
+        if validate(usual | keys | {"bandit": bandit}).agents[0].contextual:
+            bandit = bandit | {"context": _CONTEXT}
         return Plan(validate(usual | keys | {"bandit": bandit}), Limits())
 
     def takes(self, arms: int, **keys: Any) -> bool:

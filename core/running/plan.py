@@ -17,7 +17,6 @@ from banditgrid.core.results.tables import Coded, Key, tables_of
 from banditgrid.core.spec.agent import fingerprint, source_texts
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Ints
-from banditgrid.core.spec.family import Bounds
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.studies.precomputing import table_seconds
@@ -70,6 +69,8 @@ class Plan(Setup):
 
     def _outcome_named(self, name: str) -> Outcome:
         known = {one.name: one for one in self.study.outcomes if one.scope in (RUN, STEP) and len(one.columns) == 2}
+        if name in self.study.undefined:
+            raise SpecError.at(("precision", "metric"), f"{name} is not known in this bandit; try 'average_reward'")
         if name not in known:
             raise SpecError.at(
                 ("precision", "metric"), f"unknown metric {shown(name)}; {nearest(name, known, what='metrics')}"
@@ -95,7 +96,7 @@ class Plan(Setup):
     def _reward_bounds(self) -> list[float]:
         if self.lineup.binary:
             return [0.0, 1.0]
-        bounds = Bounds(self.grid.lookup(np.arange(self.cells)))
+        bounds = self.lineup.bounds(self.grid.lookup(np.arange(self.cells)))
         supports = (template.pays(bounds) for _, template in self.lineup.templates())
         ends = np.array([(np.min(support.low), np.max(support.high)) for support in supports])
         wander = np.inf if self.spec.bandit.drift else 0

@@ -23,6 +23,8 @@ def tabulate(plan: Plan, cells: Ints, partial: Partial) -> dict[str, Iterator[Ro
     @cache
     def columns_of(outcome: Outcome) -> dict[str, Floats]:
         """As [cell, series]."""
+        if outcome.source in plan.study.undefined:
+            return dict.fromkeys(outcome.columns, np.full((1, 1), np.nan))
         if outcome.reducer == "each":
             return {outcome.source: _by_run_and_arm(plan, partial.accumulators[outcome.name])[order]}
         found = zip(outcome.columns.items(), estimates(outcome, partial, steps), strict=False)
@@ -60,4 +62,8 @@ def _by_run_and_arm(plan: Plan, each: Accumulator) -> Floats:
 def _comparison(plan: Plan, partial: Partial, steps: Ints) -> dict[str, Floats]:
     metrics = [one._replace(name=one.difference, scope=RUN) for one in plan.study.outcomes if one.is_metric]
     difference, error = np.concatenate([estimates(metric, partial, steps) for metric in metrics], axis=2)
-    return {"difference": difference, "se": np.zeros_like(error) if plan.exact else error}
+    defined = [metric.source not in plan.study.undefined for metric in plan.study.outcomes if metric.is_metric]
+    return {
+        "difference": np.where(defined, difference, np.nan),
+        "se": np.where(defined, np.zeros_like(error) if plan.exact else error, np.nan),
+    }

@@ -42,6 +42,9 @@ class Learning(NamedTuple):
     window: float | str | None = None
     discount: float | str | None = None
     scale: Scale = Scale()
+    ridge: float | str | None = None
+    """Of the regression on the context, for an agent that sees one."""
+    intercept: bool = False
 
     def guesses(self, lookup: Lookup) -> Floats:
         """`initial` on the agent's scale, as [cell, arm] or what broadcasts to that."""
@@ -137,6 +140,10 @@ class AgentSpec(TrialKeys):
 
     def learning(self) -> Learning:
         return Learning()
+
+    @property
+    def contextual(self) -> bool:
+        return self.learning().ridge is not None
 
     def learning_in(self, lowest: bool, binary: bool) -> Learning:
         """In a world whose rewards may be losses, and may all be 0 or 1."""

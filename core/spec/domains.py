@@ -101,7 +101,8 @@ def leaves(part: object, location: Location = (), domain: Domain | None = None) 
             if own and type(member) is not Word:
                 yield Leaf((*location, key), member, own)
         elif member is not None:
-            yield from leaves(member, (*location, key), own)
+            inlined = isinstance(part, Model) and key == part.inlined
+            yield from leaves(member, location if inlined else (*location, key), own)
 
 
 def with_leaves(part: T, change: Callable[[float | str], float | str], domain: Domain | None = None) -> T:

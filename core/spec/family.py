@@ -2,10 +2,10 @@
 
 import pkgutil
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
-from typing import Annotated, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 from pydantic import model_validator
@@ -15,10 +15,23 @@ from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample, one_by_one
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.arithmetic import uses_t
-from banditgrid.core.spec.base import NUMBER, Checked, Model, Number, or_list, refuse, tag_of, tagged, text
+from banditgrid.core.spec.base import (
+    NUMBER,
+    Checked,
+    Model,
+    Number,
+    or_list,
+    refuse,
+    schema_of,
+    shown,
+    tag_of,
+    tagged,
+    text,
+)
 from banditgrid.core.spec.domains import (
     COUNT,
     PROBABILITY,
+    REAL,
     TIMED,
     Amount,
     Bools,
@@ -66,41 +79,79 @@ def families() -> dict[str, type["Family"]]:
 ANY_FAMILY = tagged("family", families)
 
 
-def _check_parameter(value: object) -> object:
-    if not isinstance(value, Mapping | Family):
-        return NUMBER.check(value)
-    drawn = ANY_FAMILY.check(value)
+def check_drawn(value: object, what: str = "a drawn parameter") -> "Family":
+    """A family that something else than a reward is drawn from."""
+    drawn = cast(Family, ANY_FAMILY.check(value))
     for key in _OF_ENTRY:
         if getattr(drawn, key) is not None:
-            refuse(f"a drawn parameter takes no {key}; its arm does", key)
+            refuse(f"{what} takes no {key}; only an arm does", key)
     for location, number, _ in leaves(drawn):
         if uses_t(number):
-            refuse("a drawn parameter is drawn once for each arm, so its own cannot depend on t", *location)
+            refuse(f"the parameters of {what} cannot depend on t; only an arm's own can", *location)
+    for location, _ in drawn.linear():
+        refuse(f"the parameters of {what} cannot depend on the context; only an arm's own can", *location)
     return drawn
 
 
-_NUMBER_OR_FAMILY = Checked(
-    _check_parameter,
-    lambda handler: {
-        "anyOf": [
-            *NUMBER.schema(handler)["anyOf"],
-            {"type": "object", "properties": {"family": {"enum": list(families())}}, "required": ["family"]},
-        ]
-    },
+def _check_number_or_drawn(value: object) -> object:
+    return check_drawn(value) if isinstance(value, Mapping | Family) else NUMBER.check(value)
+
+
+def _check_parameter(value: object) -> object:
+    linear = isinstance(value, Mapping) and "family" not in value and not value.keys().isdisjoint(Linear.model_fields)
+    return Linear.model_validate(value) if linear or isinstance(value, Linear) else _check_number_or_drawn(value)
+
+
+def _check_weights(value: object) -> object:
+    if not isinstance(value, Mapping | Family | list | tuple):
+        refuse(f"{shown(value)} is not a list with a weight for each feature, or a family to draw them from")
+    return check_drawn(value) if isinstance(value, Mapping | Family) else or_list(NUMBER).check(value)
+
+
+def _drawn_schema() -> dict[str, object]:
+    return {"type": "object", "properties": {"family": {"enum": list(families())}}, "required": ["family"]}
+
+
+_NUMBER_OR_DRAWN = Checked(
+    _check_number_or_drawn, lambda handler: {"anyOf": [*NUMBER.schema(handler)["anyOf"], _drawn_schema()]}
 )
-_PARAMETER = or_list(_NUMBER_OR_FAMILY)
+_WEIGHTS = Checked(
+    _check_weights, lambda handler: {"anyOf": [{"type": "array", "items": NUMBER.schema(handler)}, _drawn_schema()]}
+)
+_PARAMETER = or_list(
+    Checked(
+        _check_parameter,
+        lambda handler: {"anyOf": [*_NUMBER_OR_DRAWN.schema(handler)["anyOf"], schema_of(Linear, handler)]},
+    )
+)
 
 _OF_ENTRY = ("name", "count", "chance")
 """The keys that only an entry of `arms` takes, and not the family that a parameter is drawn from."""
+
+
+class Linear(Model):
+    """`intercept` plus the context's features times `weights`, put through `link`. Each arm draws its own."""
+
+    weights: Annotated["list[float | str] | Family", _WEIGHTS, REAL]
+    intercept: Annotated["float | str | Family", _NUMBER_OR_DRAWN, REAL] = 0
+    link: Literal["identity", "logistic"] = "identity"
+
+    @model_validator(mode="after")
+    def _check_intercept(self) -> Self:
+        for place, _ in self.intercept.lists() if isinstance(self.intercept, Family) else ():
+            refuse("an intercept is one number, so it cannot hold a list", "intercept", *place)
+        return self
+
+    def coefficients(self) -> Sequence["float | str | Family"]:
+        """One for each feature, or a single family for all."""
+        return self.weights.elements() if isinstance(self.weights, Family) else self.weights
 
 
 class Family(Model):
     family: str
     name: Annotated[str | list[str], or_list(text(200))] | None = None
     count: Annotated[Number | None, COUNT] = None
-    chance: Annotated[
-        Annotated["float | str | Family | list[float | str | Family]", _PARAMETER] | None, PROBABILITY, TIMED
-    ] = None
+    chance: Annotated[Annotated[Any, _PARAMETER] | None, PROBABILITY, TIMED] = None
     """A `Parameter`: the probability that the arm pays its draw, and not 0."""
 
     nanoseconds: ClassVar[float]
@@ -181,7 +232,7 @@ class Family(Model):
         own = {name: getattr(self, name) for name in self.own_domains()}
         return own if self.chance is None else own | {"chance": self.chance}
 
-    def arguments(self, lay_out: Callable[[Source], int]) -> dict[str, "Source | Family"]:
+    def arguments(self, lay_out: Callable[[Source], int]) -> dict[str, "Source | Family | Linear"]:
         """What `distribution` is called with, and then any chance. `lay_out` stores a table and returns its start."""
         return {name: parameter for name, parameter in self.parameters().items() if not isinstance(parameter, list)}
 
@@ -192,6 +243,14 @@ class Family(Model):
                 yield (name,), len(parameter)
             elif isinstance(parameter, Family):
                 yield from (((name, *location), length) for location, length in parameter.lists())
+
+    def linear(self) -> Iterator[tuple[Location, Linear]]:
+        """Its parameters that depend on the context, with their places."""
+        for name, parameter in self.parameters().items():
+            if isinstance(parameter, Linear):
+                yield (name,), parameter
+            elif isinstance(parameter, list):
+                yield from (((name, index), one) for index, one in enumerate(parameter) if isinstance(one, Linear))
 
     def nested(self) -> Iterator["Family"]:
         """Itself, and the families that its parameters are drawn from, at any depth."""
@@ -214,15 +273,22 @@ class Family(Model):
         }
         return self.model_copy(update=chosen) if chosen else self
 
+    def elements(self) -> list[Self]:
+        return [self.element(index) for index in range(min((length for _, length in self.lists()), default=1))]
+
 
 class Bounds(NamedTuple):
     """Gives the interval of a parameter. Unbounded families are cut `tail` standard deviations out."""
 
     lookup: Lookup
     tail: float = np.inf
+    of_linear: Callable[[Linear, "Bounds"], Interval] | None = None
 
     def __call__(self, parameter: "Parameter") -> Interval:
         assert not isinstance(parameter, list)
+        if isinstance(parameter, Linear):
+            assert self.of_linear
+            return self.of_linear(parameter, self)
         return parameter.support(self) if isinstance(parameter, Family) else Interval.point(self.lookup(parameter))
 
     def spread(self, deviation: Amount) -> Amount:
@@ -230,5 +296,7 @@ class Bounds(NamedTuple):
         return np.where(deviation > 0, self.tail, 0.0) * deviation
 
 
-Parameter = Annotated[float | str | Family | list[float | str | Family], _PARAMETER, TIMED]
-"""A number, a family that it is drawn from in each run, or a list of these that makes one arm per element."""
+Option: TypeAlias = float | str | Family | Linear
+"""A number, a family that it is drawn from in each run, or a function of the context."""
+Parameter = Annotated[Option | list[Option], _PARAMETER, TIMED]
+"""A list makes one arm per element."""

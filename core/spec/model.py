@@ -36,6 +36,7 @@ from banditgrid.core.spec.base import (
     text,
     whole,
 )
+from banditgrid.core.spec.context import ANY_CONTEXT, Context
 from banditgrid.core.spec.data import Data
 from banditgrid.core.spec.domains import COUNT, NON_NEGATIVE, PROBABILITY, WHOLE
 from banditgrid.core.spec.family import ANY_FAMILY, Family
@@ -83,10 +84,11 @@ class Bandit(Model):
     """The arms, and how they change. `turnover` is the chance, after each step, that one arm is drawn afresh.
 
     With `best: lowest`, rewards are losses. `control` is the name or the number of the arm that others must beat.
-    A table, as `data`, stands in place of the arms.
+    A table, as `data`, stands in place of `arms` and `context`.
     """
 
     arms: Arms = Field(default=[], exclude_if=lambda arms: not arms)
+    context: Annotated[Context, ANY_CONTEXT] | None = None
     data: Data | None = None
     drift: Drift | None = None
     changes: Many[Change] | None = None
@@ -100,7 +102,7 @@ class Bandit(Model):
         if not isinstance(control, str) or "arms" not in info.data:
             return control
         names = [name for entry in info.data["arms"] for name in entry.names]
-        if control in names:
+        if control in names or (info.data.get("data") and not control.startswith("$")):  # planning knows a table's
             return Word(control)
         try:
             return check_number(control)
@@ -111,7 +113,7 @@ class Bandit(Model):
     def _check(self) -> Self:
         if not self.arms and not self.data:
             refuse("'arms' is missing", "arms")
-        for key in ("arms", "drift", "changes", "turnover"):
+        for key in ("arms", "context", "drift", "changes", "turnover"):
             if self.data and getattr(self, key) not in (None, []):
                 refuse(f"with 'data' the table is the whole bandit, so it takes no {key!r}", key)
         return self

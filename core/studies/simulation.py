@@ -56,6 +56,7 @@ class Simulation(Study):
     def outcomes(self) -> list[Outcome]:
         spec = self.setup.spec
         always = named("optimal", "reward", "average_reward", "regret", "identified", "final regret", "share")
+        always += named("rows_used") if self.setup.log else ()
         if not spec.decides:
             return [*always, *self._flagged]
         return [*DECISION, *always, *self._flagged, *(EACH_DECISION if spec.recording.runs else ())]
@@ -84,6 +85,8 @@ class Simulation(Study):
             waiting=self.waiting(setup.variants.agents_like(variant.agent)),
             restart_ring=max(map(setup.variants.restart_ring, setup.variants.agents_like(variant.agent).tolist())),
             most_looks=setup.recorded.most if setup.spec.looks else 0,
+            most_features=int(setup.features.max()),
+            facts=setup.lineup.facts,
         )
 
     def kernels(self) -> dict[Hashable, float]:

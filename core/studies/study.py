@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -36,6 +37,15 @@ class Study(ABC):
     @abstractmethod
     def outcomes(self) -> list[Outcome]:
         """What it measures, in the order of the tables' columns."""
+
+    @cached_property
+    def undefined(self) -> set[str]:
+        """The outcomes that are null: an arm may have no one true mean, and a log tells nothing of the best arm."""
+        lineup = self.setup.lineup
+        of_one_mean = {"identified", "true_mean", "correct", "wrong", "bias", "coverage", "lift_bias"}
+        return (of_one_mean if lineup.linear or lineup.facts else set()) | (
+            {"optimal", "regret"} if self.setup.log else set()
+        )
 
     @property
     def _flagged(self) -> list[Outcome]:

@@ -4,7 +4,9 @@ from banditgrid.core.spec.agent import fingerprints
 from tests.core import reference
 from tests.core.support import coins, spec
 
-BUILT_IN = [policy for policy, fingerprint in fingerprints().items() if fingerprint == "built-in"]
+CONTEXTUAL = ["linucb", "linear_thompson", "linear_greedy", "squarecb"]
+BUILT_IN = [policy for policy, mark in fingerprints().items() if mark == "built-in" and policy not in CONTEXTUAL]
+"""Those that need no context."""
 STOPPING = ["lucb", "sequential_halving", "successive_rejects"]
 UCB_FORMULA, VARIANCE_FORMULA, RANDOM_FORMULA, BRANCHING_FORMULA, BETA_FORMULA = reference.FORMULAS
 REQUIRED = {

@@ -17,6 +17,7 @@ from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
 
 DEVICES = Devices("cuda" if os.environ.get("BANDITGRID_DEVICE") == "cuda" else "cpu", threads=1)
+DATASETS = {}  # by id
 METRICS = ("optimal", "reward", "average_reward", "regret")
 SIGMAS = 4.5  # a right value lies further out once in 150,000 tries, and every test is seeded
 GREEDY = {"policy": "greedy"}
@@ -50,8 +51,12 @@ def spec(arms=None, *agents, world=None, **keys):
     return {"seed": 7, "runs": 100, "steps": 10, "bandit": bandit, "agents": list(agents or [GREEDY])} | keys
 
 
+def dataset_of(data, limits):
+    return DATASETS[data.id]
+
+
 def planned(data):
-    return Plan(validate(data), Limits())
+    return Plan(validate(data), Limits(), dataset_of)
 
 
 def frame(manifest, table, rows):
@@ -111,7 +116,7 @@ def games(data, runs=None, cell=0):
 def refusal(data, limits=None):
     """The first problem of a spec that must not run."""
     with pytest.raises(SpecError) as caught:
-        Plan(validate(data), limits or Limits())
+        Plan(validate(data), limits or Limits(), dataset_of)
     return caught.value.problems[0]
 
 

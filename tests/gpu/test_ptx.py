@@ -40,7 +40,9 @@ def test_every_policy_assembles_and_keeps_few_arms_in_registers(policy, tmp_path
     assert b".local" not in ptx
 
 
-@pytest.mark.parametrize("name", ["softmax on 2 to 600 arms", "upheaval", "a trial"])
+@pytest.mark.parametrize(
+    "name", ["softmax on 2 to 600 arms", "upheaval", "contexts in upheaval", "a replayed log", "a trial"]
+)
 def test_other_shapes_assemble(name, tmp_path):
     assemble(last_ptx(OF_SHAPES[name]), tmp_path)
 

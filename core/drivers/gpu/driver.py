@@ -1,5 +1,6 @@
 """Playing programs on a GPU, in tasks that fill the card and fit its memory."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -89,6 +90,8 @@ class Gpu(Driver[Buffer]):
         self.card = Card()
         self.name = self.card.name
         self._reducing = Code(self.card, cached(reducing.source(), NVIDIA))
+        self._sharing = threading.Lock()
+        self._shared: tuple[Floats, Buffer] | None = None
         self._fit_memory(_MOST_TASK_BYTES)
 
     def shrink(self) -> bool:
@@ -103,6 +106,16 @@ class Gpu(Driver[Buffer]):
 
     def place(self, table: Floats) -> Buffer:
         return self.card.upload(table)
+
+    def share(self, records: Floats) -> Buffer:
+        """The latest stays on the card. It holds on to its array, so no other can come to have that address."""
+        with self._sharing:
+            if self._shared is None or self._shared[0].ctypes.data != records.ctypes.data:
+                self._shared = None  # to make room
+                buffer = self.card.upload(records)
+                buffer.read(0)  # waits for the upload, since other threads' launches would not
+                self._shared = records, buffer
+            return self._shared[1]
 
     def compile(self, program: Program) -> GpuKernel:
         return GpuKernel(self, program)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from banditgrid.core.kernel.agent import choosing, scope
+from banditgrid.core.kernel.agent.context import Context, Contexts
 from banditgrid.core.kernel.agent.draws import Draws
 from banditgrid.core.kernel.agent.estimates import Arm, Estimates, Score
 from banditgrid.core.kernel.agent.groups import ArmValues
@@ -14,6 +15,7 @@ from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.odds import BetaOdds
 from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.agent.posterior import Beta, Normal, Posterior
+from banditgrid.core.kernel.agent.ridge import Ridge
 from banditgrid.core.kernel.memory.block import fail_where
 from banditgrid.core.kernel.memory.state import Index, Initial, PerArm, State
 from banditgrid.core.kernel.memory.tape import Tape
@@ -22,7 +24,7 @@ from banditgrid.core.lanes.flow import argument, instructions
 from banditgrid.core.lanes.maths import below, exp, floor, log, log1p, maximum, minimum
 from banditgrid.core.lanes.memory import Elsewhere
 from banditgrid.core.lanes.random import Stream
-from banditgrid.core.lanes.values import F32, F64, U32, Kind, Operand, Value, of, where
+from banditgrid.core.lanes.values import BOOL, F32, F64, U32, Kind, Operand, Value, of, where
 from banditgrid.core.lanes.written import draft
 from banditgrid.core.spec.agent import AgentSpec
 from banditgrid.core.spec.arithmetic import shape_of, uses_t
@@ -52,6 +54,7 @@ class Agent:
         tape: Tape,
         steps: int | str,
         binary: bool,
+        contexts: Contexts | None = None,
     ) -> None:
         self._policy, self._state, self._history, self._steps = policy, state, history, steps
         self.estimates, self.kind, self.binary = estimates, state.variant.kind, binary
@@ -59,6 +62,8 @@ class Agent:
         self.restarted = state.slot("restarted", F64) if policy.common("restart") else None
         """The step after which it last forgot all, or 0."""
         self.draws = Draws(state, tape, lambda: self.step)
+        self._contexts = contexts
+        self.ridge = contexts and Ridge(state, estimates, contexts, policy.learning().ridge or 0, lambda: self.step)
 
     @contextmanager
     def playing(self) -> Iterator[None]:
@@ -69,8 +74,16 @@ class Agent:
     def start(self) -> None:
         """Write the start of a game, once its steps are written."""
         self.draws.start()
+        if self.ridge:
+            self.ridge.forget(None, of(True, BOOL))
         with self.playing(), scope.repeated():  # what is kept is the policy's code too
             self._state.reset()
+
+    def see(self) -> None:
+        """Take in the world's context, before a choice."""
+        if self._contexts and self.ridge:
+            self._contexts.see(self.step)
+            self.ridge.outdate()
 
     def pulled(self, arm: Value) -> Value:
         """Takes what `choose` returns."""
@@ -109,6 +122,22 @@ class Agent:
         if learning.discount is not None:
             return log1p(self.total(lambda arm: arm.n))
         return log(self.t if learning.window is None else minimum(self.t, self.number(learning.window)))
+
+    @property
+    def context(self) -> Context:
+        """The present one."""
+        return self.context_at(self.step)
+
+    def context_at(self, step: Value) -> Context:
+        if not self._contexts:
+            raise TypeError("only a subclass of Contextual sees the context")
+        return self._contexts.at(step)
+
+    @property
+    def model(self) -> Ridge:
+        if not self.ridge:
+            raise TypeError("only a subclass of Contextual has a model")
+        return self.ridge
 
     @property
     def mirrored(self) -> bool:

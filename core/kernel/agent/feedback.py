@@ -43,13 +43,15 @@ class Learner:
             self._restarts.forget(arm, only)
         with agent.playing(), scope.only(only), scope.repeated():
             agent.estimates.forget(arm, only)
+            if agent.ridge:
+                agent.ridge.forget(arm, only)
             self._policy.forget(agent, arm, only)
 
     def _deliver(self, agent: Agent, arm: Value, reward: Value) -> None:
         step, numbers = agent.step, self._state.numbers
         agent.estimates.fade()
         if not self._history.lasting:
-            self._learn(agent, Pull(arm, reward.to(agent.kind), of(True, BOOL), step, self._history))
+            self._learn(agent, Pull(arm, reward.to(agent.kind), of(True, BOOL), step, self._history, agent))
             return
         self._history.write("arm", step, arm)
         self._history.write("reward", step, reward.to(agent.kind))
@@ -57,26 +59,30 @@ class Learner:
         leaving = None if self._window is None else step - numbers.whole(self._window)
         if leaving is not None:
             with when((leaving >= 1) & (leaving <= learnt.value)):
-                pull = self._pull(leaving, of(True, BOOL))
+                pull = self._pull(agent, leaving, of(True, BOOL))
                 agent.estimates.add(pull.arm, pull.reward, pull.counts, sign=-1)
         waited = self._state.slot("waited", I64, in_lanes=False)
         waited.value += 1
         with when(waited.value == numbers.whole(self._feedback.batch)):
             waited.value = of(0, I64)
             for due in span(learnt.value + 1, step - numbers.whole(self._feedback.delay) + 1):
-                self._learn(agent, pull := self._pull(due, of(True, BOOL) if leaving is None else due > leaving))
+                self._learn(agent, pull := self._pull(agent, due, of(True, BOOL) if leaving is None else due > leaving))
                 if self._witness:
                     self._witness(pull, due)
                 learnt.value = due
 
-    def _pull(self, step: Value, counts: Value) -> Pull:
+    def _pull(self, agent: Agent, step: Value, counts: Value) -> Pull:
         arm, reward = self._history.read("arm", step), self._history.read("reward", step)
         if self._restarts:
             counts &= step > self._restarts.last
-        return Pull(arm, reward, counts & (step > self._born[arm]) if self._born else counts, step, self._history)
+        return Pull(
+            arm, reward, counts & (step > self._born[arm]) if self._born else counts, step, self._history, agent
+        )
 
     def _learn(self, agent: Agent, pull: Pull) -> None:
         agent.estimates.add(pull.arm, pull.reward, pull.counts)
+        if agent.ridge:
+            agent.ridge.add(pull.arm, pull.context, pull.reward, pull.counts)
         self._policy.learn(agent, pull)
         if self._restarts:
             self._restarts.learn(pull.arm, pull._step, pull.counts)

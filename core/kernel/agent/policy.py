@@ -3,11 +3,12 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
-from pydantic import model_validator
+from pydantic import StrictBool, model_validator
 
 from banditgrid.core.kernel.agent.agent import Agent
+from banditgrid.core.kernel.agent.context import Context
 from banditgrid.core.kernel.agent.estimates import Arm
 from banditgrid.core.kernel.agent.history import History
 from banditgrid.core.kernel.agent.posterior import Beta
@@ -30,6 +31,12 @@ class Pull:
     """False in the lanes that must ignore it, as after turnover has replaced its arm."""
     _step: Value
     _history: History
+    _agent: Agent
+
+    @property
+    def context(self) -> Context:
+        """The one that it was made in."""
+        return self._agent.context_at(self._step)
 
     def noted(self, name: str, arm: Arm | None = None) -> Value:
         """What `Agent.note` was given at the time of the pull."""
@@ -132,6 +139,19 @@ class BetaPrior(Policy):
 
     def observe(self, agent: Agent, reward: Value) -> Value:
         return reward if agent.binary else agent.chance(reward).to(agent.kind)
+
+
+class Contextual(Policy):
+    """Adds the context, with a 1 appended if `intercept`, and a ridge regression on it for each arm."""
+
+    ridge: Annotated[Number, POSITIVE] = 1
+    intercept: StrictBool = True
+
+    uses_widths: ClassVar[bool] = True
+    """For estimates of time alone."""
+
+    def learning(self) -> Learning:
+        return super().learning()._replace(ridge=self.ridge, intercept=self.intercept)
 
 
 def policy_of(spec: Spec, agent: int) -> Policy:

@@ -54,5 +54,7 @@ class Restarts:
         with when(due := self._due.value != 0, likely=False):
             with self._agent.playing(), scope.repeated():
                 self._state.reset(("agent ", "own "), due)
+            if self._agent.ridge:
+                self._agent.ridge.forget(None, due)
             self._last.value = where(due, self._agent.step, self._last.value)
             self._due.value = of(0, U32)

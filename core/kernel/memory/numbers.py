@@ -13,6 +13,8 @@ from banditgrid.core.spec.family import Lookup, Source
 from banditgrid.core.spec.precomputed import Precomputed
 
 TABLES = Array("tables", F64)
+RECORDS = "address of the records"
+"""A number that the driver's lookup gives: where the rows of the bandit's table lie."""
 
 
 def _for_no_cells(number: float | str) -> float | Floats:

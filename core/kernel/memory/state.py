@@ -24,6 +24,15 @@ def differs(index: Index) -> TypeGuard[Value]:
     return isinstance(index, Value) and bool(index.lanes)
 
 
+def selected(index: Value, count: int, choice: Callable[[int], Value], first: int = 0) -> Value:
+    """Each lane's among so many choices, by the bits of its index. They are asked for once each, in order."""
+    if count == 1:
+        return choice(first)
+    half = 2 ** ((count - 1).bit_length() - 1)
+    low, high = selected(index, half, choice, first), selected(index, count - half, choice, first + half)
+    return where(index & half != 0, high, low)
+
+
 @dataclass(eq=False)
 class Slot:
     """One number for each lane, or without `in_lanes` for all."""
@@ -72,20 +81,15 @@ class PerArm:
 
     def __getitem__(self, arm: Index) -> Value:
         rows = self.locate()
-        found = self._selected(arm) if self.selects(arm) else rows.gather_rows(arm) if differs(arm) else rows.row(arm)
+        if self.selects(arm):
+            found = selected(of(arm, U32), self.unrolled, rows.row)
+        else:
+            found = rows.gather_rows(arm) if differs(arm) else rows.row(arm)
         return found if differs(arm) else Stored(found.code, rows.kind, self, arm)
 
     def selects(self, arm: Index) -> bool:
         """Whether `arm` is picked from among all rows. A GPU holds them in registers, which have no addresses."""
         return bool(self.unrolled) and isinstance(arm, Value) and (differs(arm) or target().gpu)
-
-    def _selected(self, index: Index) -> Value:
-        choices, arm, bit = [self.locate().row(row) for row in range(self.unrolled)], of(index, U32), 1
-        while len(choices) > 1:
-            pairs = [choices[first : first + 2] for first in range(0, len(choices), 2)]
-            odd = arm & bit != 0
-            choices, bit = [where(odd, pair[1], pair[0]) if pair[1:] else pair[0] for pair in pairs], 2 * bit
-        return choices[0]
 
     def __setitem__(self, arm: Index, value: Operand) -> None:
         put(arm, {self: value})

@@ -12,8 +12,9 @@ from banditgrid.core.lanes.maths import maximum
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.values import F64, I64, Value, where
+from banditgrid.core.spec.base import Model
 from banditgrid.core.spec.domains import domains
-from banditgrid.core.spec.family import Family, Source
+from banditgrid.core.spec.family import Family, Linear, Source
 from banditgrid.core.spec.literals import SMALLEST, shown
 
 _FAMILY, _PLACE, _LEAST, _LARGEST, _FAULT, _ARGUMENTS = range(6)
@@ -28,23 +29,25 @@ class Drawing:
         self._families: dict[type[Family], int] = {}
         """With their numbers of arguments."""
 
-    def lay_out(self, family: Family, arguments: Mapping[str, Source | Family]) -> tuple[int, int]:
-        """Where an arm's draws start in the tables, and where they end."""
-        numbers = [number for row in self._rows(family, arguments, 0) for number in row]
+    def lay_out(self, owner: Model, arguments: Mapping[str, Source | Family | Linear]) -> tuple[int, int]:
+        """Where the draws of its `arguments` start in the tables, and where they end."""
+        numbers = [number for row in self._rows(owner, arguments, 0) for number in row]
         start = self._state.numbers.lay_out(*numbers) if numbers else 0
         return start, start + len(numbers)
 
-    def _rows(self, family: Family, arguments: Mapping[str, Source | Family], first: int) -> Iterator[list[Source]]:
+    def _rows(
+        self, owner: Model, arguments: Mapping[str, Source | Family | Linear], first: int
+    ) -> Iterator[list[Source]]:
         for place, (name, source) in enumerate(arguments.items(), first):
             if isinstance(source, Family):
-                own, domain = source.arguments(self._state.numbers.lay_out), domains(type(family))[name]
+                own, domain = source.arguments(self._state.numbers.lay_out), domains(type(owner))[name]
                 yield from self._rows(source, own, place)
                 self._families[type(source)], self._height = len(own), max(self._height, place + len(own))
                 cause = f"a value drawn for the parameter {name!r} passed the limit of {shown(domain.largest)}"
                 bounds = SMALLEST if domain.open else -math.inf, domain.largest, self._state.fault(cause)
                 row: list[Source] = [list(self._families).index(type(source)), place, *bounds]
                 for argument in own.values():
-                    row += (1, 0) if isinstance(argument, Family) else (0, argument)
+                    row += (1, 0) if isinstance(argument, Family | Linear) else (0, argument)
                 yield row
 
     @property

@@ -9,6 +9,7 @@ from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.timed import out_of_range, worked_out
 from banditgrid.core.kernel.world.drawing import Drawing
+from banditgrid.core.kernel.world.linear import Weights
 from banditgrid.core.lanes.flow import span, when
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.values import I64, Value
@@ -16,7 +17,7 @@ from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import Pattern
 from banditgrid.core.spec.arithmetic import BLANK, shape_of, uses_t
 from banditgrid.core.spec.domains import domains
-from banditgrid.core.spec.family import Family, Source
+from banditgrid.core.spec.family import Family, Linear, Source
 from banditgrid.core.spec.formula import Term
 
 _NEVER = 2**62
@@ -28,7 +29,8 @@ class Templates:
     An entry's row is its templates' rows and its count; an epoch's, its step and its entries.
     """
 
-    def __init__(self, state: State, lineup: Lineup, patterns: list[Pattern]) -> None:
+    def __init__(self, state: State, lineup: Lineup, patterns: list[Pattern], weights: Weights) -> None:
+        self._weights = weights
         self._state, self._patterns, self._drawing = state, patterns, Drawing(state)
         lay_out = state.numbers.lay_out
         rows = [self._row(*template) for template in lineup.templates()]
@@ -56,13 +58,15 @@ class Templates:
             if isinstance(argument, str) and uses_t(argument):
                 place, domain = Problem.at((*location, name), "").pointer, domains(type(template))[name]
                 row += self._state.fault(out_of_range(place, argument, domain)), *shape_of(argument)[1]
+            elif isinstance(argument, Linear):
+                row.append(self._weights.lay_out(argument))
             elif not isinstance(argument, Family):
                 row.append(argument)
         return row
 
     @property
     def any_drawn(self) -> bool:
-        return self._drawing.any
+        return self._drawing.any or any(link.drawn for one in self._patterns for link in one.linear.values())
 
     def _epoch(self, number: Value, column: int) -> Value:
         return TABLES[self._state.numbers.whole(self._epochs, "epochs") + 3 * number + column].to(I64)
@@ -85,7 +89,7 @@ class Templates:
                 yield pattern
 
     def draw(self, template: Value, stream: Stream) -> None:
-        if self.any_drawn:
+        if self._drawing.any:
             self._drawing.draw(TABLES[template + 1].to(I64), TABLES[template + 2].to(I64), stream)
 
     def drawn(self, pattern: Pattern) -> dict[str, Value]:
@@ -97,7 +101,7 @@ class Templates:
         return {
             name: TABLES[template + column] if column in self._common else TABLES[template + column].spread()
             for name, column in _columns(pattern)
-            if name not in pattern.timed
+            if name not in pattern.timed and name not in pattern.linear
         }
 
     def timed(self, template: Value, pattern: Pattern, t: Value) -> dict[str, Value]:
@@ -108,6 +112,20 @@ class Templates:
                 numbers = (TABLES[template + place] for place in count(column + 1))
                 found[name], outside = worked_out(shape, numbers, t, domains(pattern.family)[name])
                 fail_with(outside, TABLES[template + column], t)
+        return found
+
+    def draw_weights(self, template: Value, pattern: Pattern, arm: Value, stream: Stream, only: Value | None) -> None:
+        for name, column in _columns(pattern):
+            if (link := pattern.linear.get(name)) and link.drawn:
+                self._weights.draw(name, TABLES[template + column].to(I64), arm, stream, only)
+
+    def linear(self, template: Value, pattern: Pattern, arm: Value) -> dict[str, Value]:
+        """The parameters that depend on the context."""
+        found = {}
+        for name, column in _columns(pattern):
+            if link := pattern.linear.get(name):
+                table, domain = TABLES[template + column].to(I64), domains(pattern.family)[name]
+                found[name] = self._weights.parameter(name, link, table, arm, domain)
         return found
 
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from banditgrid.core.kernel.memory.block import common_state, fail_where, lasting_stream, stream_for
+from banditgrid.core.kernel.memory.features import Features
 from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
 from banditgrid.core.kernel.memory.tape import Tape, Taped
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.arms import Arms
+from banditgrid.core.kernel.world.linear import DrawnContext, Weights
 from banditgrid.core.kernel.world.templates import Templates
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
 from banditgrid.core.lanes.maths import below, maximum, threshold
@@ -24,13 +26,15 @@ class World:
     def __init__(self, state: State, tape: Tape, shape: Shape) -> None:
         bandit, lineup, patterns, [self._agent] = shape.spec.bandit, shape.lineup, shape.patterns, shape.spec.agents
         self._state, self._tape, self._bandit, self._lineup = state, tape, bandit, lineup
-        self._templates = Templates(state, lineup, patterns)
+        self.features = Features(state, lineup.features, shape.most_features)
+        self._context = DrawnContext(state, self.features, bandit.context) if bandit.context else None
+        self._templates = Templates(state, lineup, patterns, Weights(state, self.features))
         self._arms = Arms(state, tape, lineup, patterns)
         self.means = self._arms.means
         self._best = state.slot("best", F64, None)
         self._epoch = state.slot("epoch", I64, None, in_lanes=False)
         self._template = state.per_arm("template", U32, None) if bandit.turnover is not None else None
-        self._drifted = state.per_arm("drifted", F64, None) if bandit.drift and lineup.timed else None
+        self._drifted = state.per_arm("drifted", F64, None) if bandit.drift and lineup.varying else None
         self._gaps = state.per_arm("gap", F64, None) if self._arms.rounding or state.variant.arms == 2 else None
 
     def start(self) -> None:
@@ -38,6 +42,8 @@ class World:
         self._set_out()
         if self._bandit.drift:
             lasting_stream(self._state, "drift").words = stream_for("drift").words
+        if self._context:
+            self._context.start()
 
     @property
     def control(self) -> Value:
@@ -58,6 +64,10 @@ class World:
     def gap(self, arm: Index) -> Value:
         return self._gaps[arm] if self._gaps else self._best.value - self.merit(self.means[arm])
 
+    def measured(self) -> dict[str, Value]:
+        """Its own outcomes of the present step."""
+        return {}
+
     @property
     def next_change(self) -> Value:
         """The first step of the next arms, which may never come."""
@@ -70,14 +80,17 @@ class World:
                 self._set_out()
 
     def advance(self, t: Value) -> None:
-        """Give the arms that depend on t their parameters. Call it after `change`: until then they have none."""
-        if not self._lineup.timed:
+        """Draw the context, and set the parameters that depend on it or on t. Call it after `change`."""
+        if self._context:
+            self._context.draw()
+        if not self._lineup.varying:
             return
         epoch = self._epoch.value
-        with common_state():
-            self._work_out(t, epoch)
-        for arm, template, pattern in self._each_timed(epoch):
-            parameters = self._templates.given(template, pattern)
+        if self._lineup.timed:
+            with common_state():
+                self._work_out(t, epoch)
+        for arm, template, pattern in self._each_varying(epoch):
+            parameters = self._templates.given(template, pattern) | self._templates.linear(template, pattern, arm)
             parameters |= {name: self._kept("drawn", name)[arm] for name in pattern.drawn}
             with common_state():
                 parameters |= {name: self._kept("timed", name)[arm] for name in pattern.timed}
@@ -121,7 +134,7 @@ class World:
         known_t, known_epoch = (self._state.slot(f"known {name}", F64, in_lanes=False) for name in ("t", "epoch"))
         with when((known_t.value != t) | (known_epoch.value != epoch)):
             known_t.value, known_epoch.value = t, epoch
-            for arm, template, pattern in self._each_timed(epoch):
+            for arm, template, pattern in self._each_varying(epoch):
                 for name, value in self._templates.timed(template, pattern, t).items():
                     self._kept("timed", name)[arm] = value
 
@@ -142,11 +155,11 @@ class World:
             yield arm.value, template
             arm.value += 1
 
-    def _each_timed(self, epoch: Value) -> Iterator[tuple[Value, Value, Pattern]]:
-        """The arms that depend on t."""
+    def _each_varying(self, epoch: Value) -> Iterator[tuple[Value, Value, Pattern]]:
+        """The arms that depend on t or on the context."""
         for arm, template in self._each_arm(epoch):
             for pattern in self._templates.branches(template):
-                if pattern.timed:
+                if pattern.varies:
                     yield arm, template, pattern
 
     def _set_out(self) -> None:
@@ -161,13 +174,14 @@ class World:
         self._templates.draw(template, stream)
         for pattern in self._templates.branches(template):
             drawn = self._templates.drawn(pattern)
-            if pattern.timed:
+            self._templates.draw_weights(template, pattern, arm, stream, only)
+            if pattern.varies:
                 put(arm, {self._kept("drawn", name): value for name, value in drawn.items()}, only)
             else:
                 self._arms.set(arm, pattern, self._templates.given(template, pattern) | drawn, only)
 
     def _kept(self, source: str, name: str) -> PerArm:
-        """A parameter of an arm that depends on t."""
+        """A parameter of an arm that varies from step to step."""
         return self._state.per_arm(f"{source} {name}", F64, None)
 
     def _rank(self) -> None:

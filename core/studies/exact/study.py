@@ -68,6 +68,8 @@ class Exact(Study):
 def exact_obstacle(setup: Setup) -> str | None:
     """Why `method: exact` does not apply, if it does not."""
     spec = setup.spec
+    if setup.lineup.has_context:
+        return "it takes no context and no data"
     if (setup.arms != 2).any():
         return "it needs exactly two arms"
     if not setup.lineup.binary:

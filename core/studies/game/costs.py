@@ -8,6 +8,7 @@ from banditgrid.core.lanes.values import LANES
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.agent import AgentSpec
 from banditgrid.core.spec.domains import Amount, Floats, Ints
+from banditgrid.core.studies.game import context_costs
 from banditgrid.core.studies.study import Costs, row_seconds
 
 _BYTES_PER_ARM = 150
@@ -23,7 +24,9 @@ def block_bytes(setup: Setup) -> int:
         + 8 * arms * setup.variants.restart_ring(index)
         for index, agent in enumerate(setup.spec.agents)
     )
-    return width * (rings + arms * (_BYTES_PER_ARM + _DECISION_BYTES_PER_ARM * setup.spec.decides))
+    return context_costs.block_bytes(setup) + width * (
+        rings + arms * (_BYTES_PER_ARM + _DECISION_BYTES_PER_ARM * setup.spec.decides)
+    )
 
 
 def _whole_strips(runs: int) -> int:
@@ -63,6 +66,8 @@ def costs(setup: Setup) -> Costs:
         world += np.minimum(1, LANES * chance) * (6 + drawing + 0.15 * arms)
 
     pull = agent * np.where(variants.narrow, 1.0, np.where(variants.unrolled, 2.2, 1.4)) + world
+    if setup.lineup.has_context:
+        pull = context_costs.pull_nanoseconds(setup, pull)
     ruled = _by_agent(setup, lambda policy, _: bool(policy.common("stop"))) > 0
     stops = ruled | (_by_agent(setup, lambda policy, _: policy.stops and not policy.fixed_budget) > 0)
     pull += spec.decides * (0.3 + 2 * update) + ruled * 2.2 * arms

@@ -2,9 +2,10 @@
 
 from contextlib import ExitStack
 
-from banditgrid.core.kernel.agent import player
+from banditgrid.core.kernel.agent import player, scope
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.checked import CheckedAgent
+from banditgrid.core.kernel.agent.context import Contexts
 from banditgrid.core.kernel.agent.estimates import Arm, Estimates
 from banditgrid.core.kernel.agent.feedback import Learner
 from banditgrid.core.kernel.agent.history import History
@@ -14,7 +15,7 @@ from banditgrid.core.kernel.memory.block import each_strip
 from banditgrid.core.kernel.memory.state import Index
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.transcript import PULL, write_line
-from banditgrid.core.kernel.world.world import World
+from banditgrid.core.kernel.world.tables import Replayed, world_of
 from banditgrid.core.lanes.flow import argument, instructions, span, when
 from banditgrid.core.lanes.values import U32, Value
 from banditgrid.core.studies.game.ending import Ending
@@ -28,7 +29,7 @@ class GameLoop:
         shape = program.shape
         self._shape, self._spec, self._program, self._state = shape, shape.spec, program, program.state
         self._policy = policy_of(shape.spec, 0)
-        self._world = World(program.state, program.tape, shape)
+        self._world = world_of(program.state, program.tape, shape)
 
     def write(self) -> None:
         program = self._program
@@ -49,7 +50,10 @@ class GameLoop:
         binary = lineup.binary and not policy.common("range")
         estimates = Estimates(state, "agent", learning, binary and policy.plain_rewards)
         agent_type = Agent if policy.built_in else CheckedAgent
-        agent = agent_type(policy, state, estimates, history, self._program.tape, spec.steps, binary)
+        contexts = (
+            Contexts(world.features, history, state.variant.kind, learning.intercept) if policy.contextual else None
+        )
+        agent = agent_type(policy, state, estimates, history, self._program.tape, spec.steps, binary, contexts)
         ending = Ending(self._shape, state, world, policy, history) if self._shape.decides else None
         restart = policy.common("restart")
         restarts = Restarts(agent, state, history, restart, self._shape.restart_ring) if restart else None
@@ -63,8 +67,9 @@ class GameLoop:
                 world.advance(step)
                 with scorer.playing(step):
                     before = instructions()
-                    arm = player.choose(policy, agent)
-                    if not policy.stops and (state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE):
+                    arm = self._choose(agent, history)
+                    long = state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE
+                    if long and not policy.stops and not contexts:  # a model is best updated while it is in the cache
                         arm = self._in_a_new_loop(strips, arm)
                     reward = world.pay(arm, step)
                     observed = player.observe(policy, agent, agent.scaled(reward))
@@ -83,6 +88,17 @@ class GameLoop:
                     with when(step < state.numbers.whole(spec.steps)):
                         self._move_on(agent, learner, scorer)
         return agent, scorer
+
+    def _choose(self, agent: Agent, history: History) -> Value:
+        def choose() -> Value:
+            agent.see()
+            return player.choose(self._policy, agent)
+
+        def for_a_row(waiting: Value) -> Value:
+            with scope.only(waiting), scope.repeated(), history.only(waiting):
+                return choose()
+
+        return self._world.replay(agent.step, for_a_row) if isinstance(self._world, Replayed) else choose()
 
     def _in_a_new_loop(self, strips: ExitStack, arm: Value) -> Value:
         """A step is one long chain. Cut in two loops, the processor overlaps more strips in each."""

@@ -75,7 +75,7 @@ class Scorer:
         return sums
 
     def _record(self, gap: Value, reward: Value, sums: dict[str, Value]) -> None:
-        values = {"optimal": gap == 0, "reward": reward} | sums
+        values = {"optimal": gap == 0, "reward": reward} | sums | self._world.measured()
         if self._flags.average:
             length = self._growth("step", self._step.to(F64))
             values |= {name: self._growth(name, sums[name]) / length for name in ("optimal", "reward")}

@@ -1,0 +1,45 @@
+"""What contexts and tables add to a game's time and memory, fitted to `python -m benchmarks contexts`."""
+
+import numpy as np
+
+from banditgrid.core.lanes.values import LANES
+from banditgrid.core.planning.setup import Setup
+from banditgrid.core.spec.domains import Floats
+
+_CACHED_NUMBERS = 2**14  # of a run's model, past which a strip's no longer fit a core's cache
+_SLOWEST_LANE = 3.4  # a strip waits for the last of its runs to find a row, which takes so many times the mean
+
+
+def block_bytes(setup: Setup) -> int:
+    """Every block has room for the most arms and features of any cell."""
+    arms, size = int(setup.arms.max()) + LANES // 4, int(setup.features.max()) + 2
+    numbers = size + arms * size * len({location[-1] for location, _ in setup.lineup.linear})
+    if rings := [setup.variants.ring(index) for index, agent in enumerate(setup.spec.agents) if agent.contextual]:
+        numbers += arms * size * (size + 3) // 2 + max(rings) * size
+    return 8 * numbers * min(int(setup.variants.widths.max()), max(setup.runs, LANES)) * setup.lineup.has_context
+
+
+def pull_nanoseconds(setup: Setup, plain: Floats) -> Floats:
+    """From the time that a pull would take without a context."""
+    arms, size, agents = (
+        setup.arms.astype(np.float64),
+        setup.features + 2.0,
+        setup.grid.agent_of(np.arange(setup.cells)),
+    )
+    contextual, widths = (
+        np.array([getattr(agent, flag, False) for agent in setup.spec.agents])[agents]
+        for flag in ("contextual", "uses_widths")
+    )
+    numbers, per_number = arms * size * size / 2, np.where(setup.variants.narrow, 0.035, 0.07)
+    per_number = contextual * per_number * np.where(numbers > 4 * _CACHED_NUMBERS, 1.3, 1)
+    touched = np.minimum(1, 0.3 + 20 / arms)  # the share of the groups of arms that a strip pulls
+    choice = per_number * (np.where(widths, 0.5 * numbers, 0) + 2 * arms * size)
+    update = per_number * numbers * touched * np.where(widths & setup.spec.feedback.immediate, 0.5, 1.1)
+    if context := setup.spec.bandit.context:
+        means = (0.2 + 0.035 * size) * arms * bool(setup.lineup.linear)
+        return np.asarray(plain + choice + update + (0.25 + context.feature.nanoseconds) * size + means)
+    row = 2 + 0.7 * size * contextual
+    if not setup.log:
+        return np.asarray(plain + choice + update + row + 0.1 * arms)
+    rows_per_step = setup.log.rows_used / setup.lengths.max()
+    return np.asarray(update + _SLOWEST_LANE * (arms * (plain + choice + row) + 3 * rows_per_step))
