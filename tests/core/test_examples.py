@@ -180,3 +180,9 @@ def test_restarts_mend_thompson_sampling_on_a_changing_bandit():
     regret = summary(example("restarts") | {"runs": 128}).set_index("agent").regret
     assert regret.idxmin() == "thompson with restarts"
     assert regret["thompson"] > 5 * regret.min()
+
+
+def test_policies_that_see_the_context_lose_far_less():
+    regret = summary(example("linear") | {"runs": 200}).set_index("agent").regret
+    assert regret.idxmin() == "linucb"
+    assert regret.drop("ucb").max() < regret["ucb"] / 4

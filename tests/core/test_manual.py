@@ -9,8 +9,8 @@ from banditgrid import examples
 from banditgrid.core.spec.agent import policies
 from banditgrid.core.spec.family import Family, families
 from banditgrid.core.spec.model import Spec
-from banditgrid.core.toolkit import Fading, Guessing, Policy
-from tests.core.games import BUILT_IN
+from banditgrid.core.toolkit import Contextual, Fading, Guessing, Policy
+from tests.core.games import BUILT_IN, CONTEXTUAL
 from tests.core.support import EXPLORER, GREEDY, GREEDY_PAIR_MEANS, page, planned, spec
 
 
@@ -52,6 +52,15 @@ def test_policies_are_listed_with_their_parameters_and_defaults():
         assert stated == pytest.approx({k: v for k, v in defaults.items() if isinstance(v, int | float)}, 1e-5), name
     for word, base in groups.items():
         assert [names_in(row[0])[0] for row in table_under(word.title())] == own_fields(base, Policy)
+
+
+def test_contextual_policies_are_listed_with_their_defaults():
+    rows = re.findall(r"^\| `(\w+)` \|(.*?)\|", page("contexts").partition("## Policies")[2], re.MULTILINE)
+    assert [name for name, _ in rows] == CONTEXTUAL
+    for name, stated in rows:
+        policy = policies()[name]
+        defaults = [f"`{key}` = {policy.model_fields[key].default}" for key in own_fields(policy, Contextual)]
+        assert stated.strip() == ", ".join(defaults)
 
 
 @pytest.mark.parametrize(
