@@ -19,7 +19,6 @@ from banditgrid.core.kernel.memory.numbers import RECORDS, Filled
 from banditgrid.core.kernel.program import Program, Schedule
 from banditgrid.core.kernel.recorder import POINTS
 from banditgrid.core.kernel.shape import Shape
-from banditgrid.core.planning.blanks import NO_NAME
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.planning.variants import Variant
 from banditgrid.core.results import spill
@@ -149,6 +148,5 @@ class Player:
 
     def _check(self, ready: _Ready, cells: Ints, totals: Floats) -> None:
         if (faults := totals[:, FAULT]).any():
-            grid, first = self._setup.grid, (faults != 0).argmax()
-            cause, name = describe_fault(faults[first], ready.built.faults), grid.agents[grid.agent_of(cells)[first]]
-            raise SimulationError(cause.replace(repr(NO_NAME), repr(name)) + grid.place_of(cells[first]))
+            cause = describe_fault(faults[first := (faults != 0).argmax()], ready.built.faults)
+            raise SimulationError(self._setup.variants.blanks.about(cells[first], cause))

@@ -58,10 +58,17 @@ class Binomial(Family):
         counted = rare._replace(origin=origin, deviations=where(success > 0.5, -rare.deviations, rare.deviations))
         return counted.merged(super().summed(stream, n - small, mean, *terms))
 
-    def summed_nanoseconds(self, bounds: Bounds, n: Amount) -> Amount:
+    def _counted(self, bounds: Bounds) -> Amount:
+        """The most that the mean of the rarer outcome can be."""
         success = bounds(self.p)
-        mean = bounds(self.n).high * np.minimum(success.high, 1 - success.low)
-        return np.where(mean < COUNTING_BELOW, 25 + 5 * mean, super().summed_nanoseconds(bounds, n))
+        return bounds(self.n).high * np.minimum(np.minimum(success.high, 1 - success.low), 0.5)
+
+    def sample_nanoseconds(self, bounds: Bounds) -> Amount:
+        return np.fmin(1.1 + 0.25 * self._counted(bounds), 11)
+
+    def summed_nanoseconds(self, bounds: Bounds, n: Amount) -> Amount:
+        mean = self._counted(bounds)
+        return np.where(mean < COUNTING_BELOW, 10 + 3 * mean, super().summed_nanoseconds(bounds, n))
 
     def support(self, bounds: Bounds) -> Interval:
         return Interval(0, bounds(self.n).high, whole=True)

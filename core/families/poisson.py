@@ -44,9 +44,12 @@ class Poisson(Family):
         counted = by_count(stream, small, at_zero, lambda k: mean * (1 / k))
         return counted.merged(super().summed(stream, n - small, mean, *terms))
 
+    def sample_nanoseconds(self, bounds: Bounds) -> Amount:
+        return np.fmin(1.2 + 0.22 * bounds(self.rate).high, 6.5)
+
     def summed_nanoseconds(self, bounds: Bounds, n: Amount) -> Amount:
         rate = bounds(self.rate).high
-        return np.where(rate < COUNTING_BELOW, 25 + 5 * rate, super().summed_nanoseconds(bounds, n))
+        return np.where(rate < COUNTING_BELOW, 15 + 4 * rate, super().summed_nanoseconds(bounds, n))
 
     def support(self, bounds: Bounds) -> Interval:
         return Interval(0, math.inf, whole=True)

@@ -17,7 +17,7 @@ from banditgrid.core.spec.model import Spec
 
 M = TypeVar("M", bound=Model)
 
-NO_NAME = "\0"
+_NO_NAME = "\0"
 """Stands for the agent's name in a kernel's messages. No text of a spec holds it."""
 
 _STEERING = (0, 1)  # a batch of 1 or a weight of 0 spares a kernel some of its code
@@ -53,6 +53,11 @@ class Blanks:
     def key(self, agent: int) -> tuple[type, str, str]:
         """Equal if `spec` is."""
         return type(self._agents[agent]), self._agents[agent].model_dump_json(), self._world_text
+
+    def about(self, cell: int, message: str) -> str:
+        """A kernel's message, with the agent's name and the cell filled in."""
+        [agent] = self._grid.agent_of(np.array([cell]))
+        return message.replace(repr(_NO_NAME), repr(self._grid.agents[agent])) + self._grid.place_of(cell)
 
     def constants(self, agents: Ints) -> Lookup:
         """Gives the numbers that all cells of these alike agents share, and for any other no value at all."""
@@ -96,4 +101,4 @@ def _blanked(part: M, owner: str) -> tuple[M, dict[float | str, float | str]]:
 
 def _blanked_agent(agent: AgentSpec) -> tuple[AgentSpec, dict[float | str, float | str]]:
     """A plug-in stays as it is, since its code may use a typed number in any way."""
-    return _blanked(agent.model_copy(update={"name": NO_NAME}), "a") if agent.built_in else (agent, {})
+    return _blanked(agent.model_copy(update={"name": _NO_NAME}), "a") if agent.built_in else (agent, {})

@@ -69,6 +69,11 @@ class Variants:
         keys = ((self.blanks.key(agent), self.ring(agent).bit_length() // 4) for agent in range(len(self._spec.agents)))
         return np.array([firsts.setdefault(key, agent) for agent, key in enumerate(keys)])
 
+    @property
+    def shapes(self) -> int:
+        """How many of the agents differ in more than their numbers."""
+        return len(set(self._first_alike.tolist()))
+
     def agents_like(self, first: int) -> Ints:
         return np.flatnonzero(self._first_alike == first)
 

@@ -12,4 +12,4 @@ class Thompson(BetaPrior, Fading):
         return agent.highest_draw(lambda arm: self.posterior(agent, arm))
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 2.1 * arms
+        return 1.25 * arms

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 Wanted = Literal["auto", "cpu", "cuda"]
 
-_START_SECONDS = 1.5  # to open the card, or to compile one agent's kernel for it
+_START_SECONDS = 1.5  # to open the card, or to compile one kernel for it
 _RUNS_PER_CORE = 1000  # a GPU's thread is about so many times slower than a core
 
 # It takes in division, roots, logarithms, fused products, tables, rejection, a ragged last block and the reducers.
@@ -46,7 +46,7 @@ def probe(gpu: Driver[Any]) -> None:
 
 def gains_from_gpu(plan: Plan, runs: float, threads: int) -> bool:
     """Whether so many runs at once, counting all cells, are quicker there than on so many cores."""
-    worth_starting = plan.work / threads > _START_SECONDS * len(plan.spec.agents)
+    worth_starting = plan.work / threads > _START_SECONDS * plan.variants.shapes
     return not plan.exact and worth_starting and runs >= _RUNS_PER_CORE * threads
 
 

@@ -191,9 +191,13 @@ class Family(Model):
         """n draws at once. A family that has a closed form for them says so here."""
         return one_by_one(stream, n, lambda: cls.sample(stream, mean, *terms))
 
+    def sample_nanoseconds(self, bounds: "Bounds") -> Amount:
+        """`nanoseconds`, for a family in which that depends on the parameters."""
+        return self.nanoseconds
+
     def summed_nanoseconds(self, bounds: "Bounds", n: Amount) -> Amount:
         """About how long `summed` takes."""
-        return (0.5 + self.nanoseconds) * n
+        return (0.5 + self.sample_nanoseconds(bounds)) * n
 
     @abstractmethod
     def support(self, bounds: "Bounds") -> Interval:

@@ -17,12 +17,16 @@ from banditgrid.core.planning.variants import Variant
 from banditgrid.core.results.outcomes import DECISION, EACH_DECISION, Outcome, named
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.spec.domains import Floats, Ints
+from banditgrid.core.spec.family import Family
 from banditgrid.core.studies.study import Costs, Study, flag_seconds
 
 if TYPE_CHECKING:
     from banditgrid.core.drivers.tasks import Player
 
-_FAMILY_SECONDS = 0.05
+
+def _compiling(family: type[Family]) -> float:
+    """The seconds for its sampler: a slow one is a long one."""
+    return 0.02 + 0.025 * family.nanoseconds
 
 
 class Simulation(Study):
@@ -93,7 +97,7 @@ class Simulation(Study):
         setup, bandit = self.setup, self.setup.spec.bandit
         drawn = {type(one) for _, template in setup.lineup.templates() for one in islice(template.nested(), 1, None)}
         made = 1 + bool(bandit.changes) + (bandit.turnover is not None)  # the places that make arms
-        seconds = self.compiling + _FAMILY_SECONDS * (len(setup.lineup.families) + made * len(drawn))
+        seconds = self.compiling + sum(map(_compiling, setup.lineup.families)) + made * sum(map(_compiling, drawn))
         return {self.shape(variant): seconds for variant in dict(setup.variants.among(np.arange(setup.cells)))}
 
     @cached_property

@@ -32,10 +32,11 @@ def test_listed_agents_are_played_as_one_with_an_axis(traced):
     assert_same_bits(apart.drop(columns="agent"), swept.drop(columns=["agent", "e"]))
 
 
-def test_a_fault_in_a_shared_kernel_names_its_own_agent():
+@pytest.mark.parametrize("method", ["simulate", "exact"])
+def test_a_fault_in_a_shared_kernel_names_its_own_agent(method):
     agents = [{"policy": "index", "formula": "sqrt(c)", "params": {"c": c}, "name": f"it's {c}"} for c in (2, -2)]
     with pytest.raises(SimulationError, match='the agent "it\'s -2" failed'):
-        run(spec(None, *agents))
+        run(spec(None, *agents, method=method))
 
 
 def study(kind, part, other, whole, seed):

@@ -1,7 +1,9 @@
 """A policy's own `choose`, run with a state in each lane, to give the chance that it pulls the second arm."""
 
+import threading
 from typing import NamedTuple
 
+from cachetools import LRUCache, cached
 from llvmlite import ir
 
 from banditgrid.core.kernel.agent import player
@@ -14,9 +16,12 @@ from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.lanes.flow import Address, argument, parameters_of, routine, span
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.values import F64, LANES, lane_numbers
+from banditgrid.core.planning.blanks import Blanks
 from banditgrid.core.planning.variants import Variant
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.studies.exact.choosers import Enumerating, Mixing
+
+_KEPT_RULES = 64
 
 
 class Plane(NamedTuple):
@@ -57,3 +62,9 @@ class Rule:
         self.failures = chooser.causes
         """By minus the chance that stands for each."""
         self.source = str(module)
+
+
+@cached(LRUCache(_KEPT_RULES), key=Blanks.key, lock=threading.Lock())
+def rule_of(blanks: Blanks, agent: int) -> Rule:
+    """Agents that differ only in their numbers share one."""
+    return Rule(blanks.spec(agent), 0)

@@ -16,7 +16,7 @@ from banditgrid.core.results.partial import Partial
 from banditgrid.core.results.statistics import at_last_step
 from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.core.spec.functions import ON_ARRAYS
-from banditgrid.core.studies.exact.rule import Rule
+from banditgrid.core.studies.exact.rule import Rule, rule_of
 from banditgrid.core.studies.exact.states import advance, evaluate
 
 
@@ -29,7 +29,7 @@ def solve(setup: Setup, outcomes: Sequence[Outcome], groups: Ints, own: Ints, wo
     if len(batches) < device.threads:  # each part repeats the recursion, but the sums are the larger work
         parts = (np.array_split(batch, min(device.threads, 1 + len(batch) // 100)) for batch in batches)
         batches = [part for some in parts for part in some]
-    rules = {agent: Rule(setup.spec, agent) for agent in set(setup.grid.agent_of(cells).tolist())}
+    rules = {agent: rule_of(setup.variants.blanks, agent) for agent in set(setup.grid.agent_of(cells).tolist())}
 
     def solved(batch: Ints) -> Floats:
         rule = rules[int(setup.grid.agent_of(cells[batch[:1]])[0])]
@@ -87,7 +87,7 @@ def _second_arm(
     recorded, last, numbers = setup.recorded.of(cells[0]), int(setup.lengths[cells[0]]), rule.state.numbers
     filled = numbers.filled()
     given, state = filled.shared, np.zeros(rule.state.bytes["state"], np.uint8)
-    [given[filled.places]], _held = filled.varying(setup.grid.lookup(cells[:1]), 1)
+    [given[filled.places]], _held = filled.varying(setup.variants.blanks.lookup(cells[:1]), 1)
     (left_powers, lefts), (right_powers, rights) = (_powers(p, last, setup.spec.bandit.sign) for p in (left, right))
     layer, second, following = np.empty((3, (last + 1) * (last + 2) * (last + 3) // 6))
     layer[0] = 1
@@ -100,7 +100,7 @@ def _second_arm(
             states = step * (step + 1) * (step + 2) // 6
             failed = np.flatnonzero(~(second[:states] >= 0))[0]
             cause = round(np.nan_to_num(-second[failed] / layer[failed]))
-            raise SimulationError(f"{rule.failures[cause]} at step {step}{setup.grid.place_of(cells[0])}")
+            raise SimulationError(setup.variants.blanks.about(cells[0], f"{rule.failures[cause]} at step {step}"))
         if step == recorded[point]:
             chance, pulled = found[point]
             evaluate(step, layer, second, left_powers, right_powers, lefts, rights, chance, pulled)

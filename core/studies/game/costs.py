@@ -1,4 +1,4 @@
-"""A model of a game's time and memory, fitted to `python -m benchmarks width`."""
+"""A model of a game's time and memory, fitted to `python -m benchmarks width` and judged by `estimates`."""
 
 from collections.abc import Callable
 
@@ -8,6 +8,7 @@ from banditgrid.core.lanes.values import LANES
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.agent import AgentSpec
 from banditgrid.core.spec.domains import Amount, Floats, Ints
+from banditgrid.core.spec.family import Bounds
 from banditgrid.core.studies.game import context_costs
 from banditgrid.core.studies.study import Costs, row_seconds
 
@@ -54,11 +55,13 @@ def costs(setup: Setup) -> Costs:
     agent += _by_agent(setup, lambda policy, arms: (policy.learning().discount is not None) * (0.3 + 0.15 * arms))
     agent += _by_agent(setup, lambda policy, _: bool(policy.common("restart"))) * (2 + 2 * update)
 
-    world: Amount = 0.12 / setup.cells + sum(
-        family.nanoseconds for family in setup.lineup.families
-    )  # cells share draws
+    bounds = Bounds(setup.grid.lookup(np.arange(setup.cells)), tail=3)
+    examples = {type(entry.family): entry.templates[-1] for entry in setup.lineup.entries}.values()
+    world = 0.12 / setup.cells + sum(one.sample_nanoseconds(bounds) for one in examples)  # cells share random numbers
+    lanes = np.minimum(variants.widths, _whole_strips(setup.runs))
     if setup.lineup.timed:
-        world += 0.4 + (0.25 + 0.02 * max(pattern.timed_parts for pattern in setup.patterns)) * arms
+        arithmetic = 16 + 2 * max(pattern.timed_parts for pattern in setup.patterns)  # once for a whole block
+        world += 0.4 + (0.2 + arithmetic / lanes) * arms
     if spec.bandit.drift:
         world += 0.4 + 0.35 * arms
     if spec.bandit.turnover is not None:
@@ -71,7 +74,6 @@ def costs(setup: Setup) -> Costs:
     ruled = _by_agent(setup, lambda policy, _: bool(policy.common("stop"))) > 0
     stops = ruled | (_by_agent(setup, lambda policy, _: policy.stops and not policy.fixed_budget) > 0)
     pull += spec.decides * (0.3 + 2 * update) + ruled * 2.2 * arms
-    lanes = np.minimum(variants.widths, _whole_strips(setup.runs))
     pull = np.maximum(pull, (_LATENCY + LANES * pull) / lanes)
     played = np.where(stops, _until_the_stop(setup.lengths), setup.lengths)
     after = 0 if setup.lineup.still else (setup.lengths - played) * (world + 0.5)

@@ -14,6 +14,7 @@ from banditgrid.core.studies.trial.timetable import waiting_looks
 _BYTES_PER_ARM = 600
 _BYTES_PER_WAITING_ARM = 64
 _OBSERVING = 4  # nanoseconds for a pull
+_INTEGRALS = {"thompson": 40.0, "gaussian_thompson": 18.0}  # for an arm's chance of being the best
 
 
 def block_bytes(setup: Setup) -> int:
@@ -39,7 +40,11 @@ def _of_an_arm(setup: Setup, policy: Policy, cells: Ints) -> Floats:
         rewards = np.fmax(rewards, template.summed_nanoseconds(bounds, paying))
     if type(policy).observe is not Policy.observe and not setup.lineup.binary:
         rewards += _OBSERVING * pulls
-    choice, stop = 15 * policy.nanoseconds(arms) / arms, policy.common("stop")
+    binary, stop = setup.lineup.binary, policy.common("stop")
+    choice = _INTEGRALS.get(policy.policy, 4 * policy.nanoseconds(arms) / arms)
     if isinstance(stop, PosteriorStop):  # which shares its first integral with a Thompson policy
-        choice = np.maximum(choice, 30) + 40 * stop.against_control + 100 * bool(stop.equivalence or stop.futility)
-    return np.asarray(10 + rewards + choice)
+        integral = _INTEGRALS["thompson" if binary else "gaussian_thompson"]
+        others = 1.2 * stop.against_control + 3 * bool(stop.equivalence or stop.futility)
+        choice = np.maximum(choice, integral) + others * integral
+    extras = (policy.common("floor"), policy.common("cap"), setup.spec.feedback.delay, setup.spec.feedback.lag)
+    return np.asarray(9 + 5 * sum(map(bool, extras)) + rewards + choice)
