@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 
 import orjson
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
@@ -12,10 +12,14 @@ from banditgrid.api.dependencies import Agent, Filters, ResultsOf, StrictQuery
 from banditgrid.api.pools import Body, Download, pools
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.outcomes import TABLES
+from banditgrid.plots import typeset
+from banditgrid.plots.printing import with_metrics
 from banditgrid.store.export import MEDIA_TYPES, Format, export
 from banditgrid.store.results import Results
 
 _SMALL_PAGE = 1000  # rows that take too little memory to wait behind downloads
+_MEDIA_TYPES: dict[str, str] = dict([*MEDIA_TYPES.items(), *typeset.MEDIA_TYPES.items()])
+_SUFFIXES = {"latex": "tex", "markdown": "md"}
 
 router = APIRouter(prefix="/v1/experiments/{id}", tags=["results"])
 
@@ -26,10 +30,11 @@ class Choice(StrictQuery):
 
 
 class TableQuery(Choice):
-    format: Format = "json"
+    format: Literal[Format, typeset.Markup] = "json"
+    metric: list[str] = Field(default=[], description="Only these measured columns, with their errors.")
     limit: int = Field(default=1000, ge=1, le=100_000, description="Rows in a JSON page.")
     cursor: str | None = Field(default=None, description="The `next` of the JSON page before.")
-    partial: bool = Field(default=False, description="Accept a CSV or Parquet file with cells missing.")
+    partial: bool = Field(default=False, description="Accept a file with cells missing.")
 
 
 class GameQuery(Choice):
@@ -74,15 +79,21 @@ class Trial(BaseModel):
 
 def _open_page(results: Results, table: str, query: TableQuery) -> Body:
     rows, next_cursor = results.page(table, query.agent, query.filter, query.limit, query.cursor)
-    return export("json", rows.to_reader(), next_cursor), {}
+    return export("json", with_metrics(rows.to_reader(), query.metric), next_cursor), {}
 
 
 def _open_file(results: Results, table: str, query: TableQuery) -> Body:
-    rows, experiment = results.read(table, query.agent, query.filter), results.experiment
+    rows, experiment = with_metrics(results.read(table, query.agent, query.filter), query.metric), results.experiment
     if not (results.complete or query.partial):
         raise HTTPException(409, f"the experiment is {experiment.status}; add partial=true to get its finished cells")
-    name = f"{experiment.id}-{table}{'' if results.complete else '-partial'}.{query.format}"
-    return export(query.format, rows), {
+    name = (
+        f"{experiment.id}-{table}{'' if results.complete else '-partial'}.{_SUFFIXES.get(query.format, query.format)}"
+    )
+    if query.format in ("latex", "markdown"):
+        pieces = (whole for whole in [typeset.typeset(query.format, rows).encode()])
+    else:
+        pieces = export(query.format, rows)
+    return pieces, {
         "Content-Disposition": f'attachment; filename="{name}"',
         "Banditgrid-Complete": str(results.complete).lower(),
     }
@@ -94,7 +105,7 @@ def _table_route(table: str) -> Callable[..., Awaitable[Response]]:
             raise QueryError(f"`limit` and `cursor` page through JSON; {query.format} comes whole")
         if len(request.query_params.getlist("agent")) > 1:
             raise QueryError("`agent` takes one name; leave agents out with filter=agent!=NAME")
-        pool, media_type = pools(request).tables, MEDIA_TYPES[query.format]
+        pool, media_type = pools(request).tables, _MEDIA_TYPES[query.format]
         begin = partial(_open_page if query.format == "json" else _open_file, results, table, query)
         if query.format == "json" and query.limit <= _SMALL_PAGE:
             return Response(await pool.run(lambda: b"".join(begin()[0])), media_type=media_type)
@@ -110,7 +121,7 @@ for _table, _kind in TABLES.items():
         name=f"read_{_table}",
         description=_kind.description + (f" A spec asks for it with {_kind.asked_by}." if _kind.asked_by else ""),
         response_model=TablePage,
-        responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
+        responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
     )
 
 

@@ -1,15 +1,28 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import banditgrid
-from banditgrid.cli.output import Format
+from banditgrid.cli.output import Format, Refused
 from banditgrid.core.results.outcomes import TABLES
 
 DEFAULT_ROWS = 60
+
+
+def assignments(option: str, texts: list[str] | None) -> dict[str, Any]:
+    """Each NAME=VALUE, with the value read as a spec's would be."""
+    from banditgrid.core.spec.limits import Limits
+    from banditgrid.core.spec.parse import parse
+
+    found = {}
+    for name, equals, value in (text.partition("=") for text in texts or ()):
+        if not equals:
+            raise Refused(f"{option} takes NAME=VALUE, not {name!r}")
+        found[name.strip()] = parse(value.removeprefix("=").encode(errors="replace"), Limits(), syntax="yaml")
+    return found
 
 
 def _load_policies(files: list[Path] | None) -> list[Path] | None:
@@ -39,6 +52,9 @@ Agent = Annotated[str | None, Option(metavar="NAME", help="Only this agent.")]
 Filters = Annotated[
     list[str] | None,
     Option("--filter", metavar="TEST", help="Only where a comparison such as 'left==0.4' holds. Can be repeated."),
+]
+Metrics = Annotated[
+    list[str] | None, Option("--metric", metavar="NAME", help="Only this metric, with its error. Can be repeated.")
 ]
 As = Annotated[Format | None, Option("--format", help="By default `table`, or what the name of --output ends in.")]
 Output = Annotated[

@@ -11,8 +11,9 @@ from typing import Literal, cast, get_args
 from banditgrid.client.terminal import printable, printable_lines
 from banditgrid.core.errors import BanditgridError
 
-Format = Literal["table", "csv", "json", "parquet"]
+Format = Literal["table", "csv", "json", "parquet", "latex", "markdown"]
 
+_FORMATS_OF_SUFFIXES = {"txt": "table", "tex": "latex", "md": "markdown"}
 _EXIT_BROKEN_PIPE = 141  # what a shell reports of any program whose reader has left
 
 
@@ -37,7 +38,8 @@ def chosen_format(format: Format | None, output: Path | None) -> Format:
             raise Refused("Parquet is not for a terminal; add --output FILE")
         return format or "table"
     check_writable(output)
-    suffix = output.suffix.lower().removeprefix(".").replace("txt", "table")
+    suffix = output.suffix.lower().removeprefix(".")
+    suffix = _FORMATS_OF_SUFFIXES.get(suffix, suffix)
     return format or (cast(Format, suffix) if suffix in get_args(Format) else "csv")
 
 

@@ -11,6 +11,7 @@ import banditgrid
 from banditgrid.cli import options
 from banditgrid.cli.output import Refused, check_writable, chosen_format, note, write
 from banditgrid.cli.session import deliver, found, waiting
+from banditgrid.core.names import baseline_label
 from banditgrid.plots.view import Kind, View
 
 app = typer.Typer()
@@ -26,6 +27,7 @@ def results(
     table: options.Table = "summary",
     agent: options.Agent = None,
     filters: options.Filters = None,
+    metrics: options.Metrics = None,
     format: options.As = None,
     output: options.Output = None,
     rows: options.Rows = options.DEFAULT_ROWS,
@@ -36,7 +38,7 @@ def results(
     format = chosen_format(format, output)
     with found(id, server, quiet) as experiment:
         with waiting(experiment, server):
-            selected = experiment.to_arrow(table, agent, filters or (), partial=partial)
+            selected = experiment.to_arrow(table, agent, filters or (), partial=partial, metrics=metrics or ())
         if selected.schema.metadata[b"banditgrid.complete"] != b"true":
             note("Incomplete: these are only the cells that have finished")
         deliver(selected, table, format, output, rows)
@@ -72,6 +74,9 @@ def compare(
         str | None,
         Option(metavar="NAME", help="An agent. If it is not the spec's baseline, the games are played again."),
     ] = None,
+    at: Annotated[
+        list[str] | None, Option(metavar="AXIS=VALUE", help="One cell of a swept baseline. Can be repeated.")
+    ] = None,
     agent: options.Agent = None,
     filters: options.Filters = None,
     format: options.As = None,
@@ -82,9 +87,9 @@ def compare(
     """Print paired differences from a baseline agent."""
     format = chosen_format(format, output)
     with found(id, server, quiet) as experiment:
-        paired = experiment.against(baseline)
+        paired = experiment.against(baseline, options.assignments("--at", at))
         if paired is not experiment and not quiet:
-            note(f"Experiment {paired.id} plays the same games against {baseline}")
+            note(f"Experiment {paired.id} plays the same games against {baseline_label(**paired.spec['compare'])}")
         with waiting(paired, server):
             selected = paired.to_arrow("comparison", agent, filters or ())
         deliver(selected, "comparison", format, output, rows)

@@ -24,6 +24,7 @@ def run(
     table: options.Table = "summary",
     agent: options.Agent = None,
     filters: options.Filters = None,
+    metrics: options.Metrics = None,
     format: options.As = None,
     output: options.Output = None,
     rows: options.Rows = options.DEFAULT_ROWS,
@@ -42,7 +43,7 @@ def run(
             if not quiet:
                 note(f"Experiment {experiment.id}, seed {experiment.spec['seed']}")
             try:
-                results = experiment.to_arrow(table, agent, filters or ())
+                results = experiment.to_arrow(table, agent, filters or (), metrics=metrics or ())
             except QueryError:  # raised before waiting, so this throws no work away
                 experiment.delete()
                 raise
@@ -104,15 +105,8 @@ def check_policy(
 ) -> None:
     """Hold a policy to the checks that the built-in ones pass."""
     from banditgrid.client.terminal import printable
-    from banditgrid.core.spec.limits import Limits
-    from banditgrid.core.spec.parse import parse
 
-    parameters = {}
-    for name, equals, value in (setting.partition("=") for setting in settings or ()):
-        if not equals:
-            raise Refused(f"--set takes NAME=VALUE, not {name!r}")
-        parameters[name] = parse(value.encode(), Limits(), syntax="yaml")
-    checked = banditgrid.check_policy(file, **parameters)
+    checked = banditgrid.check_policy(file, **options.assignments("--set", settings))
     for policy, verdicts in checked.items():
         lines = [f"  FAILED  {check}: {fault}" if fault else f"  passed  {check}" for check, fault in verdicts]
         show("\n".join(map(printable, [policy, *lines])))

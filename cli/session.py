@@ -61,6 +61,10 @@ def deliver(rows: "pa.RecordBatchReader", table: str, format: Format, output: Pa
         from banditgrid.cli.layout import width_of
 
         write([readable(rows, most_rows, width_of(output), table == "summary").encode()], output)
+    elif format in ("latex", "markdown"):
+        from banditgrid.plots.typeset import typeset
+
+        write([typeset(format, rows).encode()], output)
     else:
         from banditgrid.store.export import export
 

@@ -32,8 +32,8 @@ class Backend(Protocol):
 
     def delete(self, id: str) -> None: ...
 
-    def check(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> None:
-        """Raise what `read` would."""
+    def check(self, id: str, table: str, agent: str | None, filters: Sequence[str], metrics: Sequence[str]) -> None:
+        """Raise what `read` would, or picking these `metrics`."""
 
     def read(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> "pa.RecordBatchReader":
         """The rows of the cells that have finished."""

@@ -3,18 +3,20 @@
 import json
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Self
 
 from banditgrid.client.backend import Backend
 from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
+from banditgrid.client.plain import plain
 from banditgrid.client.progress import showing_progress
 from banditgrid.client.report import Report
 from banditgrid.core.errors import QueryError
 from banditgrid.core.names import nearest
 from banditgrid.core.results.outcomes import TABLES
+from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.supplied import pinned
 from banditgrid.plots.view import Kind, View
 from banditgrid.store import models
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from banditgrid.plots.figure import Figure
 
 Filters = str | Sequence[str]
+At = Mapping[str, float] | None
 
 _REFRESH_SECONDS = 0.4
 
@@ -120,40 +123,78 @@ class Experiment:
         return self.table("comparison", agent, filters, partial=partial)
 
     def compare(
-        self, baseline: str | None = None, *, agent: str | None = None, filters: Filters = ()
+        self, baseline: str | None = None, *, at: At = None, agent: str | None = None, filters: Filters = ()
     ) -> "pd.DataFrame":
-        """Paired differences from the agent `baseline`, or from the spec's own. See `against` for the cost."""
-        return self.against(baseline).comparison(agent, filters)
+        """Paired differences from the agent `baseline`, or from the spec's own. See `against` for `at` and the cost."""
+        return self.against(baseline, at).comparison(agent, filters)
 
-    def against(self, baseline: str | None) -> "Experiment":
+    def against(self, baseline: str | None, at: At = None) -> "Experiment":
         """The experiment that compares with `baseline`: this one if its spec does, or else a second one.
 
-        Pairing needs every run's outcome, which is not stored. So the second one plays the same games again, once.
+        `at` holds axes of a swept baseline at one value, as in {"epsilon": 0.1}. Pairing needs every run's outcome,
+        which is not stored. So the second one plays the same games again, once.
         """
-        own = (self.spec.get("compare") or {}).get("baseline")
-        if own is not None and baseline in (None, own):
+        own = self.spec.get("compare") or {}
+        if own and baseline in (None, own["baseline"]) and (not at or at == own.get("at")):
             return self
+        if baseline is None and (own or (at and len(self.spec["agents"]) == 1)):
+            baseline = own.get("baseline") or self.spec["agents"][0]["name"]
         if baseline is None:
             agents = [agent["name"] for agent in self.spec["agents"]]
             remedy = f"name a baseline among {', '.join(map(repr, agents))}" if agents[1:] else "it has only one agent"
             raise QueryError(f"the spec has no `compare`: {remedy}")
         if difference := self.info().other_code:
             raise OtherCode(f"the games of experiment {self.id} cannot be played again: {difference}")
-        spec = self.spec | {"compare": {"baseline": baseline}, "engine_version": self._record.engine_version}
-        key = f"{self.id}-compared-with-{sha256(ascii(baseline).encode()).hexdigest()}"
+        values = plain(at, Limits()) if at else None
+        compare = {"baseline": baseline, "at": values} if values else {"baseline": baseline}
+        spec = self.spec | {"compare": compare, "engine_version": self._record.engine_version}
+        key = f"{self.id}-compared-with-{sha256(ascii(compare if values else baseline).encode()).hexdigest()}"
         with pinned(self._record.needs):
             return Experiment(self._backend, self._backend.submit(spec, key), self._shows_progress).resume()
 
     def to_arrow(
-        self, table: str = "summary", agent: str | None = None, filters: Filters = (), *, partial: bool = False
+        self,
+        table: str = "summary",
+        agent: str | None = None,
+        filters: Filters = (),
+        *,
+        partial: bool = False,
+        metrics: str | Sequence[str] = (),
     ) -> "pa.RecordBatchReader":
-        """A table as a stream of Arrow batches, which need not fit in memory together."""
+        """A table as a stream of Arrow batches, which need not fit in memory together. `metrics` picks columns."""
+        from banditgrid.plots.printing import with_metrics
+
         if table not in TABLES:
             raise QueryError(f"unknown table {table!r}; {nearest(table, TABLES, what='tables')}")
         if not partial and self._record.status != "succeeded":
-            self._backend.check(self.id, table, agent, _listed(filters))  # a mistake shows now, not in hours
+            self._backend.check(self.id, table, agent, _listed(filters), _listed(metrics))  # now, not in hours
             self.wait()
-        return self._backend.read(self.id, table, agent, _listed(filters))
+        return with_metrics(self._backend.read(self.id, table, agent, _listed(filters)), _listed(metrics))
+
+    def to_latex(
+        self,
+        table: str = "summary",
+        agent: str | None = None,
+        filters: Filters = (),
+        *,
+        metrics: str | Sequence[str] = (),
+    ) -> str:
+        """A booktabs table, with each mean beside its standard error."""
+        from banditgrid.plots.typeset import typeset
+
+        return typeset("latex", self.to_arrow(table, agent, filters, metrics=metrics))
+
+    def to_markdown(
+        self,
+        table: str = "summary",
+        agent: str | None = None,
+        filters: Filters = (),
+        *,
+        metrics: str | Sequence[str] = (),
+    ) -> str:
+        from banditgrid.plots.typeset import typeset
+
+        return typeset("markdown", self.to_arrow(table, agent, filters, metrics=metrics))
 
     def to_xarray(
         self, table: str = "curves", agent: str | None = None, filters: Filters = (), *, partial: bool = False

@@ -65,8 +65,10 @@ class Local:
     def delete(self, id: str) -> None:
         self._service.delete(id)
 
-    def check(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> None:
-        self.read(id, table, agent, filters)  # no row is read until it is asked for
+    def check(self, id: str, table: str, agent: str | None, filters: Sequence[str], metrics: Sequence[str]) -> None:
+        from banditgrid.plots.printing import with_metrics
+
+        with_metrics(self.read(id, table, agent, filters), metrics)  # no row is read until it is asked for
 
     def read(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> "pa.RecordBatchReader":
         return self._service.results(id).read(table, agent, filters)

@@ -68,8 +68,8 @@ class Remote:
         with suppress(NotFound):  # it was there, so an earlier try whose answer got lost has removed it
             self._connection.call("DELETE", _path(id), httpx2.Response.read)
 
-    def check(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> None:
-        self._table(id, table, httpx2.Response.read, limit=1, agent=agent, filter=filters)
+    def check(self, id: str, table: str, agent: str | None, filters: Sequence[str], metrics: Sequence[str]) -> None:
+        self._table(id, table, httpx2.Response.read, limit=1, agent=agent, filter=filters, metric=metrics)
 
     def read(self, id: str, table: str, agent: str | None, filters: Sequence[str]) -> "pa.RecordBatchReader":
         return self._table(id, table, _downloaded, format="parquet", partial=True, agent=agent, filter=filters)

@@ -1,6 +1,6 @@
-"""What to say about a name that is not among the known ones."""
+"""Names in messages: above all, what to say about one that is not among the known ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 MOST_LISTED = 40
 
@@ -25,6 +25,12 @@ def closest(word: object, known: Iterable[str]) -> str | None:
     typed = _folded(str(word))
     close = [(slips, name) for name in known if (slips := _slips(typed, _folded(name))) is not None]
     return min(close, key=lambda pair: pair[0])[1] if close else None
+
+
+def baseline_label(baseline: str, at: Mapping[str, float] | None = None) -> str:
+    """What a spec's `compare` subtracts."""
+    values = ", ".join(f"{axis} = {value:.12g}" for axis, value in (at or {}).items())
+    return f"{baseline} at {values}" if values else baseline
 
 
 def _quoted(name: str) -> str:

@@ -101,8 +101,13 @@ class Cells:
         return [name for name in self.varying if (self.levels(name)[1] != self.levels(name)[1][first]).any()]
 
     def labels(self, dimensions: Sequence[str], index: Any = slice(None)) -> list[str]:
-        """Such as `greedy, left = 0.4`, for the cells at `index`."""
+        """Such as `greedy, left = 0.4`, for the cells at `index`. An agent comes with the axes that only it has."""
         cells = self[index]
+        if AGENT in dimensions:
+            fixed = [
+                name for name in self.manifest.grid.axes if len(self.values(name)) == 1 < len(self.levels(name)[0])
+            ]
+            dimensions = list(dict.fromkeys([*dimensions, *fixed]))
         columns = [(name, cells.column(name).tolist()) for name in dimensions]
         return [
             ", ".join(self._phrase(name, column[row]) for name, column in columns if not np.isnan(column[row]))

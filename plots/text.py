@@ -34,9 +34,13 @@ def rounded(value: float, gap: float) -> str:
     return number(next(short for short in nearby if abs(short - value) <= gap / 20))
 
 
+def on_one_line(text: str) -> str:
+    """Without the control characters that SVG cannot hold."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def shortened(name: str, length: int = 40) -> str:
-    """A user's name on one line, without the control characters that SVG cannot hold."""
-    text = "".join(character if character.isprintable() else " " for character in name)
+    text = on_one_line(name)
     tail = length // 3  # names that begin alike tend to differ at their ends
     return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from banditgrid.core.errors import Location, Problem, SpecError
+from banditgrid.core.planning.baselines import baseline_faults
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.naming import misnamed
@@ -162,12 +163,7 @@ class Mismatches:
         glr = [isinstance(agent.common("stop"), GlrStop) and "the rule glr" for agent in agents]
         yield from self._of_unit_rewards("stop", glr, {})
         if self._spec.compare:
-            baseline = self._spec.compare.baseline
-            axes = grid.axes_of(grid.agents.index(baseline))
-            for index, name in enumerate(grid.agents):
-                for axis in sorted(set(axes) - set(grid.axes_of(index))):
-                    cause = f"the baseline {shown(baseline)} uses the axis {axis!r}, which {shown(name)} lacks"
-                    yield Problem.at(("compare", "baseline"), cause)
+            yield from baseline_faults(grid, self._spec.compare)
 
     def _of_unit_rewards(
         self, key: str, needers: Sequence[str | Literal[False]], ranges: Mapping[int, Sequence[float | str]]

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from banditgrid.core.errors import SpecError
+from banditgrid.core.planning.baselines import baselines_of
 from banditgrid.core.planning.checks import Mismatches, misplaced_names, numbers_out_of_range, refuse_any
 from banditgrid.core.planning.contexts import Log, log_faults, misfits, out_of_place
 from banditgrid.core.planning.dataset import Datasets
@@ -116,11 +117,7 @@ class Setup:
     @cached_property
     def baselines(self) -> Ints:
         """The cell that each one is compared with: itself, if there is no other."""
-        if not self.spec.compare:
-            return np.arange(self.cells)
-        agent = self.grid.agents.index(self.spec.compare.baseline)
-        groups, cells = self.grid.groups(self.grid.axes_of(agent), np.arange(self.cells)), self.grid.cells_of(agent)
-        return cells[groups[cells].argsort()][groups]
+        return baselines_of(self.grid, self.spec.compare) if self.spec.compare else np.arange(self.cells)
 
     def with_baselines(self, cells: Ints) -> tuple[Ints, Ints]:
         """`cells` followed by the baselines that are not among them, and the place there of each one's baseline."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from banditgrid.core.errors import SpecError
 from banditgrid.core.kernel.agent.mistakes import PolicyError, reported
-from banditgrid.core.names import nearest
+from banditgrid.core.names import baseline_label, nearest
 from banditgrid.core.planning.dataset import Datasets, no_datasets
 from banditgrid.core.planning.naming import arm_names
 from banditgrid.core.planning.setup import Setup
@@ -85,7 +85,7 @@ class Plan(Setup):
             self.grid,
             self.tables,
             self.exact,
-            baseline=spec.compare.baseline if spec.compare else None,
+            baseline=baseline_label(spec.compare.baseline, spec.compare.at) if spec.compare else None,
             precision=spec.precision.metric if spec.precision else None,
             unit=spec.looks.unit if spec.looks else None,
             sources=_joined(plug_ins),

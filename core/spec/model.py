@@ -169,9 +169,10 @@ class Record(Model):
 
 
 class Compare(Model):
-    """Paired differences from the agent named `baseline`."""
+    """Paired differences from the agent named `baseline`. `at` holds some of its axes at one value each."""
 
     baseline: Name
+    at: dict[Name, Constant] | None = None
 
 
 class Precision(Model):
@@ -219,7 +220,7 @@ class Spec(Model):
         if self.compare and (baseline := self.compare.baseline) not in names:
             remedy = nearest(baseline, sorted(names), what="agents")
             refuse(f"no agent is named {shown(baseline)}; {remedy}", "compare", "baseline")
-        if self.compare and len(names) == 1:
+        if self.compare and not self.compare.at and len(names) == 1:
             refuse(f"there is no other agent to compare with {shown(self.compare.baseline)}", "compare", "baseline")
         return self
 
