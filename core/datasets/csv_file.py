@@ -6,7 +6,7 @@ import os
 import re
 import statistics
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import IO
 
 import pyarrow as pa
@@ -19,6 +19,9 @@ from banditgrid.core.errors import DataError
 from banditgrid.core.spec.literals import shown
 
 _SAMPLE_BYTES, _SAMPLE_LINES = 2**17, 60
+_DELIMITERS = ",;\t|"
+_LONG_WORD = re.compile(rf'[^{_DELIMITERS}"\r\n]{{40,}}')  # the sniffer's time grows with the square of a cell's length
+_MOST_BLANK_ROWS = 2**20  # that are ragged, as each takes a call; a spreadsheet has no more rows
 _BLOCK_BYTES, _BLOCKS_AT_ONCE = 2**19, 16
 _TYPES = (pa.int64(), pa.float64(), pa.bool_(), pa.string())  # a column gets the first that fits all its cells
 _NO_NUMBER = pa.array(arrow_csv.ConvertOptions().null_values)  # NA, #N/A, null and the like
@@ -35,7 +38,7 @@ class CsvFile:
         if "\0" in sample:
             raise DataError(_NOT_TEXT)
         lines = [*islice(io.StringIO(sample, newline=""), _SAMPLE_LINES)]
-        dialect = Detector().detect("".join(lines), delimiters=[",", ";", "\t", "|"])
+        dialect = Detector().detect(_LONG_WORD.sub("x", "".join(lines)), delimiters=[*_DELIMITERS])
         self._delimiter = (dialect and dialect.delimiter) or ","
 
         reader = csv.reader(lines, delimiter=self._delimiter)
@@ -91,13 +94,14 @@ class CsvFile:
             cells = pc.if_else(missing, None, cells)
         if type == pa.float64() and self._decimal_comma:  # a point then separates thousands, and must not pass
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
-        return cells.cast(type)
+        # A Mac may write é as e and an accent, which must not be another value.
+        return pc.utf8_normalize(cells, "NFC") if type == pa.string() else cells.cast(type)
 
     def _parsed(self) -> Iterator[pa.Table]:
-        ragged = []
+        ragged, skipped = [], count()
 
         def skip_if_empty(row: arrow_csv.InvalidRow) -> str:
-            if not row.text.replace(self._delimiter, "").strip():
+            if not row.text.replace(self._delimiter, "").strip() and next(skipped) < _MOST_BLANK_ROWS:
                 return "skip"
             ragged.append(row)
             return "error"
@@ -147,8 +151,8 @@ def _header_line(rows: dict[int, list[str]]) -> int:
 def _has_decimal_commas(cells: list[str], delimiter: str) -> bool:
     """Whether more numbers show a comma than a point. 1.234 and, except between semicolons, 1,234 may be thousands."""
 
-    def count(mark: str, thousands: bool) -> int:
+    def showing(mark: str, thousands: bool) -> int:
         numbers = (cell for cell in cells if re.fullmatch(rf"[-+]?\d*[{mark}]\d+([eE][-+]?\d+)?", cell))
         return sum(not (thousands and re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell)) for cell in numbers)
 
-    return count(",", thousands=delimiter != ";") > count(".", thousands=True)
+    return showing(",", thousands=delimiter != ";") > showing(".", thousands=True)

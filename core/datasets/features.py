@@ -90,7 +90,7 @@ def _values(table: ParquetTable, column: str, limits: Limits) -> pa.Array:
     if _mostly_numbers(table, column, values):
         refuse_as_numbers(table, column, values, f"; {LEAVE_OUT}")
     if len(values) > limits.features:
-        fault = f"passes {_limit(limits)}, since each different text becomes one. Is this an id? If so, {LEAVE_OUT}"
+        fault = f"passes {_limit(limits)}, since each different text becomes one. An id is no feature: {LEAVE_OUT}"
         table.refuse_first(column, values[limits.features], fault)
     return values.sort()
 

@@ -82,6 +82,10 @@ def test_features_are_those_listed_in_their_order():
     assert encoded(CLEAN, features=[])[1]["features"].shape == (4, 0)
 
 
+def test_an_accent_is_the_same_however_it_is_composed():
+    assert encoded(lines("bought", "caf\u00e9", "cafe\u0301"))[0].counts == [2]
+
+
 def test_a_constant_column_is_0():
     assert encoded(lines("a,b,bought", *["0.1,x,1"] * 3))[1]["features"].tolist() == [[0, 0]] * 3
 
