@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from banditgrid.api.dependencies import Agent, Filters, ResultsOf, ServiceOf
 from banditgrid.api.pools import pools
 from banditgrid.plots.combined import MOST_EXPERIMENTS, as_one
+from banditgrid.plots.combined import TABLES as COMBINED_TABLES
 from banditgrid.plots.draw import PLOTS, draw, obstacle
 from banditgrid.plots.report.page import report
 from banditgrid.plots.view import MAX_HEIGHT, MAX_WIDTH, MIN_HEIGHT, MIN_WIDTH, Kind, View
@@ -59,7 +60,7 @@ def list_plots(results: ResultsOf) -> Choices:
             PlotChoice(
                 kind=kind,
                 title=plot.title,
-                options=list(plot.options),
+                options=[*plot.options, *(["with"] if plot.table in COMBINED_TABLES else [])],
                 metrics={name: metric.title for name, metric in plot.metrics(manifest).items()},
             )
             for kind, plot in PLOTS.items()

@@ -28,6 +28,8 @@ GREY = "#cbd2d9"
 MARGIN = 80  # around the plotting area, for the padding and the vertical axis
 PANEL_GAP = 22
 CHARACTER_WIDTH = 6.2
+LINE_HEIGHT = 13
+_WIDE_CHARACTER = 0.55  # of the font's size, in DejaVu Sans: the widest that commonly stands in for Helvetica
 
 CONFIG: Chart = {
     "font": "Helvetica, Arial, sans-serif",
@@ -161,28 +163,39 @@ def in_panels(panel: Chart, labels: Sequence[str], columns: int) -> Chart:
 
 
 def _broken(label: str, width: float) -> str:
-    """A label in lines that fit `width`, broken after its commas."""
+    """A label in lines that fit `width`, broken after its commas if that is enough."""
     lines: list[str] = []
+    most = int(width / (_WIDE_CHARACTER * 12))
     for phrase in re.split("(?<=,) ", label):
-        if lines and CHARACTER_WIDTH * len(f"{lines[-1]} {phrase}") <= width:
+        if lines and len(f"{lines[-1]} {phrase}") <= most:
             lines[-1] += f" {phrase}"
         else:
-            lines.append(phrase)
+            lines += textwrap.wrap(phrase, most)
     return "\n".join(lines)
 
 
-def in_rows(labels: Sequence[str], layers: Sequence[Chart], width: int) -> Chart:
-    """A horizontal band for each code in `row`."""
-    label_width = min(CHARACTER_WIDTH * max(map(len, labels)), 0.5 * width)
-    axis = {"title": None, "labelExpr": look_up(labels), "labelLimit": 0.5 * width, "ticks": False, "domain": False}
-    band = {
-        "field": "row",
-        "type": "ordinal",
-        "axis": {**axis, "labelColor": INK, "labelFontSize": 12, "labelPadding": 8},
+def in_rows(labels: Sequence[str], layers: Sequence[Chart], width: int, least_height: int | None = None) -> Chart:
+    """A horizontal band for each code in `row`. A long label is broken, since its end is what tells it apart."""
+    labels = [_broken(label, 0.5 * width) for label in labels]
+    lines = [label.split("\n") for label in labels]
+    label_width = _WIDE_CHARACTER * 12 * max(len(line) for own in lines for line in own)
+    axis = {
+        "title": None,
+        "labelExpr": look_up(labels),
+        "labelLimit": 0,
+        "labelLineHeight": LINE_HEIGHT,
+        "labelOffset": {"expr": f"{[LINE_HEIGHT * (1 - len(own)) / 2 for own in lines]}[datum.value]"},
+        "labelColor": INK,
+        "labelFontSize": 12,
+        "labelPadding": 8,
+        "ticks": False,
+        "domain": False,
     }
+    band = {"field": "row", "type": "ordinal", "axis": axis}
+    height = max(least_height or (40 if len(labels) <= 6 else 22), LINE_HEIGHT * max(map(len, lines)) + 7)
     return {
         "width": int(width - label_width - 50),
-        "height": {"step": 40 if len(labels) <= 6 else 22},
+        "height": {"step": height},
         "layer": [
             layer if "data" in layer else layer | {"encoding": {"y": band, **layer["encoding"]}} for layer in layers
         ],
@@ -190,4 +203,4 @@ def in_rows(labels: Sequence[str], layers: Sequence[Chart], width: int) -> Chart
 
 
 def wrapped(text: str, width: int, font_size: int) -> list[str]:
-    return [literal(line) for line in textwrap.wrap(text, int((width - 20) / (0.465 * font_size)))]
+    return [literal(line) for line in textwrap.wrap(text, int((width - 20) / (_WIDE_CHARACTER * font_size)))]

@@ -83,7 +83,7 @@ def _bars(labels: list[str], titles: list[str], texts: list[str], width: int) ->
         "facet": {"field": "panel", "type": "ordinal", "header": header | {"labelLimit": side + PANEL_GAP}},
         "columns": columns,
         "spacing": PANEL_GAP,
-        "spec": in_rows(labels, layers, width) | {"width": side, "height": {"step": 22}},
+        "spec": in_rows(labels, layers, width, least_height=22) | {"width": side},
     }
 
 

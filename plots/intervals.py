@@ -3,13 +3,14 @@
 import numpy as np
 
 from banditgrid.plots.cells import Cells, spread
-from banditgrid.plots.chart import INK, PALETTE, Chart, Drawing, data, in_rows, measure, metric_channel
+from banditgrid.plots.chart import INK, PALETTE, Chart, Drawing, data, in_rows, look_up, measure, metric_channel
 from banditgrid.plots.reading import Columns, Reading, intervals_caption
-from banditgrid.plots.text import Metric, counted, shortened
+from banditgrid.plots.text import Metric, brief, counted, shortened
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
 
 MOST_ROWS = 40
+_NUMBER_ROOM = 40
 
 # What stands for each part of regret's spread: its label, its colour and its shape in the legend.
 _SPREAD = [
@@ -69,21 +70,33 @@ def comparison(results: Results, view: View, metric: Metric, selected: Cells) ->
     caption = (
         f"Paired differences from {baseline} {'at the end' if np.ptp(last) else 'after ' + counted(last[0], 'step')}."
     )
-    return _estimates(reading.cells, columns, x, caption, view.width, zero)
+    return _estimates(reading.cells, columns, metric, x, caption, view.width, zero)
 
 
 def means(reading: Reading, metric: Metric, width: int) -> Drawing:
     """What is left of a parameter study when no parameter varies."""
     x = metric_channel(metric) | {"scale": {"zero": False, "padding": 10}}
-    return _estimates(reading.cells, reading.estimate(metric), x, f"{metric.title} {reading.occasion()}.", width)
+    return _estimates(
+        reading.cells, reading.estimate(metric), metric, x, f"{metric.title} {reading.occasion()}.", width
+    )
 
 
-def _estimates(cells: Cells, columns: Columns, x: Chart, caption: str, width: int, *under: Chart) -> Drawing:
-    layers = [*under, {"mark": {"type": "circle", "color": PALETTE[0], "size": 45, "opacity": 1}, "encoding": {"x": x}}]
+def _estimates(
+    cells: Cells, columns: Columns, metric: Metric, x: Chart, caption: str, width: int, *under: Chart
+) -> Drawing:
+    """Each as a dot, with its number at the right edge."""
+    dot = {"mark": {"type": "circle", "color": PALETTE[0], "size": 45, "opacity": 1}, "encoding": {"x": x}}
+    texts = [brief(value, metric.is_share) for value in columns["value"][spread(len(cells), MOST_ROWS)]]
+    number = {
+        "transform": [{"calculate": look_up(texts, "datum.row"), "as": "number"}],
+        "mark": {"type": "text", "align": "right", "x": {"expr": f"width + {_NUMBER_ROOM}"}, "color": INK},
+        "encoding": {"text": {"field": "number"}},
+    }
+    layers = [*under, dot, number]
     if "low" in columns:
         ends = {"x": x | {"field": "low"}, "x2": {"field": "high"}}
         layers.append({"mark": {"type": "rule", "color": PALETTE[0], "strokeWidth": 2}, "encoding": ends})
-    return _rows(cells, columns, layers, caption + intervals_caption(columns, "Bars"), width)
+    return _rows(cells, columns, layers, caption + intervals_caption(columns, "Bars"), width - _NUMBER_ROOM)
 
 
 def _rows(cells: Cells, columns: Columns, layers: list[Chart], caption: str, width: int) -> Drawing:

@@ -12,6 +12,11 @@ export function fill(parent, template) {
   return (selector) => parent.querySelector(selector);
 }
 
+/** Text that stays the same is left alone, and so stays selected. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
 export function showStatus(badge, status) {
   if (badge.dataset.status !== status) badge.textContent = badge.dataset.status = status;
   return badge;

@@ -1,6 +1,6 @@
 // One experiment: its state, which anyone may change from anywhere, and its results.
 
-import { fill, save, showStatus } from "./dom.js";
+import { fill, save, setText, showStatus } from "./dom.js";
 import { showExplorer } from "./explorer.js";
 import { bytes, count, duration, fileName, moment, nameOf, percent, specText } from "./format.js";
 import { Refusal, experimentPath, json, request, sleep, submittedText, superseding } from "./service.js";
@@ -114,8 +114,4 @@ function showState(find, experiment) {
   showText(find(".failure"), [error]);
 }
 
-/** Text that stays the same is left alone, and so stays selected. */
-function showText(node, parts) {
-  const text = parts.filter(Boolean).join(" · ");
-  if (node.textContent !== text) node.textContent = text;
-}
+const showText = (node, parts) => setText(node, parts.filter(Boolean).join(" · "));

@@ -28,23 +28,19 @@ export async function showExplorer(root, experiment, link) {
   let [tiles, drawn] = [null, null];
 
   const plotEntries = () => [...link.query].filter(([key]) => key !== "table" && !key.startsWith(CELL));
-  const showControls = () =>
-    controls.show(settings.plot(link.query)?.kind, settings.offered(link.query), link.query, plotEntries());
-  const showTable = () => table.show(link.query, settings.plot(link.query)?.kind);
+  const showControls = () => controls.show(settings.offer(link.query), plotEntries());
+  const showTable = () => table.show(link.query, settings.offer(link.query).plot?.kind);
 
   function change(key, value) {
-    edit(
-      () => {
-        settings.change(link.query, key, value);
-        if (key !== "metric" && key !== "step==") writeCell(link.query, null);
-      },
-      key !== "kind" && key,
-    );
+    settings.change(link.query, key, value);
+    if (key !== "metric" && key !== "step==") writeCell(link.query, null);
+    link.push(key === "kind" ? null : key);
+    return refresh();
   }
 
-  function edit(action, control) {
+  function edit(action) {
     action();
-    link.push(control);
+    link.push();
     return refresh();
   }
 
@@ -54,7 +50,7 @@ export async function showExplorer(root, experiment, link) {
     if (isKindKnown) showTable();
     drawn = String(plotEntries());
     const figure = await plot.show(plotEntries());
-    settings.chosen = figure?.chosen;
+    settings.drawn = figure?.chosen;
     tiles = figure?.chosen.kind === "heatmap" ? new Tiles(figure, find(".readout"), pickCell) : null;
     showControls();
     await Promise.all([showCurve(), isKindKnown || showTable()]);
@@ -75,11 +71,12 @@ export async function showExplorer(root, experiment, link) {
     if (!cell) return;
     find(".cell strong").textContent = tiles.valueText();
     const { metrics } = choices.plots.find(({ kind }) => kind === "curves");
-    const metric = [settings.chosen.metric, "regret", "reward"].find((name) => name in metrics);
+    const metric = [settings.drawn.metric, "regret", "reward"].find((name) => name in metrics);
     await curve.show([
       ["kind", "curves"],
       ["metric", metric],
       ["agent", cell.agent],
+      ...link.query.getAll("with").map((id) => ["with", id]),
       ...cell.filters.map((text) => ["filter", text]),
     ]);
   }
@@ -88,12 +85,11 @@ export async function showExplorer(root, experiment, link) {
   root.onkeydown = ({ key }) => {
     if (key === "Escape" && !find(".cell").hidden) pickCell(null);
   };
-  find(".more").onsubmit = (event) => {
-    event.preventDefault();
-    const given = [...new FormData(event.target)].filter(([, value]) => value.trim());
-    event.target.reset();
-    edit(() => given.forEach(([key, value]) => link.query.append(key, value.trim())));
+  find(".extras").ontoggle = async () => {
+    settings.others = (await json("v1/experiments?status=succeeded", { signal })).items;
+    showControls();
   };
+  find(".extras").open = settings.offer(link.query).extra.some(({ key }) => link.query.has(key));
   link.onquery = () => (drawn === String(plotEntries()) ? Promise.all([showCurve(), showTable()]) : refresh());
   onNewWidth(find(".plot"), refresh);
   return { refresh };

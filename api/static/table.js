@@ -43,11 +43,8 @@ export class Table {
     ];
     try {
       const page = await json(this.#path({ limit: ROWS_SHOWN }), { signal: this.nextReading() });
-      this.#showRows(
-        page,
-        keys,
-        filters.filter((filter) => !applies(filter)),
-      );
+      const others = query.getAll("with").map((id) => `experiment ${id}`);
+      this.#showRows(page, keys, [...filters.filter((filter) => !applies(filter)), ...others]);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.rows.replaceChildren(

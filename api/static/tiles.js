@@ -20,9 +20,12 @@ export class Tiles {
     this.marker = holder.appendChild(element("div", { className: "marker", hidden: true }));
     Object.assign(holder, { role: "application", ariaLabel: "Heat map. The arrow keys choose a cell." });
     const pick = (tile) => tile && onPick(this.#cellOf(tile));
-    holder.onclick = (event) => pick(this.#under(event));
+    holder.onclick = (event) => {
+      readout.hidden = true;
+      pick(this.#under(event));
+    };
     holder.onpointermove = (event) => this.#describe(this.#under(event), event.clientX, event.clientY);
-    holder.onpointerleave = () => (readout.hidden = true);
+    holder.onpointerleave = holder.onwheel = () => (readout.hidden = true);
     holder.onkeydown = (event) => {
       if (event.altKey || event.metaKey || !(event.key in ARROWS || event.key === "Enter")) return;
       event.preventDefault();
@@ -65,8 +68,9 @@ export class Tiles {
     const inside = (mark, left, top) =>
       mark.items.flatMap(({ x = 0, y = 0, width, height, datum, items }) => {
         if (mark.marktype === "group") return items.flatMap((inner) => inside(inner, left + x, top + y));
+        const metric = this.chosen.metrics[mark.name?.match(/^concat_(\d+)/)?.[1] ?? 0]; // each has its own maps
         const isTile = mark.marktype === "rect" && mark.role === "mark";
-        return isTile ? [{ x: left + x + width / 2, y: top + y + height / 2, width, height, datum }] : [];
+        return isTile ? [{ x: left + x + width / 2, y: top + y + height / 2, width, height, datum, metric }] : [];
       });
     const [[left, top], padding] = [this.view.origin(), this.view.padding()];
     return (this.#all ??= inside(this.view.scenegraph().root, left + padding.left, top + padding.top));
@@ -117,6 +121,6 @@ export class Tiles {
   }
 
   valueText(tile = this.#current) {
-    return tile ? `${this.chosen.metric} ${measured(tile.datum.value)}` : "";
+    return tile ? `${tile.metric} ${measured(tile.datum.value)}` : "";
   }
 }

@@ -137,7 +137,7 @@ def test_runs_until_precise(visit, embedded_api):
     run(page, SWEEP | {"runs": 10**6, "precision": {"metric": "regret", "se": 1}})  # regret is at most 3 here
     assert column(page, "runs") == ["1,024"] * 3
     page.get_by_text("Parameter study").click()
-    page.get_by_label("Metric").select_option("Runs used")
+    page.locator("[name=metric]").select_option("Runs used")
     expect(page.locator(".plot .role-axis-title")).to_have_text(["epsilon", "Runs used"])
 
 

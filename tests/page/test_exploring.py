@@ -62,7 +62,7 @@ def test_the_main_path_with_a_token_and_names_that_are_markup(visit, tmp_path, r
 
 
 def test_the_controls_choose_the_plot_and_the_link_keeps_them(visit, embedded_api):
-    id = embedded_api.run(SURE)
+    first, id = embedded_api.run(SURE), embedded_api.run(SURE)
     page = visit(f"{embedded_api.url}/#/experiments/{id}")
     for kind, titles in {
         "Parameter study": ["Average reward"],
@@ -77,7 +77,7 @@ def test_the_controls_choose_the_plot_and_the_link_keeps_them(visit, embedded_ap
     expect(page.locator(".plot .role-axis-title")).to_have_text(["Regret: difference from stuck"])
     expect(page.locator(".rows tr", has_text="hopeful regret").locator("td").first).to_have_text("-9")
     page.go_forward()
-    page.get_by_label("Metric").select_option("Regret")
+    page.locator("[name=metric]").select_option("Regret")
     page.locator("select[name=agent]").select_option("hopeful")
     for tab in (page, visit(page.url)):
         expect(tab.locator(".plot .role-title-subtitle")).to_contain_text("hopeful · Regret by step")
@@ -86,8 +86,8 @@ def test_the_controls_choose_the_plot_and_the_link_keeps_them(visit, embedded_ap
     assert name == f"Sure-things-{id}-curves-regret-hopeful.svg" and b"Sure things" in picture
 
     page.get_by_text("More choices").click()
-    page.get_by_label("Filter").fill("step<=2")
-    button(page, "Apply").click()
+    page.get_by_label("Add a filter").fill("step<=2")
+    page.keyboard.press("Enter")
     expect(page.locator(".rows tbody th")).to_have_text(["hopeful step = 1", "hopeful step = 2"])
     assert len(download(page, button(page, "Download CSV"))[1].splitlines()) == 1 + 2
     page.get_by_label("Table").select_option("arms")
@@ -96,6 +96,11 @@ def test_the_controls_choose_the_plot_and_the_link_keeps_them(visit, embedded_ap
     button(page, "Remove step<=2").click()
     assert "step" not in page.url
 
+    page.get_by_label("Add a metric").select_option("Reward")
+    page.get_by_label("Add an experiment").select_option(first)
+    expect(page.locator(".tags button")).to_contain_text(["metric: reward", f"with: {first}"])
+    expect(page.locator(".plot .role-axis-title")).to_contain_text(["Regret", "Reward"])
+
 
 def test_controls_outlive_a_change_and_offer_only_what_can_be_drawn(visit, embedded_api):
     spec = SWEEP | {"grid": {"epsilon": [0, 0.0078125, 0.125, 0.25]}}
@@ -103,7 +108,7 @@ def test_controls_outlive_a_change_and_offer_only_what_can_be_drawn(visit, embed
     expect(page.locator(".plot svg")).to_be_visible()
     expect(page.get_by_label("Logarithmic across")).to_have_count(0)  # the axis has a 0
     page.get_by_role("combobox", name="Step").select_option("3")
-    page.get_by_label("Metric").select_option("identified")  # known only at the last step
+    page.locator("[name=metric]").select_option("identified")  # known only at the last step
     assert "step" not in page.url
     epsilon = page.locator("[name='epsilon==']").element_handle()
     epsilon.type("0.125")

@@ -91,4 +91,11 @@ def test_paired_differences_name_the_baseline(plot):
     figure = plot(SURE, "comparison")
     assert [(row["low"], row["value"], row["high"]) for row in rows(figure)] == [(None, -9, None)]
     assert texts(figure, "axis-title") == ["Regret: difference from stuck"]
+    assert "-9" in texts(figure, "mark")[0]
     assert caption(figure).startswith("hopeful · Paired differences from stuck after 10 steps.")
+
+
+def test_a_narrow_figure_breaks_its_labels_and_cuts_none(plot):
+    spec = SWEEP | {"agents": [agent("an explorer with a long name", "$epsilon"), agent("stuck")]}
+    labels = [" ".join(text.split()) for text in texts(plot(spec, "regret", width=280), "axis-label")]
+    assert {f"an explorer with a long name, epsilon = {value}" for value in (0, 0.1, 0.5)} <= set(labels)
