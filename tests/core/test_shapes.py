@@ -10,6 +10,8 @@ from banditgrid.core.errors import SimulationError
 from banditgrid.core.planning import blanks
 from tests.core.support import EXPLORER, STANDARD, assert_same_bits, assert_same_tables, coins, planned, run, spec
 
+LOGISTIC = {"weights": [1, 0], "link": "logistic"}
+
 
 @pytest.fixture
 def traced(monkeypatch):
@@ -85,3 +87,10 @@ def test_a_study_names_each_kernel_that_it_needs_once():
     first, second = (planned(spec(None, *agents, {"policy": "ucb"}, steps=steps)).study.kernels() for steps in (9, 99))
     assert len(first) == 2
     assert first == second
+
+
+@pytest.mark.parametrize(
+    "arm", [{"family": "poisson", "rate": LOGISTIC}, {"family": "binomial", "n": 5, "p": LOGISTIC}]
+)
+def test_costs_that_depend_on_parameters_allow_for_contexts(arm):
+    assert 0 < planned(spec([arm], world={"context": STANDARD | {"size": 2}})).work < 1

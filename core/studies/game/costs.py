@@ -8,7 +8,6 @@ from banditgrid.core.lanes.values import LANES
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.agent import AgentSpec
 from banditgrid.core.spec.domains import Amount, Floats, Ints
-from banditgrid.core.spec.family import Bounds
 from banditgrid.core.studies.game import context_costs
 from banditgrid.core.studies.study import Costs, row_seconds
 
@@ -48,14 +47,14 @@ def _until_the_stop(steps: Ints) -> Floats:
 def costs(setup: Setup) -> Costs:
     spec, variants, arms = setup.spec, setup.variants, setup.arms.astype(np.float64)
     drawing = setup.lineup.drawing_nanoseconds
-    update = np.where(variants.unrolled, 0.045 * arms, 1.1)
+    update = np.where(variants.unrolled, 0.045 * arms, 1.5)
     updates = 1 if spec.feedback.immediate else 2
     agent = _by_agent(setup, lambda policy, arms: policy.nanoseconds(arms)) + updates * update
     agent += _by_agent(setup, lambda policy, _: policy.learning().window is not None) * 3 * update
     agent += _by_agent(setup, lambda policy, arms: (policy.learning().discount is not None) * (0.3 + 0.15 * arms))
     agent += _by_agent(setup, lambda policy, _: bool(policy.common("restart"))) * (2 + 2 * update)
 
-    bounds = Bounds(setup.grid.lookup(np.arange(setup.cells)), tail=3)
+    bounds = setup.lineup.bounds(setup.grid.lookup(np.arange(setup.cells)), tail=3)
     examples = {type(entry.family): entry.templates[-1] for entry in setup.lineup.entries}.values()
     world = 0.12 / setup.cells + sum(one.sample_nanoseconds(bounds) for one in examples)  # cells share random numbers
     lanes = np.minimum(variants.widths, _whole_strips(setup.runs))

@@ -41,7 +41,7 @@ def _of_an_arm(setup: Setup, policy: Policy, cells: Ints) -> Floats:
     if type(policy).observe is not Policy.observe and not setup.lineup.binary:
         rewards += _OBSERVING * pulls
     binary, stop = setup.lineup.binary, policy.common("stop")
-    choice = _INTEGRALS.get(policy.policy, 4 * policy.nanoseconds(arms) / arms)
+    choice = _INTEGRALS.get(policy.policy, np.minimum(4 * policy.nanoseconds(arms) / arms, 20))
     if isinstance(stop, PosteriorStop):  # which shares its first integral with a Thompson policy
         integral = _INTEGRALS["thompson" if binary else "gaussian_thompson"]
         others = 1.2 * stop.against_control + 3 * bool(stop.equivalence or stop.futility)
