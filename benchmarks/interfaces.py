@@ -5,6 +5,7 @@ The pair study gets few runs, since reading its results does not depend on them.
 
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,16 @@ TARGETS = {
     "  summary()": "< 1,000",
     "  GET one cell's curve": "< 50",
 }
+_IDEA = """
+from typing import Literal
+from banditgrid.core.toolkit import Policy
+
+class Idea(Policy):
+    policy: Literal["idea"]
+
+    def choose(self, agent):
+        return agent.highest(lambda arm: arm.if_tried(arm.q + {bonus} / arm.n))
+"""
 
 
 def main(options: Namespace) -> None:
@@ -42,13 +53,15 @@ def main(options: Namespace) -> None:
     def measure(*columns: Cases) -> None:
         for name in columns[0]:
             if chosen(name, options.only):
-                report.row(name, *(typical(cases[name], options) for cases in columns), TARGETS.get(name, ""))
+                times = [typical(cases[name], options) for cases in columns]
+                report.row(name, *times, *[""] * (len(inputs) - len(times)), TARGETS.get(name, ""))
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["BANDITGRID_HOME"] = folder
         measure(*(command_cases(spec, Path(tempfile.mkdtemp(dir=folder))) for spec, _ in inputs))
         with banditgrid.Client() as client:
             measure(*(client_cases("Python, embedded", client, *one) for one in inputs))
+            measure(own_policy_cases(client, Path(folder)))
     with cluster_on_every_core() as cluster, banditgrid.Client(cluster.api.url) as client:
         measure(*(client_cases("Python, remote", client, *one) for one in inputs))
         measure(*(http_cases(cluster.api, *one) for one in inputs))
@@ -90,7 +103,7 @@ def command_cases(spec: SpecData, folder: Path) -> Cases:
 
 
 def client_cases(title: str, client: banditgrid.Client, spec: SpecData, cell: list[str]) -> Cases:
-    experiment = client.submit(spec, progress=False).wait()
+    experiment, other = (client.submit(spec, progress=False).wait() for _ in range(2))
     return {
         f"{title}: submit to success": lambda: client.submit(spec, progress=False).wait(),
         "  summary()": experiment.summary,
@@ -99,7 +112,29 @@ def client_cases(title: str, client: banditgrid.Client, spec: SpecData, cell: li
         "  to_xarray()": experiment.to_xarray,
         "  plot(), before rendering": experiment.plot,
         "  plot(), to SVG": lambda: experiment.plot().render("svg"),
+        "  plot() of two metrics": lambda: experiment.plot(metric=["regret", "optimal"]),
+        "  plot() beside another experiment": lambda: experiment.plot(beside=other),
+        "  plot() of one run": lambda: experiment.plot("run", filters=cell),
+        "  to_latex() of one cell's curve": lambda: experiment.to_latex("curves", filters=cell),
         "  report()": experiment.report,
+    }
+
+
+def own_policy_cases(client: banditgrid.Client, folder: Path) -> Cases:
+    """On the testbed. Each edit gives a kernel that was never compiled."""
+    spec, file = example("testbed") | {"grid": {}, "agents": [{"policy": "idea"}]}, folder / "idea.py"
+
+    def edit() -> None:
+        file.write_text(_IDEA.format(bonus=random.random()))
+
+    def run() -> None:
+        banditgrid.load_policy(file)
+        client.submit(spec, progress=False).wait()
+
+    return {
+        "A policy with no install: edit to success": lambda: (edit(), run()),
+        "  run again, unchanged": run,
+        "  check_policy()": lambda: (edit(), banditgrid.check_policy(file)),
     }
 
 

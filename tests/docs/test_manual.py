@@ -42,7 +42,7 @@ def run_in_shell(line):
 
 
 @every_page
-def test_the_examples_run(page, embedded_api, tmp_path, monkeypatch):
+def test_the_examples_run(page, embedded_api, tmp_path, monkeypatch, new_process):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BANDITGRID_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PATH", str(COMMAND.parent), prepend=os.pathsep)
