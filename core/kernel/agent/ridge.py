@@ -65,7 +65,8 @@ class Ridge:
     ) -> None:
         self._step = step
         self._state, self._estimates, self._contexts, self._ridge = state, estimates, contexts, ridge
-        self._kind, lines, self._used = state.variant.kind, contexts.most + 1, False
+        self._kind, lines = state.variant.kind, contexts.most + 1
+        self._used = self._passed_over = False
         most = 12 if self._kind == F32 and target().width == LANES else 5  # that the registers can hold
         self._size = -(-arms // -(-arms // most)) if (arms := state.variant.arms) else 4
         arms = -(-state.most_arms // self._size) * self._size
@@ -78,7 +79,7 @@ class Ridge:
 
     def predict(self) -> Prediction:
         """For the present context."""
-        self._used, context = True, self._contexts.at(self._step())
+        context = self._asked()
         for group in self._groups():
             self._pass(group, context)
             variances = [Variable.in_lanes(0, self._kind) for _ in range(group.size)]
@@ -93,16 +94,20 @@ class Ridge:
         return Prediction(lambda arm: arm[self._means], lambda arm: arm[self._widths])
 
     def means(self) -> Score:
-        """The same means, in less time."""
-        self._used, context = True, self._contexts.at(self._step())
+        """The same means. It passes over the groups that need no update, which saves time with many arms or a log."""
+        context = self._asked()
+        self._multiplied.value = context.step
         for group in self._groups():
-            with when(group.has(self._arm.value)):
-                self._update(group, None)
+            with when(waits := group.has(self._arm.value).any()):
+                self._update(group, context)
+            with when(~waits):
+                self.outdate()
             for arm, product in enumerate(self._multiply(group, context.size, context)):
                 self._means[group.first + arm] = self._estimates.scaled(-product)
         return lambda arm: arm[self._means]
 
     def add(self, arm: Value, context: Context, reward: Value, only: Value) -> None:
+        self._passed_over = not self._used  # a policy that only reads the context is spared the work
         if self._used:
             arm = where(only, arm.to(U32), _NO_ARM).spread()
             with when(self._multiplied.value != context.step):
@@ -132,6 +137,12 @@ class Ridge:
                         for index in span(0, line + 1):
                             fresh = where((index == line) & (line < size), prior, 0)
                             group.numbers.set_row_where((_start(line) + index) * group.size + place, fresh, lanes)
+
+    def _asked(self) -> Context:
+        if self._passed_over:
+            raise TypeError("a policy that needs the model must first ask for it in choose()")
+        self._used = True
+        return self._contexts.at(self._step())
 
     def _groups(self) -> Iterator[_Group]:
         lines = self._contexts.size + 1
@@ -174,8 +185,8 @@ class Ridge:
             for one in range(group.size):
                 group.numbers.set_row_where((_start(line) + line) * group.size + one, shrunk, place == one)
 
-    def _update(self, group: _Group, context: Context | None) -> None:
-        """Update U, and on the way make the products with any `context`. Arms that were not pulled have a pace of 0."""
+    def _update(self, group: _Group, context: Context) -> None:
+        """Update U, and on the way make the products with `context`. Arms that were not pulled have a pace of 0."""
         place, gains = self._arm.value - group.first.to(U32), self._gains()
         self._arm.value = where(group.has(self._arm.value), _NO_ARM, self._arm.value)
 
@@ -183,16 +194,15 @@ class Ridge:
             """Returns the old number. One arm is finished before the next, or they would not fit the registers."""
             old = group.numbers.row(row := (_start(line) + index) * group.size + arm)
             group.numbers.set_row(row, new := fused(gain, paces[arm], old))
-            if context:
-                sums[arm].value = fused(new, feature, sums[arm].value)
+            sums[arm].value = fused(new, feature, sums[arm].value)
             return old
 
         for line in span(0, self._contexts.size + 1):
             weight, pace = (where(place < group.size, rows().row(line), 0) for rows in (self._weights, self._paces))
             paces = [where(place == arm, pace, 0) for arm in range(group.size)]
-            sums = self._sums(group, line, context) if context else []
+            sums = self._sums(group, line, context)
             for index in span(0, line):
-                gain, feature = gains.row(index), context.rows.row(index) if context else 0
+                gain, feature = gains.row(index), context.rows.row(index)
                 gains.set_row(index, fused(selected(place, group.size, renew), weight, gain))
             gains.set_row(line, weight)
             group.write(group.products, line, [total.value for total in sums])

@@ -6,7 +6,7 @@ from banditgrid.core.lanes.values import LANES
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.domains import Floats
 
-_CACHED_NUMBERS = 2**14  # of a run's model, past which a strip's no longer fit a core's cache
+_SLOWING = [14, 16, 19], [1, 1.15, 2.4]  # by the power of two of a model's numbers, as they outgrow the caches
 _SLOWEST_LANE = 3.4  # a strip waits for the last of its runs to find a row, which takes so many times the mean
 
 
@@ -30,11 +30,12 @@ def pull_nanoseconds(setup: Setup, plain: Floats) -> Floats:
         np.array([getattr(agent, flag, False) for agent in setup.spec.agents])[agents]
         for flag in ("contextual", "uses_widths")
     )
-    numbers, per_number = arms * size * size / 2, np.where(setup.variants.narrow, 0.035, 0.07)
-    per_number = contextual * per_number * np.where(numbers > 4 * _CACHED_NUMBERS, 1.3, 1)
+    numbers, per_number = arms * size * size / 2, np.where(setup.variants.narrow, 0.032, 0.064)
+    per_number = contextual * per_number * np.interp(np.log2(numbers), *_SLOWING)
     touched = np.minimum(1, 0.3 + 20 / arms)  # the share of the groups of arms that a strip pulls
     choice = per_number * (np.where(widths, 0.5 * numbers, 0) + 2 * arms * size)
-    update = per_number * numbers * touched * np.where(widths & setup.spec.feedback.immediate, 0.5, 1.1)
+    one_pass = setup.spec.feedback.immediate & (widths | setup.variants.unrolled)
+    update = per_number * numbers * touched * np.where(one_pass, np.where(widths, 0.5, 0.9), 1.4)
     if context := setup.spec.bandit.context:
         means = (0.2 + 0.035 * size) * arms * bool(setup.lineup.linear)
         return np.asarray(plain + choice + update + (0.25 + context.feature.nanoseconds) * size + means)

@@ -72,7 +72,7 @@ def test_the_model_stays_accurate_with_collinear_columns(install, steps, unit, r
     rewards = rng.random(steps) < 0.2 + 0.5 * features[:, 0] + 0.2 * (features[:, 3] > 0)
     contexts, bandit = np.c_[features, np.ones(steps)], table(features, np.zeros(steps, int), rewards, order="file")
     mean, width = solved(contexts[:-1], rewards[:-1], contexts[-1], ridge)
-    probe = {"policy": "probe", "mean": 1 + mean - 1, "width": width, "digits": digits, "ridge": ridge}
+    probe = {"policy": "probe", "mean": mean, "width": width, "digits": digits, "ridge": ridge}
     data = on(bandit, probe, runs=1, steps=steps, record={"points": 1})
     assert planned(data).variants.narrow.tolist() == [narrow]
     assert last(data).average_reward == pytest.approx(rewards.mean())
