@@ -12,7 +12,7 @@ from banditgrid.core.spec.family import Bounds, Distribution, Family, Parameter
 
 
 class Gaussian(Family):
-    """Pays a normal number with this `mean` and standard deviation."""
+    """Pays a normal number with this `mean` and the standard deviation `std`."""
 
     family: Literal["gaussian"]
     mean: Annotated[Parameter, REAL]

@@ -6,7 +6,7 @@ _SHAPE = Domain("above 0", 0, open=True, smallest=1e-6, largest=1e9)  # beyond t
 
 
 class BayesUcb(BetaPrior):
-    """The highest 1 - 1/t quantile of Beta(a + wins, b + losses) (Kaufmann, Cappé and Garivier, 2012)."""
+    """The highest 1 - 1/t quantile of Beta(`a` + wins, `b` + losses) (Kaufmann, Cappé and Garivier, 2012)."""
 
     policy: Literal["bayes_ucb"]
     a: Annotated[Numbers, _SHAPE, BY_ARM] = 1

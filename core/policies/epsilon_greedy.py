@@ -1,7 +1,7 @@
 from abc import abstractmethod
 from typing import Annotated, Literal
 
-from pydantic import SerializeAsAny
+from pydantic import Field, SerializeAsAny
 
 from banditgrid.core.spec.base import Model, tagged
 from banditgrid.core.toolkit import (
@@ -29,7 +29,7 @@ class Schedule(Model):
 
 
 class Harmonic(Schedule):
-    """epsilon x scale / (scale + t - 1)"""
+    """epsilon x `scale` / (`scale` + t - 1)"""
 
     schedule: Literal["harmonic"]
     scale: Annotated[Number, POSITIVE]
@@ -40,7 +40,7 @@ class Harmonic(Schedule):
 
 
 class Geometric(Schedule):
-    """epsilon x rate^(t - 1)"""
+    """epsilon x `rate`^(t - 1)"""
 
     schedule: Literal["exponential"]
     rate: Annotated[Number, FRACTION]
@@ -69,7 +69,9 @@ class EpsilonGreedy(Guessing):
 
     policy: Literal["epsilon_greedy"]
     epsilon: Annotated[Number, PROBABILITY, TIMED]
-    decay: Annotated[SerializeAsAny[Schedule], _ANY_SCHEDULE] | None = None
+    decay: Annotated[SerializeAsAny[Schedule], _ANY_SCHEDULE] | None = Field(
+        default=None, description="A `schedule` by which `epsilon` falls."
+    )
 
     solvable = True
 

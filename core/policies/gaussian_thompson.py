@@ -2,7 +2,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from banditgrid.core.kernel.agent.posterior import from_samples
 from banditgrid.core.spec.base import or_word, refuse
@@ -29,9 +29,13 @@ class GaussianThompson(Fading):
     """The highest draw from the normal posterior of an arm's mean. With `noise_std: estimated` it has no prior."""
 
     policy: Literal["gaussian_thompson"]
-    prior_mean: Annotated[Numbers, REAL, BY_ARM] = 0
-    prior_std: Annotated[Numbers, POSITIVE, BY_ARM] = 1
-    noise_std: Annotated[float | str, or_word("estimated"), POSITIVE] = 1
+    prior_mean: Annotated[Numbers, REAL, BY_ARM] = Field(
+        default=0, description="What it expects of an arm before any reward."
+    )
+    prior_std: Annotated[Numbers, POSITIVE, BY_ARM] = Field(default=1, description="How unsure of that it is.")
+    noise_std: Annotated[float | str, or_word("estimated"), POSITIVE] = Field(
+        default=1, description="The standard deviation of rewards, or `estimated`."
+    )
 
     @model_validator(mode="after")
     def _check_estimated(self) -> Self:

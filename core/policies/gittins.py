@@ -3,6 +3,7 @@ from functools import lru_cache
 from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from banditgrid.core.toolkit import (
     LEVEL,
@@ -37,7 +38,9 @@ class Gittins(BetaPrior):
     """
 
     policy: Literal["gittins"]
-    horizon_discount: Annotated[Number, LEVEL]
+    horizon_discount: Annotated[Number, LEVEL] = Field(
+        description="What the next step's reward is worth beside this one's."
+    )
 
     solvable = True
 

@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from pydantic import StrictBool
+from pydantic import Field, StrictBool
 
 from banditgrid.core.toolkit import POSITIVE, U32, Agent, Amount, Number, Policy, Pull, Value, of, put, where
 
@@ -9,8 +9,8 @@ class Gradient(Policy):
     """A softmax of preferences that climb the gradient of the reward (Sutton and Barto, section 2.8)."""
 
     policy: Literal["gradient"]
-    step_size: Annotated[Number, POSITIVE]
-    baseline: StrictBool = True
+    step_size: Annotated[Number, POSITIVE] = Field(description="How far each reward moves the preferences.")
+    baseline: StrictBool = Field(default=True, description="Measures rewards against their mean so far.")
 
     notes_per_arm = 1
 

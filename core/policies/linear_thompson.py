@@ -4,7 +4,7 @@ from banditgrid.core.toolkit import NON_NEGATIVE, Agent, Amount, Contextual, Nor
 
 
 class LinearThompson(Contextual):
-    """The highest m + scale w z, which is what drawing each arm's coefficients from their posterior comes to."""
+    """The highest m + `scale` w z, which is what drawing each arm's coefficients from their posterior comes to."""
 
     policy: Literal["linear_thompson"]
     scale: Annotated[Number, NON_NEGATIVE] = 1

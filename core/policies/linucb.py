@@ -4,7 +4,7 @@ from banditgrid.core.toolkit import NON_NEGATIVE, Agent, Contextual, Number, Val
 
 
 class LinUcb(Contextual):
-    """The highest m + alpha w: the disjoint LinUCB of Li, Chu, Langford and Schapire (2010)."""
+    """The highest m + `alpha` w: the disjoint LinUCB of Li, Chu, Langford and Schapire (2010)."""
 
     policy: Literal["linucb"]
     alpha: Annotated[Number, NON_NEGATIVE] = 1

@@ -17,7 +17,7 @@ from banditgrid.core.toolkit import (
 
 
 class Softmax(Guessing):
-    """In proportion to exp(Q / temperature)."""
+    """In proportion to exp(Q / `temperature`)."""
 
     policy: Literal["softmax"]
     temperature: Annotated[Number, POSITIVE, TIMED]

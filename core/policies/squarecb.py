@@ -4,7 +4,7 @@ from banditgrid.core.toolkit import NON_NEGATIVE, U32, Agent, Amount, Arm, Conte
 
 
 class SquareCb(Contextual):
-    """Each arm but the leader with probability 1 / (K + gamma sqrt(t) gap), as in Foster and Rakhlin (2020)."""
+    """Each arm but the leader with probability 1 / (K + `gamma` sqrt(t) gap), as in Foster and Rakhlin (2020)."""
 
     policy: Literal["squarecb"]
     gamma: Annotated[Number, NON_NEGATIVE] = 10

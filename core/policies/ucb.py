@@ -19,7 +19,7 @@ from banditgrid.core.toolkit import (
 
 
 class Ucb(Guessing, Fading):
-    """Untried arms first, and then the highest Q + c sqrt(ln t / N)."""
+    """Untried arms first, and then the highest Q + `c` sqrt(ln t / N)."""
 
     policy: Literal["ucb"]
     c: Annotated[Number, NON_NEGATIVE, TIMED] = math.sqrt(2)

@@ -10,7 +10,7 @@ from importlib.metadata import entry_points
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, get_origin
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from banditgrid.core.spec import supplied
 from banditgrid.core.spec.base import Model, Name, Number, refuse, tag_of, tagged
@@ -58,19 +58,28 @@ class Restart(Model):
 
     window: Annotated[Number, COUNT]
     threshold: Annotated[Number, NON_NEGATIVE]
-    every: Annotated[Number | None, COUNT] = None
-    """The first K of each so many steps go to the arms in turn."""
+    every: Annotated[Number | None, COUNT] = Field(
+        default=None, description="The first K of each so many steps go to the arms in turn."
+    )
 
 
 class AgentSpec(TrialKeys):
     """An entry of `agents`, as planning sees it. `Policy` adds the code that plays."""
 
     policy: str
-    name: Name = ""
-    ties: Literal["random", "first", "last"] = "random"
-    burn_in: Annotated[Number | None, WHOLE] = None
-    epsilon: Annotated[Number | None, PROBABILITY, TIMED] = None
-    range: Annotated[list[Number] | None, REAL] = None
+    name: Name = Field(default="", description="Its label in results; by default its policy.")
+    ties: Literal["random", "first", "last"] = Field(
+        default="random", description="Which of several equally good arms it takes."
+    )
+    burn_in: Annotated[Number | None, WHOLE] = Field(
+        default=None, description="The first so many steps go to the arms in turn."
+    )
+    epsilon: Annotated[Number | None, PROBABILITY, TIMED] = Field(
+        default=None, description="This share of its pulls goes to any arm."
+    )
+    range: Annotated[list[Number] | None, REAL] = Field(
+        default=None, description="[low, high]: rescales rewards for a policy that needs them in [0, 1]."
+    )
     restart: Restart | None = None
 
     unit_rewards: ClassVar[bool] = False

@@ -9,7 +9,7 @@ from itertools import accumulate, repeat
 from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from banditgrid.core.comparisons import SYMBOLS, split_comparison
 from banditgrid.core.spec.base import Checked, Constant, Count, Model, check_literal, or_list, refuse, schema_of, shown
@@ -38,7 +38,7 @@ class Range(Model):
     max: Constant
     step: Constant | None = None
     count: Count | None = None
-    scale: Literal["linear", "log"] = "linear"
+    scale: Literal["linear", "log"] = Field(default="linear", description="With `log`, they have a constant ratio.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

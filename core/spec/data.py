@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from banditgrid.core.spec.base import Many, Model, Name, refuse, text
 
@@ -18,10 +18,14 @@ class Data(Model):
     label: Name | None = None
     arm: Name | None = None
     reward: Name | None = None
-    propensity: Name | None = None
-    features: Many[Name] | None = None
-    scale: Literal["standard", "none"] = "standard"
-    order: Literal["resample", "shuffle", "file"] | None = None
+    propensity: Name | None = Field(default=None, description="The column of each logged arm's chance to be shown.")
+    features: Many[Name] | None = Field(default=None, description="The columns of the context; by default all others.")
+    scale: Literal["standard", "none"] = Field(
+        default="standard", description="`standard` turns features into z-scores."
+    )
+    order: Literal["resample", "shuffle", "file"] | None = Field(
+        default=None, description="How rows are drawn: by default labels are resampled, and a log is shuffled."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from banditgrid.core.errors import Location
 from banditgrid.core.lanes.random import Random, Stream
@@ -149,10 +149,13 @@ class Linear(Model):
 
 class Family(Model):
     family: str
-    name: Annotated[str | list[str], or_list(text(200))] | None = None
-    count: Annotated[Number | None, COUNT] = None
-    chance: Annotated[Annotated[Any, _PARAMETER] | None, PROBABILITY, TIMED] = None
-    """A `Parameter`: the probability that the arm pays its draw, and not 0."""
+    name: Annotated[str | list[str], or_list(text(200))] | None = Field(
+        default=None, description="What tables call the arm; a list, if the entry makes several."
+    )
+    count: Annotated[Number | None, COUNT] = Field(default=None, description="Makes so many arms from this entry.")
+    chance: Annotated[Annotated[Any, _PARAMETER] | None, PROBABILITY, TIMED] = Field(
+        default=None, description="The probability that the arm pays its draw, and not 0."
+    )
 
     nanoseconds: ClassVar[float]
     """About how long one draw takes on the reference core."""

@@ -74,7 +74,7 @@ class Drift(Model):
 
 
 class Change(Model):
-    """From step `at` on, these arms replace the old ones."""
+    """From step `at` on, these `arms` replace the old ones."""
 
     at: Annotated[Number, COUNT]
     arms: Arms
@@ -83,17 +83,21 @@ class Change(Model):
 class Bandit(Model):
     """The arms, and how they change. `turnover` is the chance, after each step, that one arm is drawn afresh.
 
-    With `best: lowest`, rewards are losses. `control` is the name or the number of the arm that others must beat.
+    `control` is the name or the number of the arm that others must beat.
     A table, as `data`, stands in place of `arms` and `context`.
     """
 
-    arms: Arms = Field(default=[], exclude_if=lambda arms: not arms)
+    arms: Arms = Field(
+        default=[],
+        exclude_if=lambda arms: not arms,
+        description="Each entry names a `family`. A list in a parameter's place makes several arms.",
+    )
     context: Annotated[Context, ANY_CONTEXT] | None = None
     data: Data | None = None
     drift: Drift | None = None
     changes: Many[Change] | None = None
     turnover: Annotated[Number | None, PROBABILITY] = None
-    best: Literal["highest", "lowest"] | None = None
+    best: Literal["highest", "lowest"] | None = Field(default=None, description="With `lowest`, rewards are losses.")
     control: Annotated[Annotated[float | str, _NAME_OR_NUMBER] | None, WHOLE] = None
 
     @field_validator("control")
@@ -146,10 +150,10 @@ class Record(Model):
     regret to `curves`. `shares` and `runs` each add the table of that name.
     """
 
-    every: Count | None = None
-    steps: Many[Count] | None = None
-    points: Count | None = None
-    scale: Literal["linear", "log"] = "linear"
+    every: Count | None = Field(default=None, description="Each so many steps.")
+    steps: Many[Count] | None = Field(default=None, description="These steps.")
+    points: Count | None = Field(default=None, description="So many steps, spread over the game.")
+    scale: Literal["linear", "log"] = Field(default="linear", description="How `points` are spread.")
     average: Flag = None
     percentiles: Flag = None
     shares: Flag = None
@@ -191,19 +195,35 @@ class Precision(Model):
 class Spec(Model):
     """Agents that play a bandit, `runs` times for `steps` pulls, in every cell of a grid."""
 
-    name: Name | None = None
-    seed: Annotated[int, whole(0, 2**53 - 1)] | None = None
-    engine_version: Annotated[int, whole(1, ENGINE_VERSION)] | None = None
-    runs: Count | None = None
-    steps: Annotated[int | str, _COUNT_OR_ARITHMETIC, COUNT]
-    method: Literal["simulate", "exact"] = "simulate"
-    grid: Annotated[dict[str, Axis], Field(max_length=MOST_AXES, fail_fast=True)] = {}
-    zip: Annotated[list[Annotated[list[Name], Field(max_length=MOST_AXES)]], Field(max_length=MOST_AXES)] = []
-    where: Annotated[list[Annotated[str, text(500)]], Field(max_length=MOST_CONDITIONS)] = []
+    name: Name | None = Field(default=None, description="A label.")
+    seed: Annotated[int, whole(0, 2**53 - 1)] | None = Field(
+        default=None, description="The same seed gives the same results. By default one is drawn."
+    )
+    engine_version: Annotated[int, whole(1, ENGINE_VERSION)] | None = Field(
+        default=None, description="An earlier version, to get the results that it gave."
+    )
+    runs: Count | None = Field(default=None, description="Independent games in each cell.")
+    steps: Annotated[int | str, _COUNT_OR_ARITHMETIC, COUNT] = Field(description="Pulls in each game.")
+    method: Literal["simulate", "exact"] = Field(
+        default="simulate", description="`exact` has no sampling error, but suits only some specs."
+    )
+    grid: Annotated[dict[str, Axis], Field(max_length=MOST_AXES, fail_fast=True)] = Field(
+        default={}, description="Named lists or ranges of numbers to try. Write `$name` where one belongs."
+    )
+    zip: Annotated[list[Annotated[list[Name], Field(max_length=MOST_AXES)]], Field(max_length=MOST_AXES)] = Field(
+        default=[], description="Groups of axes that advance together and are not crossed."
+    )
+    where: Annotated[list[Annotated[str, text(500)]], Field(max_length=MOST_CONDITIONS)] = Field(
+        default=[], description="Comparisons such as `left < right` that a cell must pass."
+    )
     looks: Looks | None = None
-    bandit: Bandit
-    feedback: Feedback = Field(default_factory=Feedback)
-    agents: Annotated[Many[Annotated[SerializeAsAny[AgentSpec], ANY_POLICY]], Field(min_length=1)]
+    bandit: Bandit = Field(description="The arms to choose from.")
+    feedback: Feedback = Field(
+        default_factory=Feedback, description="When rewards reach the agent; by default at once."
+    )
+    agents: Annotated[Many[Annotated[SerializeAsAny[AgentSpec], ANY_POLICY]], Field(min_length=1)] = Field(
+        description="The players. Each names a `policy`."
+    )
     record: Record | None = None
     compare: Compare | None = None
     precision: Precision | None = None

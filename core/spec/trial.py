@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import SerializeAsAny, model_validator
+from pydantic import Field, SerializeAsAny, model_validator
 
 from banditgrid.core.spec.base import Count, Many, Model, Number, or_word, refuse, tagged, text, whole
 from banditgrid.core.spec.domains import NON_NEGATIVE, POSITIVE, PROBABILITY, REAL, TIMED, Domain
@@ -14,9 +14,9 @@ SHARE_KEYS = ("power", "control_share", "floor", "cap")
 class Looks(Model):
     """The steps after which the agents learn, decide and set shares, besides the last. `unit` names a stretch."""
 
-    every: Count | None = None
-    steps: Many[Count] | None = None
-    points: Count | None = None
+    every: Count | None = Field(default=None, description="A look after each so many steps.")
+    steps: Many[Count] | None = Field(default=None, description="A look after each of these.")
+    points: Count | None = Field(default=None, description="So many looks, evenly spaced.")
     unit: Annotated[str, text(40)] | None = None
 
     @model_validator(mode="after")
@@ -53,10 +53,18 @@ class PosteriorStop(Stop):
     """Thresholds on posterior probabilities. Each is off until it is given."""
 
     rule: Literal["posterior"]
-    against: Literal["all", "control"] = "all"
-    superiority: Annotated[Number | None, PROBABILITY, TIMED] = None
-    inferiority: Annotated[Number | None, PROBABILITY, TIMED] = None
-    loss: Annotated[Number | None, NON_NEGATIVE, TIMED] = None
+    against: Literal["all", "control"] = Field(
+        default="all", description="Judge the chance that an arm is the best of all, or beats the control."
+    )
+    superiority: Annotated[Number | None, PROBABILITY, TIMED] = Field(
+        default=None, description="The leader wins once its chance is above this."
+    )
+    inferiority: Annotated[Number | None, PROBABILITY, TIMED] = Field(
+        default=None, description="Drops arms whose chance is below this."
+    )
+    loss: Annotated[Number | None, NON_NEGATIVE, TIMED] = Field(
+        default=None, description="The leader wins once its expected loss is below this."
+    )
     equivalence: Equivalence | None = None
     futility: Futility | None = None
 
@@ -80,10 +88,18 @@ class ZTestStop(Stop):
 
     rule: Literal["z_test"]
     alpha: Annotated[Number, LEVEL] = 0.05
-    sides: Annotated[int, whole(1, 2)] = 2
-    bounds: Literal["final", "naive", "obrien_fleming", "pocock", "always_valid"] = "final"
-    futility: Annotated[Number | None, REAL, TIMED] = None
-    tuning: Annotated[Number | None, POSITIVE] = None
+    sides: Annotated[int, whole(1, 2)] = Field(
+        default=2, description="With 2, an arm that is clearly worse is dropped."
+    )
+    bounds: Literal["final", "naive", "obrien_fleming", "pocock", "always_valid"] = Field(
+        default="final", description="`final` tests once, `naive` peeks, and the others may stop early at no more risk."
+    )
+    futility: Annotated[Number | None, REAL, TIMED] = Field(
+        default=None, description="Drops arms whose z is below this."
+    )
+    tuning: Annotated[Number | None, POSITIVE] = Field(
+        default=None, description="`always_valid` is tightest near so many rewards."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -111,8 +127,18 @@ _ANY_STOP = tagged("rule", lambda: {"posterior": PosteriorStop, "z_test": ZTestS
 class TrialKeys(Model):
     """The keys that every agent takes for trials."""
 
-    power: Annotated[Number | None, NON_NEGATIVE, TIMED] = None
-    control_share: Annotated[float | str | None, or_word("sqrt"), LEVEL] = None
-    floor: Annotated[Number | None, PROBABILITY] = None
-    cap: Annotated[Number | None, PROBABILITY] = None
-    stop: Annotated[SerializeAsAny[Stop], _ANY_STOP] | None = None
+    power: Annotated[Number | None, NON_NEGATIVE, TIMED] = Field(
+        default=None, description="With `looks`, shares are raised to this; 0 evens them."
+    )
+    control_share: Annotated[float | str | None, or_word("sqrt"), LEVEL] = Field(
+        default=None, description="With `looks`, the control's fixed share: a number, or `sqrt`."
+    )
+    floor: Annotated[Number | None, PROBABILITY] = Field(
+        default=None, description="With `looks`, the least share of an arm."
+    )
+    cap: Annotated[Number | None, PROBABILITY] = Field(
+        default=None, description="With `looks`, the largest share of an arm."
+    )
+    stop: Annotated[SerializeAsAny[Stop], _ANY_STOP] | None = Field(
+        default=None, description="A `rule` that drops arms, and ends a run with a winner or none."
+    )

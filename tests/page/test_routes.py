@@ -2,6 +2,7 @@
 
 import pytest
 
+from banditgrid.core.spec.model import Spec
 from banditgrid.core.spec.places import places
 from tests.plots.support import SURE, TRIANGLES
 
@@ -42,7 +43,7 @@ def test_the_choices_fit_the_experiment(embedded_api):
     assert [plot["kind"] for plot in exact["plots"]] == ["curves", "heatmap", "study"]
     assert exact["axes"][2] == {"name": "guess", "values": [0.5, 1], "min": 0.5, "max": 1, "agents": ["greedy"]}
     assert exact["layouts"]["arms"] == {"columns": ["agent", "left", "right", "guess", "arm", "share"], "keys": ["arm"]}
-    assert [plot["kind"] for plot in compared["plots"]] == ["curves", "study", "arms", "regret", "comparison"]
+    assert [plot["kind"] for plot in compared["plots"]] == ["curves", "study", "arms", "run", "regret", "comparison"]
 
 
 def test_the_page_may_run_only_this_server_s_scripts(embedded_api):
@@ -53,3 +54,18 @@ def test_the_page_may_run_only_this_server_s_scripts(embedded_api):
 def test_a_browser_fetches_vega_once(embedded_api):
     tag = embedded_api.http.get("/static/vega.js").headers["ETag"]
     assert embedded_api.http.get("/static/vega.js", headers={"If-None-Match": tag}).status_code == 304
+
+
+def test_the_schema_says_what_every_key_means():
+    """In the key's own description, in that of the mapping which it holds, or in that of the one which holds it."""
+
+    def unexplained(node):
+        if isinstance(node, dict) and "title" in node:
+            for name, key in node.get("properties", {}).items():
+                told = key.keys() & {"description", "const"} or f"`{name}`" in node["description"]
+                if not (told or "$ref" in str(key)):
+                    yield f"{node['title']}.{name}"
+        for inner in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+            yield from unexplained(inner)
+
+    assert set(unexplained(Spec.model_json_schema())) == set()

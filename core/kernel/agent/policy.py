@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, ClassVar, Self
 
-from pydantic import StrictBool, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.context import Context
@@ -96,9 +96,15 @@ class Policy(AgentSpec):
 class Guessing(Policy):
     """Adds a first guess for Q, and a constant step size."""
 
-    initial: Annotated[Numbers, REAL] = 0
-    initial_weight: Annotated[Number, NON_NEGATIVE] = 0
-    step_size: Annotated[Number | None, FRACTION] = None
+    initial: Annotated[Numbers, REAL] = Field(
+        default=0, description="Q before any reward: a number, or one for each arm."
+    )
+    initial_weight: Annotated[Number, NON_NEGATIVE] = Field(
+        default=0, description="How many rewards `initial` is worth."
+    )
+    step_size: Annotated[Number | None, FRACTION] = Field(
+        default=None, description="Each reward moves Q by this part of the gap, in place of averaging."
+    )
 
     def learning(self) -> Learning:
         own = super().learning()
@@ -108,8 +114,12 @@ class Guessing(Policy):
 class Fading(Policy):
     """Adds a sliding window or a discount."""
 
-    window: Annotated[Number | None, COUNT] = None
-    discount: Annotated[Number | None, FRACTION] = None
+    window: Annotated[Number | None, COUNT] = Field(
+        default=None, description="Only the rewards of the last so many steps count."
+    )
+    discount: Annotated[Number | None, FRACTION] = Field(
+        default=None, description="Each step multiplies the weight of all past rewards by this."
+    )
 
     @model_validator(mode="after")
     def _check_one_way(self) -> Self:
@@ -124,8 +134,10 @@ class Fading(Policy):
 class BetaPrior(Policy):
     """Adds a beta prior for each arm. A reward r is a win with probability r."""
 
-    a: Annotated[Numbers, POSITIVE, BY_ARM] = 1
-    b: Annotated[Numbers, POSITIVE, BY_ARM] = 1
+    a: Annotated[Numbers, POSITIVE, BY_ARM] = Field(
+        default=1, description="The prior's wins: a number, or one for each arm."
+    )
+    b: Annotated[Numbers, POSITIVE, BY_ARM] = Field(default=1, description="The prior's losses.")
 
     unit_rewards = True
 
@@ -144,8 +156,8 @@ class BetaPrior(Policy):
 class Contextual(Policy):
     """Adds the context, with a 1 appended if `intercept`, and a ridge regression on it for each arm."""
 
-    ridge: Annotated[Number, POSITIVE] = 1
-    intercept: StrictBool = True
+    ridge: Annotated[Number, POSITIVE] = Field(default=1, description="The penalty of each arm's regression.")
+    intercept: StrictBool = Field(default=True, description="Appends a 1 to the context.")
 
     uses_widths: ClassVar[bool] = True
     """For estimates of time alone."""
