@@ -20,6 +20,7 @@ SECTIONS = [
     "studies",
     "exact",
     "trials",
+    "stopping",
     "tuning",
     "formula",
     "compiling",

@@ -12,10 +12,11 @@ import numpy as np
 
 from banditgrid.core.spec.agent import policies
 
-SHARE, GAMMA, HORIZON_DISCOUNT, DELTA, WINDOW, THRESHOLD, EVERY = 0.001, 0.1, 0.9, 1e-90, 64, 16, 10_000
+SHARE, GAMMA, HORIZON_DISCOUNT, DELTA, WINDOW, THRESHOLD, EVERY = 0.001, 0.1, 0.9, 1e-24, 64, 16, 10_000
 
 inline = numba.njit(inline="always", error_model="numpy")
-called = numba.njit(error_model="numpy")
+called = numba.njit(error_model="numpy", _nrt=True)
+chooser = numba.njit(error_model="numpy", _nrt=False, forceinline=True)  # or it would count references to its rows
 
 
 @cache
@@ -56,6 +57,14 @@ def _highest(rng: Any, scores: Any, leaders: Any) -> int:
 
 
 @inline
+def _greatest(values: Any, sign: float = 1.0) -> float:
+    found = -np.inf
+    for index in range(len(values)):
+        found = max(found, sign * values[index])
+    return found
+
+
+@inline
 def _by_lot(rng: Any, weights: Any, total: float, size: int) -> int:
     left, arm = total * rng.random() - weights[0], 0
     while left >= 0 and arm < size - 1:
@@ -74,12 +83,19 @@ def _kl(p: float, q: float) -> float:
     return (p * np.log(p / q) if p > 0 else 0.0) + ((1 - p) * np.log((1 - p) / (1 - q)) if p < 1 else 0.0)
 
 
-@inline
+@chooser
 def imed(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
-    best = q.max()
+    best, scores, entropies, log_n = _greatest(q), memory[0], memory[1], memory[2]
+    log_win, log_loss, entropies[pulled], log_n[pulled] = (
+        np.log(best),
+        np.log(1 - best),
+        _entropy(q[pulled]),
+        np.log(n[pulled]),
+    )
     for arm in range(len(q)):
-        memory[0, arm] = -n[arm] * (_kl(q[arm], best) if q[arm] < best else 0.0) - np.log(n[arm]) if n[arm] else np.inf
-    return _highest(rng, memory[0], leaders)
+        minus_kl = entropies[arm] + q[arm] * log_win + (1 - q[arm]) * log_loss if q[arm] < best else 0.0
+        scores[arm] = n[arm] * minus_kl - log_n[arm] if n[arm] else np.inf
+    return _highest(rng, scores, leaders)
 
 
 @called
@@ -110,7 +126,7 @@ def _beta_quantile(log_tail: float, z: float, a: float, b: float) -> float:
     return y
 
 
-@inline
+@chooser
 def bayes_ucb(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     log_tail = -np.log(t)
     x = np.sqrt(-2 * log_tail)
@@ -120,14 +136,14 @@ def bayes_ucb(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, tabl
     return _highest(rng, memory[0], leaders)
 
 
-@inline
+@chooser
 def tsallis_inf(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     size, losses, weights = len(q), memory[0], memory[1]
     if t == 1:
         losses[:], memory[2, 0] = 0, 1
     else:
         losses[pulled] += (1 - reward) * memory[2, 1] / weights[pulled]
-    least, scale, offset, move, total = losses[:size].min(), 1 / np.sqrt(t), memory[2, 0], 1.0, 0.0
+    least, scale, offset, move, total = -_greatest(losses[:size], -1.0), 1 / np.sqrt(t), memory[2, 0], 1.0, 0.0
     while abs(move) > 1e-2:
         squares = cubes = 0.0
         for arm in range(size):
@@ -142,7 +158,7 @@ def tsallis_inf(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, ta
     return _by_lot(rng, weights, total, size)
 
 
-@inline
+@chooser
 def exp3_s(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     size, weights, total = len(q), memory[0], memory[1, 0]
     if t == 1:
@@ -164,7 +180,7 @@ def _place(count: float) -> tuple[int, float]:
     return int(place), place - int(place)
 
 
-@inline
+@chooser
 def gittins(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     if t == 1:
         memory[0] = 0.5 + table[0]
@@ -177,14 +193,14 @@ def gittins(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table)
     return _highest(rng, memory[0], leaders)
 
 
-@inline
+@chooser
 def bayes_optimal(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     own = int(n[0])
     entry = int(table[(t - 1) * t * (t + 1) // 6 + own * (own + 1) // 2 + int(totals[0])])
     return 1 if totals[1] >= entry >> 16 else 0 if totals[1] < entry & 0xFFFF else int(2 * rng.random())
 
 
-@inline
+@chooser
 def top_two(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     size, scores = len(q), memory[0]
     for arm in range(size):
@@ -199,15 +215,15 @@ def top_two(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table)
     return _highest(rng, scores, leaders)
 
 
-@inline
+@chooser
 def track_and_stop(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     size, best, (scores, part, evidence, lever, entropies) = (
         len(q),
-        q.max(),
+        _greatest(q),
         (memory[0], memory[1], memory[2], memory[3], memory[4]),
     )
     entropies[pulled] = _entropy(q[pulled])
-    if n.min() <= max(np.sqrt(t - 1) - size / 2, 0):
+    if -_greatest(n, -1.0) <= max(np.sqrt(t - 1) - size / 2, 0):
         for arm in range(size):
             scores[arm] = -n[arm]
         return _highest(rng, scores, leaders)
@@ -240,7 +256,7 @@ def track_and_stop(rng, t, steps, q, n, totals, pulled, reward, memory, leaders,
     return _highest(rng, scores, leaders)
 
 
-@inline
+@chooser
 def lucb(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     """At this `DELTA` no game is long enough to stop."""
     size, bounds = len(q), memory[0]
@@ -262,29 +278,36 @@ def _next_survivor(survivors: Any, notes: Any) -> int:
     return int(survivors[int(turn)])
 
 
-@inline
+@chooser
 def sequential_halving(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
-    size, survivors, earlier, notes = len(q), memory[0], memory[1], memory[2]
+    notes = memory[2]
+    if t == 1 or (t > notes[2] and notes[0] > 1):
+        _halve(rng, t, steps, totals, memory)
+    return _next_survivor(memory[0], notes)
+
+
+@called
+def _halve(rng: Any, t: int, steps: int, totals: Any, memory: Any) -> None:
+    size, survivors, earlier, notes = len(totals), memory[0], memory[1], memory[2]
     if t == 1:
-        survivors[:size], earlier[:], notes[0], notes[2] = np.arange(size), 0, size, 0
-    if t > notes[2] and notes[0] > 1:
-        count = int(notes[0])
-        if t > 1:
-            arms = survivors[:count].astype(np.int64)
-            order = np.argsort(earlier[arms] - totals[arms] + 0.5 * rng.random(count))
-            count -= count // 2
-            survivors[:count], earlier[:size] = np.sort(arms[order[:count]]), totals
-        notes[0], notes[1], notes[2] = count, 0, t - 1 + count * (steps // (count * np.ceil(np.log2(size))))
-    return _next_survivor(survivors, notes)
+        count, survivors[:size] = size, np.arange(size)
+    else:
+        arms = survivors[: int(notes[0])].astype(np.int64)
+        order, count = np.argsort(earlier[arms] - totals[arms] + 0.5 * rng.random(len(arms))), (len(arms) + 1) // 2
+        survivors[:count] = np.sort(arms[order[:count]])
+    earlier[:size] = totals
+    notes[0], notes[1], notes[2] = count, 0, t - 1 + count * (steps // (count * np.ceil(np.log2(size))))
 
 
-@inline
+@chooser
 def successive_rejects(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     size, survivors, scores, notes = len(q), memory[0], memory[1], memory[2]
     if t == 1:
-        survivors[:size], notes[:] = np.arange(size), 0
-        notes[4] = (steps - size) / (np.sum(1 / np.arange(1, size + 1)) - 0.5)
-        notes[0], notes[2] = size, size * np.ceil(notes[4] / size)
+        harmonic = -0.5
+        for arm in range(size):
+            survivors[arm], harmonic = arm, harmonic + 1 / (arm + 1)
+        notes[0], notes[1], notes[3], notes[4] = size, 0, 0, (steps - size) / harmonic
+        notes[2] = size * np.ceil(notes[4] / size)
     while t > notes[2] and notes[0] > 1:
         count = int(notes[0])
         for place in range(count):
@@ -296,7 +319,7 @@ def successive_rejects(rng, t, steps, q, n, totals, pulled, reward, memory, lead
     return _next_survivor(survivors, notes)
 
 
-@inline
+@chooser
 def restarting_ucb(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     """The bits of a row's number are an arm's last rewards, up to 32 in each of two rows."""
     size, scores, own_n, own_totals, older, newer = len(q), memory[0], memory[1], memory[2], memory[3], memory[4]

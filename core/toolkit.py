@@ -2,7 +2,7 @@
 
 from banditgrid.core.kernel.agent.agent import Agent, Lottery
 from banditgrid.core.kernel.agent.checked import put
-from banditgrid.core.kernel.agent.divergence import entropy, kl, kl_upper_bounds
+from banditgrid.core.kernel.agent.divergence import entropy, keep_for_kl_bounds, kl, kl_upper_bounds
 from banditgrid.core.kernel.agent.estimates import Arm, Score
 from banditgrid.core.kernel.agent.operands import coarse, inverse_root, log, log1p
 from banditgrid.core.kernel.agent.policy import BetaPrior, Contextual, Fading, Guessing, Policy, Pull
@@ -89,6 +89,7 @@ __all__ = [
     "fused",
     "inverse_root",
     "jit",
+    "keep_for_kl_bounds",
     "kl",
     "kl_upper_bounds",
     "log",

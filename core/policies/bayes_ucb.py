@@ -24,4 +24,4 @@ class BayesUcb(BetaPrior):
         return agent.highest(quantile_less_one)
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 30 * arms
+        return 15 + 20 * arms

@@ -86,7 +86,7 @@ class Exp3(Policy):
         put(arm, {logs: log(mean), weights: mean}, only)
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 0.7 + 1.8 * super().nanoseconds(arms) + (self.share != 0) * 0.15 * arms
+        return 0.7 + 1.8 * super().nanoseconds(arms) + (self.share != 0) * 0.06 * arms
 
 
 def _columns(agent: Agent) -> tuple[PerArm, PerArm]:

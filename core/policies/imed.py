@@ -38,4 +38,4 @@ class Imed(Policy):
         return False
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 1 + 0.15 * arms
+        return 0.7 + 0.22 * arms

@@ -15,6 +15,7 @@ from banditgrid.core.toolkit import (
     Verdict,
     exp,
     floor,
+    keep_for_kl_bounds,
     kl,
     kl_upper_bounds,
     log,
@@ -38,6 +39,7 @@ class Lucb(Policy):
     unit_rewards = True
 
     def choose(self, agent: Agent) -> Value:
+        keep_for_kl_bounds(agent)
         paired = where(_even(agent.t - agent.arms), agent.value("rival", U32).value, agent.value("leader", U32).value)
         return where(agent.t <= agent.arms, (agent.t - 1).to(U32), paired)
 
@@ -47,14 +49,14 @@ class Lucb(Policy):
             n = maximum(agent.total(lambda arm: arm.n, agent.kind), 1)
             level = log(log(n) + 1) - log(agent.number(self.delta, F64)).to(agent.kind)
             leader.value = agent.highest(lambda arm: where(arm.n > 0, arm.q, -math.inf))
-            bound, first = kl_upper_bounds(agent, level), agent.arm(leader.value)
+            bound, first = kl_upper_bounds(agent, level, quick=True), agent.arm(leader.value)
             rival.value = agent.highest(lambda arm: where(of(arm.index, U32) == first.index, -math.inf, bound(arm)))
             upper = 1 - exp(-bound(agent.arm(rival.value)))
             won.value = (upper < first.q) & (first.n * kl(first.q, upper) >= level)
         return Verdict(won.value, won.value, leader.value)
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 3 + 1.2 * arms
+        return 2 + 1.4 * arms
 
 
 def _even(number: Value) -> Value:

@@ -12,7 +12,6 @@ from banditgrid.core.toolkit import (
     Lookup,
     PerArm,
     Policy,
-    Pull,
     Survivors,
     Value,
     Verdict,
@@ -38,21 +37,19 @@ class SequentialHalving(Policy):
     def choose(self, agent: Agent) -> Value:
         return Survivors(agent).next()
 
-    def learn(self, agent: Agent, pull: Pull) -> None:
-        n, total = _of_this_round(agent)
-        put(pull.arm, {n: n[pull.arm] + 1, total: total[pull.arm] + pull.reward}, pull.counts)
-
     def forget(self, agent: Agent, arm: Value, only: Value) -> None:
-        put(arm, dict.fromkeys(_of_this_round(agent), 0), only)
+        put(arm, dict.fromkeys(_of_earlier_rounds(agent), 0), only)
 
     def verdict(self, agent: Agent) -> Verdict:
-        survivors, start, (n, total) = Survivors(agent), agent.value("round's start"), _of_this_round(agent)
+        survivors, start, (n, total) = Survivors(agent), agent.value("round's start"), _of_earlier_rounds(agent)
         rounds, count = floor(log(agent.arms.to(F64) - 0.5) / math.log(2)).to(agent.kind) + 1, survivors.count
         with when((count > 1) & (agent.t >= start.value + count * floor(agent.steps / (count * rounds))), likely=False):
             badness = agent.scratch()
             for arm in agent.each_arm(unroll=False):
-                mean = where(arm[n] > 0, arm[total] / arm[n], arm.q)  # its rewards may all be late
-                put(arm.index, {badness: where(survivors.include(arm), -mean, -math.inf), n: 0, total: 0})
+                mean = where(
+                    arm.n > arm[n], (arm.total - arm[total]) / (arm.n - arm[n]), arm.q
+                )  # its rewards may all be late
+                put(arm.index, {badness: where(survivors.include(arm), -mean, -math.inf), n: arm.n, total: arm.total})
             for _ in span(0, floor(0.5 * count)):
                 survivors.drop(worst := agent.highest(lambda arm: arm[badness]))
                 put(worst, {badness: -math.inf})
@@ -68,5 +65,5 @@ class SequentialHalving(Policy):
         return np.minimum(0.2 + 0.1 * arms, 2.5 + 0.005 * arms)
 
 
-def _of_this_round(agent: Agent) -> tuple[PerArm, PerArm]:
-    return agent.per_arm("round's n"), agent.per_arm("round's total")
+def _of_earlier_rounds(agent: Agent) -> tuple[PerArm, PerArm]:
+    return agent.per_arm("earlier n"), agent.per_arm("earlier total")

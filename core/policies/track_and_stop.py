@@ -1,4 +1,5 @@
 import math
+from functools import partial
 from typing import Literal
 
 from banditgrid.core.toolkit import (
@@ -7,8 +8,8 @@ from banditgrid.core.toolkit import (
     Amount,
     Arm,
     Lookup,
+    PerArm,
     Policy,
-    Score,
     Value,
     coarse,
     entropy,
@@ -17,6 +18,7 @@ from banditgrid.core.toolkit import (
     minimum,
     span,
     sqrt,
+    when,
     where,
 )
 
@@ -36,8 +38,12 @@ class TrackAndStop(Policy):
     unit_rewards = solvable = True
 
     def choose(self, agent: Agent) -> Value:
-        weight, n = _optimal_weights(agent), agent.total(lambda arm: arm.n)
+        n, best, part = agent.total(lambda arm: arm.n), agent.best, agent.scratch(F64)
         starved = -agent.greatest(lambda arm: -arm.n) <= maximum(sqrt(n) - agent.arms / 2, 0)
+        alone = agent.total(lambda arm: ~_trails(arm, best)) == 1
+        with when(alone & ~starved):
+            _solve(agent, best, part)
+        weight = agent.table(lambda arm: where(_trails(arm, best), where(alone, arm[part] / (1 - arm[part]), 0), 1))
         scale = n / agent.total(weight)
         return agent.highest(lambda arm: where(starved, 0, coarse(scale * weight(arm), 16)) - arm.n)
 
@@ -45,21 +51,26 @@ class TrackAndStop(Policy):
         return False
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 5 * arms
+        return 2 + 3.5 * arms
 
 
-def _optimal_weights(agent: Agent) -> Score:
-    """w* over the leader's, by their theorem 5.
+def _trails(arm: Arm, best: Value) -> Value:
+    return arm.q < best - _TIE
 
-    Let s be an arm's part of its own and the leader's pulls, m their pooled mean, u = kl(best, m) and v = kl(Q, m).
+
+def _solve(agent: Agent, best: Value, part: PerArm) -> None:
+    """Set each arm's `part` s of its own and the leader's w*, by their theorem 5.
+
+    Let m be the two arms' pooled mean, u = kl(best, m) and v = kl(Q, m).
     All arms must give the same evidence u + v s / (1 - s), and the ratios u / v must sum to 1. Newton's method solves
     for every s at once, from about what normal arms would need. No s can pass 1 - 1/e.
     """
-    best, own_entropy = agent.best, agent.keep(lambda arm: entropy(arm.q))
-    best_entropy, (part, evidence, lever, ratio, pull) = entropy(best), (agent.scratch(F64) for _ in range(5))
-
-    def trails(arm: Arm) -> Value:
-        return arm.q < best - _TIE
+    own_entropy, best_entropy, trails = (
+        agent.keep(lambda arm: entropy(arm.q)),
+        entropy(best),
+        partial(_trails, best=best),
+    )
+    evidence, lever, ratio, pull = (agent.scratch(F64) for _ in range(4))
 
     def difficulty(arm: Arm) -> Value:
         middle, gap = 0.5 * (best + arm.q), best - arm.q
@@ -74,16 +85,18 @@ def _optimal_weights(agent: Agent) -> Score:
         for arm in agent.each_arm(unroll=False):
             s, gap = arm[part], best - arm.q
             m = best - s * gap
-            log_loss, log_odds = log(1 - m), log(m / (1 - m))
-            u, v = -best_entropy - log_loss - best * log_odds, -own_entropy(arm) - log_loss - arm.q * log_odds
-            evidence[arm.index], lever[arm.index] = u + v * s / (1 - s), (1 - s) * (1 - s) / v  # ds / d evidence
-            slope = gap * gap * (s * v + (1 - s) * u) / (m * (1 - m) * v * v)  # d ratio / ds
-            ratio[arm.index], pull[arm.index] = (where(trails(arm), term, 0) for term in (u / v, slope * arm[lever]))
+            log_win, log_loss, variance = log(m), log(1 - m), m * (1 - m)
+            u = -best_entropy - log_loss - best * (log_win - log_loss)
+            v = -own_entropy(arm) - log_loss - arm.q * (log_win - log_loss)
+            unit = 1 / (v * (1 - s) * variance)  # one division serves for three
+            per_v, mixed = unit * (1 - s) * variance, s * v + (1 - s) * u
+            evidence[arm.index] = mixed * unit * v * variance
+            lever[arm.index] = (1 - s) * (1 - s) * per_v  # ds / d evidence
+            slope = gap * gap * mixed * per_v * unit * (1 - s)  # d ratio / ds
+            ratio[arm.index], pull[arm.index] = (where(trails(arm), x, 0) for x in (u * per_v, slope * arm[lever]))
         ratios = agent.total(lambda arm: arm[ratio])
         weighted = agent.total(lambda arm: where(trails(arm), arm[pull] * arm[evidence], 0))
         level = (weighted + 2 * (sqrt(ratios) - ratios)) / agent.total(lambda arm: arm[pull])
         for arm in agent.each_arm(unroll=False):
             moved = arm[part] + (level - arm[evidence]) * arm[lever]
             part[arm.index] = minimum(maximum(moved, 0.1 * arm[part]), 1 - 1 / math.e)
-    tied = agent.total(lambda arm: ~trails(arm)) > 1
-    return agent.table(lambda arm: where(trails(arm), where(tied, 0, arm[part] / (1 - arm[part])), 1))

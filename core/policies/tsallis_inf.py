@@ -43,7 +43,7 @@ class TsallisInf(Policy):
         put(arm, {gains: agent.mean_of_others(arm, lambda other: other[gains])}, only)
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 1.5 + 0.7 * arms
+        return 1.1 + 0.38 * arms
 
 
 def _gains(agent: Agent) -> PerArm:

@@ -115,7 +115,9 @@ class Plan(Setup):
     @cached_property
     def costs(self) -> Costs:
         costs = self.study.costs()
-        return costs._replace(per_cell=costs.per_cell + self._table_seconds)
+        return costs._replace(
+            per_cell=costs.per_cell + self._table_seconds, guessed=costs.guessed or bool(self._table_seconds.any())
+        )
 
     @property
     def work(self) -> float:

@@ -23,7 +23,7 @@ class Costs(NamedTuple):
     longest: float
     """Of the pieces that only one core can work on."""
     guessed: bool = False
-    """They rest on a guess of when runs stop, so a chunk's time says nothing about a worker's speed."""
+    """They guess when runs stop or which tables are cached, so a chunk's time says nothing of a worker's speed."""
 
 
 class Study(ABC):

@@ -32,9 +32,10 @@ class Learner:
         self._window = policy.learning().window
         self._born = state.per_arm("born", F64) if history.lasting and spec.bandit.turnover is not None else None
 
-    def learn(self, agent: Agent, arm: Value, reward: Value) -> None:
+    def learn(self, agent: Agent, arm: Value, reward: Value, games: Value) -> None:
+        """A reward that is learnt at once counts only in these `games`, which have not stopped."""
         with agent.playing(), scope.repeated():  # a batch brings several rewards in one step
-            self._deliver(agent, arm, reward)
+            self._deliver(agent, arm, reward, games)
 
     def forget(self, agent: Agent, arm: Value, only: Value) -> None:
         if self._born:
@@ -47,11 +48,11 @@ class Learner:
                 agent.ridge.forget(arm, only)
             self._policy.forget(agent, arm, only)
 
-    def _deliver(self, agent: Agent, arm: Value, reward: Value) -> None:
+    def _deliver(self, agent: Agent, arm: Value, reward: Value, games: Value) -> None:
         step, numbers = agent.step, self._state.numbers
         agent.estimates.fade()
         if not self._history.lasting:
-            self._learn(agent, Pull(arm, reward.to(agent.kind), of(True, BOOL), step, self._history, agent))
+            self._learn(agent, Pull(arm, reward.to(agent.kind), games, step, self._history, agent))
             return
         self._history.write("arm", step, arm)
         self._history.write("reward", step, reward.to(agent.kind))

@@ -76,8 +76,8 @@ class GameLoop:
                     complete = observed is reward and not lasting and learning.discount is None and not restarts
                     if restarts:
                         restarts.pay(step, reward)
-                    with scorer.scoring(arm, reward, estimates if complete else None):
-                        learner.learn(agent, arm, observed)
+                    with scorer.scoring(arm, reward, estimates if complete else None) as games:
+                        learner.learn(agent, arm, observed, games)
                     if ending and policy.stops:
                         ending.judge(agent)
                     if restarts:

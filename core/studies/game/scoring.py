@@ -37,11 +37,9 @@ class Scorer:
         self._record_shares()
 
     @contextmanager
-    def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[None]:
-        """The agent learns in the body. Its estimates are `complete` if they hold every reward as it was paid."""
+    def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[Value]:
+        """The agent learns in the body, in the games given. Its estimates are `complete` if they hold all as paid."""
         self.pull, gap = (arm, reward), self._world.gap
-        self._own_ledger = complete is None
-        self._ledger = complete or Estimates(self._state, "ledger", Learning(), self._lineup.binary)
         paid = reward > 0 if self._lineup.binary else reward
         # Two arms that stay as they are need no running sums: the ledger gives them when they are recorded.
         running = not (self._state.variant.arms == 2 and self._lineup.still)
@@ -50,17 +48,24 @@ class Scorer:
         if running:
             with when(self._recorder.due):
                 self._record(missed, paid, sums)
-        if self._ending:
-            self._ending.pay(self._step, arm, reward)
-        yield
-        if self._own_ledger:
-            self._ledger.add(arm, reward, of(True, BOOL))
+        with self._counting(arm, reward, complete, always := of(True, BOOL)):
+            yield always
         if not running:
             with when(self._recorder.due):
                 first, second = Arm(self._ledger, 0), Arm(self._ledger, 1)
                 lost = fused(first.n, gap(0), second.n * gap(1))
                 known = {"average_reward": (first.total + second.total).to(F64), "regret": lost}
                 self._record(gap(arm), paid, (sums if self._flags.average else {}) | known)
+
+    @contextmanager
+    def _counting(self, arm: Value, reward: Value, complete: Estimates | None, games: Value) -> Iterator[None]:
+        self._own_ledger = complete is None
+        self._ledger = complete or Estimates(self._state, "ledger", Learning(), self._lineup.binary)
+        if self._ending:
+            self._ending.pay(self._step, arm, reward, self._ledger)
+        yield
+        if self._own_ledger:
+            self._ledger.add(arm, reward, games)
 
     def _terms(self, reward: Value, gap: Value) -> dict[str, Value]:
         """What a step adds to each running sum."""
@@ -102,10 +107,10 @@ class Scorer:
         """Call it before the agent forgets the arm. Its pulls still count toward its place's share."""
         retired = self._state.per_arm("retired", F64)
         put(arm, {retired: retired[arm] + Arm(self._ledger, arm).n}, only)
-        if self._own_ledger:
-            self._ledger.forget(arm, only)
         if self._ending:
             self._ending.retire(arm, only)
+        if self._own_ledger:
+            self._ledger.forget(arm, only)
 
     def finish(self, ties: str, estimates: Estimates) -> None:
         def highest(of: Estimates, score: Score) -> Value:
@@ -154,15 +159,12 @@ class StoppingScorer(Scorer):
             self._recorder.rest(~decision.going.any())
 
     @contextmanager
-    def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[None]:
-        """The agent goes on learning in a lane that has stopped, so its estimates are of no use here."""
+    def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[Value]:
         going = self._ending.decision.going
-        self._own_ledger, self._ledger = True, Estimates(self._state, "ledger", Learning(), self._lineup.binary)
         self._arm.value = where(going, arm, self._arm.value)
         self._reward.value = where(going, reward, self._reward.value)
-        self._ending.pay(self._step, arm, reward)
-        yield
-        self._ledger.add(arm, reward, going)
+        with self._counting(arm, reward, complete, going):
+            yield going
 
     def _after(self, step: Value) -> Value:
         """The steps since the stop."""
