@@ -120,7 +120,7 @@ class Mismatches:
                     cause = f"in some contexts it would not be {domain.description}{remedy}"
                     yield Problem.at((*location, name), cause)
                 likely = self._lineup.bounds(self._lookup, _RARELY)(parameter)
-                if not np.all(np.maximum(-likely.low, likely.high) <= domain.largest):
+                if np.any(np.isfinite(size := np.maximum(-likely.low, likely.high)) & (size > domain.largest)):
                     cause = f"in some contexts it would pass the limit of {shown(domain.largest)}"
                     yield Problem.at((*location, name), cause)
         for wrong, place, cause in template.faults(self._bounds):

@@ -83,6 +83,7 @@ def misfits(spec: Spec, grid: Grid, lineup: Lineup, features: Ints) -> Iterator[
         lookup = grid.lookup(grid.cells_of(index))
         if (ridge := agent.learning().ridge) is not None:
             largest = np.maximum(lineup.largest_feature(lookup), agent.learning().intercept)
+            largest = np.where(np.isfinite(largest), largest, 1)  # some families give no bound
             if np.any(largest > np.sqrt(_WIDEST_SPAN * lookup(ridge))):
                 cause = f"the ridge is lost in rounding beside features as large as {np.max(largest):.3g}"
                 yield Problem.at(("agents", index, "ridge"), f"{cause}; raise it, or scale them")
@@ -97,6 +98,10 @@ def log_faults(facts: Facts, data: Data, log: Log, steps: int) -> Iterator[Probl
         )
         remedy = "name the column with each row's chance of its arm as 'propensity'"
         yield Problem.at(("bandit", "data", "propensity"), f"{found}; {remedy}")
+    elif min(facts.kept) < 1:
+        arm, lowest = facts.arms[facts.kept.index(min(facts.kept))], shown(facts.lowest_propensity)
+        cause = f"with a lowest propensity of {lowest}, a replay would keep less than one row of the arm {shown(arm)}"
+        yield Problem.at(("bandit", "data", "propensity"), f"{cause}, so the log supports 0 steps")
     elif data.row_order != "resample" and steps > log.supported_steps:
         cause = f"the log supports {log.supported_steps:,} steps, not {steps:,}"
         cost = f"a step takes about {log.rows_used / steps:.3g} of its {log.rows:,} rows"

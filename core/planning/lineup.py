@@ -10,6 +10,7 @@ import numpy as np
 from banditgrid.core.errors import Location, SpecError
 from banditgrid.core.planning.dataset import Facts
 from banditgrid.core.spec.arithmetic import uses_t
+from banditgrid.core.spec.context import Ends, LinearSupport
 from banditgrid.core.spec.domains import Amount, Bools, any_axis, leaves
 from banditgrid.core.spec.family import Bounds, Family, Lookup, families
 from banditgrid.core.spec.model import Bandit
@@ -91,12 +92,13 @@ class Lineup:
         self.still = len(self.epochs) == 1 and bandit.drift is None and bandit.turnover is None and not self.varying
 
     def bounds(self, lookup: Lookup, tail: float = np.inf) -> Bounds:
-        return Bounds(lookup, tail, self._context.support if self._context else None)
+        plain = Bounds(lookup, tail)
+        return plain._replace(of_linear=LinearSupport(self._context, plain)) if self._context else plain
 
     def largest_feature(self, lookup: Lookup) -> Amount:
         """The size that a feature hardly ever passes."""
         if self._context:
-            return self._context.largest(self.bounds(lookup, _LIKELY))
+            return Ends.of(self._context.feature, Bounds(lookup, _LIKELY)).largest
         return self.facts.largest_feature if self.facts else 0
 
     def templates(self) -> Iterator[tuple[Location, Family]]:

@@ -15,7 +15,7 @@ from banditgrid.core.planning.patterns import patterns_of
 from banditgrid.core.planning.recording import Recorded
 from banditgrid.core.planning.variants import Variants
 from banditgrid.core.spec.arithmetic import is_axis
-from banditgrid.core.spec.domains import Ints, any_axis, leaves
+from banditgrid.core.spec.domains import Ints, any_axis, axes_in, leaves
 from banditgrid.core.spec.formula import parse_arithmetic
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
@@ -58,6 +58,7 @@ class Setup:
         if data and data.is_log and self.dataset:
             self.log = Log.of(self.dataset.facts, steps := int(self.lengths.max()))
             refuse_any(log_faults(self.dataset.facts, data, self.log, steps))
+            limits.check("pulls", self.pulls * self.log.rows_used / steps, "rows of the log, in all runs,", ("runs",))
         refuse_any(iter(Mismatches(spec, self.grid, self.lineup)))
         self.variants = Variants(spec, self.grid, self.lineup, self.arms, self.features, self.lengths)
 
@@ -68,8 +69,12 @@ class Setup:
             nested = list(entry.family.element(0).nested())
             families += entry.size * len(nested)
             numbers += entry.size * sum(len(family.table()) for family in nested)
-        for _, linear in self.lineup.linear:
-            numbers += len(linear.coefficients())
+            for place, linear in entry.family.linear():
+                repeats = 1 if len(place) > 1 else entry.size  # an element of a list makes one arm
+                if isinstance(linear.weights, list):
+                    numbers += repeats * len(linear.weights)
+                else:
+                    families += repeats * len(linear.coefficients()) * len([*linear.weights.element(0).nested()])
         what = "arms and drawn parameters, in all changes together,"
         self.limits.check("arms", families, what, ("bandit",), _FAMILIES_PER_ARM)
         self.limits.check("arms", numbers, "discrete values and weights", ("bandit",), _TABLE_NUMBERS_PER_ARM)
@@ -88,6 +93,11 @@ class Setup:
             learning = agent.learning()
             beside = [learning.initial_weight, *(agent.common("range") or ())]  # guesses are worked out with these
             numbers += cells * sum(len(listed) for listed in agent.lists().values() if any_axis([*listed, *beside]))
+        if context := self.spec.bandit.context:
+            swept = axes_in(context.feature)
+            linear = (one for _, template in self.lineup.templates() for _, one in template.linear())
+            vectors = bool(swept) + sum(bool(swept or axes_in(one)) for one in linear)
+            numbers += self.cells * vectors * int(self.features.max())
         self.limits.check(
             "swept_numbers", numbers, "numbers of swept lists, such as `values`, `weights` and `initial`,", ("grid",)
         )

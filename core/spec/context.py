@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from functools import reduce
-from typing import Annotated, Any
+from itertools import product
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import SerializeAsAny, SerializerFunctionWrapHandler, model_serializer
 
 from banditgrid.core.spec.base import NUMBER, Checked, Model, Number, refuse, shown
-from banditgrid.core.spec.domains import COUNT, Amount, Interval
-from banditgrid.core.spec.family import Bounds, Family, Linear, check_drawn, families
+from banditgrid.core.spec.domains import COUNT, Floats, Interval
+from banditgrid.core.spec.family import Bounds, Family, Linear, check_drawn, families, stacked
 
 
 class Context(Model):
@@ -25,41 +26,54 @@ class Context(Model):
         keys = written(self)
         return {"size": keys["size"], **keys["feature"]}
 
-    def largest(self, bounds: Bounds) -> Amount:
-        """The size that no feature passes."""
-        supports = (feature.support(bounds) for feature in self.feature.elements())
-        return reduce(np.maximum, (np.maximum(-support.low, support.high) for support in supports))
 
-    def support(self, linear: Linear, bounds: Bounds) -> Interval:
-        """With a finite tail, the values that it is likely to take."""
+class Ends(NamedTuple):
+    """Of each element of a vector, as [cell, element] or what broadcasts to that."""
+
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, vector: list[float | str] | Family, bounds: Bounds) -> "Ends":
+        if isinstance(vector, list):
+            return cls(numbers := stacked(bounds.lookup, vector), numbers)
+        supports = [element.support(bounds) for element in vector.elements()]
+        ends = ([np.atleast_1d(support[end]) for support in supports] for end in range(2))
+        return cls(*(np.stack(np.broadcast_arrays(*some), axis=1) for some in ends))
+
+    @property
+    def largest(self) -> Floats:
+        return np.asarray(np.maximum(-self.low, self.high).max(1))
+
+
+class LinearSupport:
+    """The values that a parameter can take in a context; or with a finite tail, those that it is likely to."""
+
+    def __init__(self, context: Context, bounds: Bounds) -> None:
+        self._size, self._features = bounds.lookup(context.size), Ends.of(context.feature, bounds)
+
+    @np.errstate(all="ignore")
+    def __call__(self, linear: Linear, bounds: Bounds) -> Interval:
         if linear.link == "logistic":
             return Interval(0, 1, open=True)
-        weights = [bounds(weight) for weight in linear.coefficients()]
-        features = [bounds(feature) for feature in self.feature.elements()]
-        count = max(len(weights), len(features))
-        terms = [(weights[place % len(weights)], features[place % len(features)]) for place in range(count)]
-        repeats, intercept = bounds.lookup(self.size) / count, bounds(linear.intercept)
-        products = [_product(*term) for term in terms]
-        low, high = (repeats * sum(ends) for ends in zip(*products, strict=True))
-        if np.isfinite(bounds.tail):
-            centres, variances = zip(*(_moments(*term, bounds.tail) for term in terms), strict=True)
-            centre, spread = repeats * sum(centres), bounds.tail * np.sqrt(repeats * sum(variances))
-            low, high = np.maximum(low, centre - spread), np.minimum(high, centre + spread)
+        factors, intercept = (Ends.of(linear.weights, bounds), self._features), bounds(linear.intercept)
+        products = [one * other for one, other in product(*factors)]
+        corners = [np.where(np.isnan(corner), 0, corner) for corner in products]  # 0 times no bound
+        low, high = (self._summed(reduce(pick, corners)) for pick in (np.minimum, np.maximum))
+        if np.isfinite(tail := bounds.tail):
+            # Each factor has a mean and a deviation, with its ends `tail` of those apart from it.
+            (a, s), (b, t) = (((one.low + one.high) / 2, (one.high - one.low) / (2 * tail)) for one in factors)
+            centre, spread = (
+                self._summed(a * b),
+                tail * np.sqrt(self._summed((a * t) ** 2 + (b * s) ** 2 + (s * t) ** 2)),
+            )
+            low, high = np.fmax(low, centre - spread), np.fmin(high, centre + spread)
         # Rounded, so that weights of 0.1, 0.2 and 0.7 reach 1 and no further.
         return Interval(np.round(intercept.low + low, 12), np.round(intercept.high + high, 12))
 
-
-@np.errstate(invalid="ignore")
-def _product(first: Interval, second: Interval) -> tuple[Amount, Amount]:
-    corners = [np.multiply(one, other) for one in first[:2] for other in second[:2]]
-    corners = [np.where(np.isnan(corner), 0, corner) for corner in corners]  # 0 times no bound
-    return reduce(np.minimum, corners), reduce(np.maximum, corners)
-
-
-def _moments(first: Interval, second: Interval, tail: float) -> tuple[Amount, Amount]:
-    """The mean and the variance of a product, if each factor's ends lie `tail` deviations from its mean."""
-    (a, s), (b, t) = (((one.low + one.high) / 2, (one.high - one.low) / (2 * tail)) for one in (first, second))
-    return a * b, (a * t) ** 2 + (b * s) ** 2 + (s * t) ** 2
+    def _summed(self, terms: Floats) -> Floats:
+        """One column may stand for all features. Running sums, unlike NumPy's plain ones, have a fixed order."""
+        return np.asarray(terms.cumsum(1)[:, -1] * (self._size / terms.shape[1]))
 
 
 def _check_context(value: Any) -> object:

@@ -14,6 +14,7 @@ from banditgrid.core.errors import Location
 from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample, one_by_one
 from banditgrid.core.lanes.values import Value
+from banditgrid.core.names import closest
 from banditgrid.core.spec.arithmetic import uses_t
 from banditgrid.core.spec.base import (
     NUMBER,
@@ -98,7 +99,9 @@ def _check_number_or_drawn(value: object) -> object:
 
 
 def _check_parameter(value: object) -> object:
-    linear = isinstance(value, Mapping) and "family" not in value and not value.keys().isdisjoint(Linear.model_fields)
+    linear = (
+        isinstance(value, Mapping) and "family" not in value and any(closest(key, Linear.model_fields) for key in value)
+    )
     return Linear.model_validate(value) if linear or isinstance(value, Linear) else _check_number_or_drawn(value)
 
 

@@ -72,6 +72,17 @@ def test_agents_meet_the_same_contexts_and_a_cell_has_its_own_bits():
     assert_same_bits(whole["summary"].iloc[[3]].drop(columns=["d", "k"]), alone)
 
 
+def test_features_need_no_bound():
+    """Arm 1 pays the feature, whose mean is 3. It is 0 with a chance of exp(-3), and then both arms are best."""
+    arms, context = (
+        [{"family": "constant", "value": [0, {"weights": [1]}]}],
+        {"size": 1, "family": "poisson", "rate": 3},
+    )
+    row = last(world(arms, context, LINUCB | {"epsilon": 1}, runs=5000))
+    assert_near(row, "regret", 15)
+    assert_near(row, "optimal", (1 + np.exp(-3)) / 2)
+
+
 def test_a_spec_is_stored_as_it_was_written():
     checked = validate(linear(LINUCB))
     assert checked.to_data()["bandit"]["context"] == STANDARD | {"size": 3}
@@ -164,6 +175,14 @@ EVEN_LOG = table(np.zeros((400, 0)), np.arange(400) % 2, np.arange(400) / 100)
         (world([TWO], STANDARD | {"size": 2, "mean": "t"}), "/bandit/context/mean", "cannot depend on t"),
         (world([TWO], STANDARD | {"size": 2, "mean": STANDARD}), "/bandit/context/mean", "are numbers"),
         (world([TWO], STANDARD), "/bandit/context/size", "missing"),
+        (
+            linear(
+                world={"context": STANDARD | {"size": 200, "std": "$s"}},
+                grid={"s": {"min": 1, "max": 10**5, "step": 1}},
+            ),
+            "/grid",
+            "BANDITGRID_MAX_SWEPT_NUMBERS",
+        ),
         (linear(size=257), "/bandit/context/size", "BANDITGRID_MAX_FEATURES"),
         (linear(LINUCB, size=256, count=5000), "", "BANDITGRID_MAX_GAME_BYTES"),
         (world(coins({"weights": [1, 1]})), "/bandit/arms/0/p", "add link: logistic"),
@@ -185,6 +204,7 @@ EVEN_LOG = table(np.zeros((400, 0)), np.arange(400) % 2, np.arange(400) / 100)
             "/bandit/data/propensity",
             "of 400 rows",
         ),
+        (on(table([[], []], [0, 1], [1, 1], [1e-9, 1], order="resample")), "/bandit/data/propensity", "1e-09"),
         (on({"data": {"file": "a.csv", "label": "y"}}), "/bandit/data/file", "never opens a path"),
         (on({"data": {"id": "a", "arm": "y"}}), "/bandit/data/reward", "needs 'reward'"),
     ],
