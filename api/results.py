@@ -1,6 +1,6 @@
 """Routes that read an experiment's tables and replay its games."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Annotated, Literal
 
@@ -12,8 +12,11 @@ from banditgrid.api.dependencies import Agent, Filters, ResultsOf, StrictQuery
 from banditgrid.api.pools import Body, Download, pools
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.outcomes import TABLES
+from banditgrid.core.spec.domains import Ints
 from banditgrid.plots import typeset
 from banditgrid.plots.printing import with_metrics
+from banditgrid.plots.selecting import selection
+from banditgrid.plots.view import View
 from banditgrid.store.export import MEDIA_TYPES, Format, export
 from banditgrid.store.results import Results
 
@@ -35,6 +38,7 @@ class TableQuery(Choice):
     limit: int = Field(default=1000, ge=1, le=100_000, description="Rows in a JSON page.")
     cursor: str | None = Field(default=None, description="The `next` of the JSON page before.")
     partial: bool = Field(default=False, description="Accept a file with cells missing.")
+    as_plotted: bool = Field(default=False, description="A filter on an axis keeps the agents that lack it.")
 
 
 class GameQuery(Choice):
@@ -77,13 +81,23 @@ class Trial(BaseModel):
     active: list[list[float]] = Field(description="1 until the arm is dropped or the run ends, and then 0.")
 
 
+def _chosen(results: Results, query: TableQuery) -> tuple[Sequence[str], Ints | None]:
+    """The filters, and the cells that they apply to."""
+    if not query.as_plotted:
+        return query.filter, None
+    cells, of_rows = selection(results, View(agent=query.agent, filters=query.filter))
+    return of_rows.filters, cells.numbers
+
+
 def _open_page(results: Results, table: str, query: TableQuery) -> Body:
-    rows, next_cursor = results.page(table, query.agent, query.filter, query.limit, query.cursor)
+    filters, cells = _chosen(results, query)
+    rows, next_cursor = results.page(table, query.agent, filters, query.limit, query.cursor, cells)
     return export("json", with_metrics(rows.to_reader(), query.metric), next_cursor), {}
 
 
 def _open_file(results: Results, table: str, query: TableQuery) -> Body:
-    rows, experiment = with_metrics(results.read(table, query.agent, query.filter), query.metric), results.experiment
+    rows = with_metrics(results.read(table, query.agent, *_chosen(results, query)), query.metric)
+    experiment = results.experiment
     if not (results.complete or query.partial):
         raise HTTPException(409, f"the experiment is {experiment.status}; add partial=true to get its finished cells")
     name = (

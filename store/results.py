@@ -72,14 +72,20 @@ class Results:
         return pa.RecordBatchReader.from_batches(schema, (_batch(schema, columns) for columns in selected))
 
     def page(
-        self, table: str, agent: str | None, filters: Collection[str], limit: int, cursor: str | None
+        self,
+        table: str,
+        agent: str | None,
+        filters: Collection[str],
+        limit: int,
+        cursor: str | None,
+        cells: Ints | None = None,
     ) -> tuple[pa.Table, str | None]:
         """At most `limit` of those rows from `cursor` on, and the cursor of the next page if there is one."""
         place = _CURSOR.fullmatch(cursor or "0")
         if place is None:
             raise QueryError(f"the cursor {str(cursor)[:80]!r} is not the `next` of an earlier page")
         complete = self.complete and not place[2]
-        selected = self.select(table, agent, filters, first_row=int(place[1]))
+        selected = self.select(table, agent, filters, cells, first_row=int(place[1]))
         schema = self._schema(table, complete)
         batches, next_cursor = [], None
         for columns in selected:

@@ -32,5 +32,9 @@ addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   if (event.reason.name !== "AbortError") warn(event.reason.message);
 });
+document.getElementById("forget").onclick = () => {
+  sessionStorage.removeItem("token");
+  location.reload();
+};
 addEventListener("hashchange", route);
 route();

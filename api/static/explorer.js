@@ -29,7 +29,7 @@ export async function showExplorer(root, experiment, link) {
 
   const plotEntries = () => [...link.query].filter(([key]) => key !== "table" && !key.startsWith(CELL));
   const showControls = () => controls.show(settings.offer(link.query), plotEntries());
-  const showTable = () => table.show(link.query, settings.offer(link.query).plot?.kind);
+  const showTable = () => table.show(settings.offer(link.query));
 
   function change(key, value) {
     settings.change(link.query, key, value);
@@ -46,14 +46,14 @@ export async function showExplorer(root, experiment, link) {
 
   async function refresh() {
     showControls();
-    const isKindKnown = link.query.has("kind"); // which the table follows
-    if (isKindKnown) showTable();
+    const waitsForMetric = link.query.get("kind") === "comparison" && !link.query.has("metric");
+    if (!waitsForMetric) showTable();
     drawn = String(plotEntries());
     const figure = await plot.show(plotEntries());
     settings.drawn = figure?.chosen;
     tiles = figure?.chosen.kind === "heatmap" ? new Tiles(figure, find(".readout"), pickCell) : null;
     showControls();
-    await Promise.all([showCurve(), isKindKnown || showTable()]);
+    await Promise.all([showCurve(), waitsForMetric && showTable()]);
   }
 
   async function pickCell(cell) {

@@ -34,7 +34,12 @@ function topicsOf(schema) {
         model.required?.includes(name) && "Required.",
         node.default && typeof node.default !== "object" && `By default ${node.default}.`,
       ];
-      return { name, text: [node.description ?? forms(node).find((form) => form.title && form.properties)?.description, ...facts].filter(Boolean).join(" ") };
+      return {
+        name,
+        text: [node.description ?? forms(node).find((form) => form.title && form.properties)?.description, ...facts]
+          .filter(Boolean)
+          .join(" "),
+      };
     });
     topics.push({ ...topic, keys });
     for (const name of names) visit(model.properties[name], [...path, name]);

@@ -61,6 +61,7 @@ export async function request(path, { headers, ...options } = {}) {
       await sleep(RETRY_MS, options.signal);
       continue;
     }
+    document.getElementById("forget").hidden = !token;
     if (response.ok) return response;
     if (response.status !== 401) {
       const problem = await response.json().catch(() => ({ detail: `the service answered ${response.status}` }));

@@ -6,6 +6,7 @@
 import { nameOf } from "./format.js";
 import { entryOf, read, write } from "./query.js";
 
+const MOST_METRICS = 6;
 const TEXTS = { title: "Title", subtitle: "Caption", x_label: "Label across", y_label: "Label up" };
 const FILTER = { placeholder: "regret<10", pattern: ".+(<|>|==|!=).+", title: "A column, a comparison and a value" };
 
@@ -118,7 +119,7 @@ class Offer {
       ofRegret &&
         (chosen.lai_robbins || query.has("lai_robbins")) &&
         this.#flag("lai_robbins", "Lai and Robbins's bound"),
-      !this.isMap && more("+metric", "Add a metric", metrics),
+      !this.isMap && this.metrics.length < MOST_METRICS && more("+metric", "Add a metric", metrics),
       this.#takes("with") &&
         more(
           "+with",
@@ -138,8 +139,8 @@ class Offer {
 
   get #agents() {
     const { agents } = this.choices;
-    if (this.plot?.kind === "comparison")
-      return agents.filter((name) => name !== this.experiment.spec.compare.baseline);
+    const { compare } = this.experiment.spec;
+    if (this.plot?.kind === "comparison" && !compare.at) return agents.filter((name) => name !== compare.baseline);
     if (!this.isMap) return agents;
     const sides = this.sides.filter(({ name }) => !(this.x && this.y) || [this.x, this.y].includes(name));
     return agents.filter((name) => this.#makeMap(sides, [name]));

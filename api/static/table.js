@@ -12,6 +12,7 @@ const columnOf = (filter) => filter.split(/[<>=!]/)[0].trim();
 
 export class Table {
   #selection = [];
+  #isComplete = false;
 
   /** `onChoice` gets the name of the table that the visitor picks. */
   constructor(root, experiment, choices, signal, onChoice) {
@@ -26,16 +27,17 @@ export class Table {
     };
   }
 
-  /** With no `table` in the query, the one that the plot of this `kind` is drawn from. */
-  async show(query, kind) {
+  /** With no `table` in the query, the one that the plot is drawn from. */
+  async show(offer) {
+    const { query, metrics } = offer;
+    const kind = offer.plot?.kind;
     const { tables, layouts } = this.choices;
     const filters = query.getAll("filter");
     const byStep = filters.some((filter) => columnOf(filter) === "step") && "curves";
     const name = [query.get("table"), kind !== "curves" && kind, byStep, "summary"].find((one) => tables.includes(one));
     const { columns, keys } = layouts[name];
     const applies = (filter) => (columnOf(filter) === "step" ? keys : columns).includes(columnOf(filter));
-    const metric =
-      keys.includes("metric") && query.getAll("metric").length === 1 ? [`metric==${query.get("metric")}`] : [];
+    const metric = kind === "comparison" && name === kind && metrics.length === 1 ? [`metric==${metrics[0]}`] : [];
     this.form.table.value = name;
     this.#selection = [
       ...query.getAll("agent").map((agent) => ["agent", agent]),
@@ -44,22 +46,23 @@ export class Table {
     try {
       const page = await json(this.#path({ limit: ROWS_SHOWN }), { signal: this.nextReading() });
       const others = query.getAll("with").map((id) => `experiment ${id}`);
+      this.#isComplete = page.complete;
       this.#showRows(page, keys, [...filters.filter((filter) => !applies(filter)), ...others]);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.rows.replaceChildren(
-        notice(`The table could not be read: ${error.message}`, "Try again", () => this.show(query, kind)),
+        notice(`The table could not be read: ${error.message}`, "Try again", () => this.show(offer)),
       );
     }
   }
 
   #path(more) {
-    const query = new URLSearchParams([...this.#selection, ...Object.entries(more)]);
+    const query = new URLSearchParams([...this.#selection, ...Object.entries({ as_plotted: true, ...more })]);
     return `${experimentPath(this.experiment.id)}/${this.form.table.value}?${query}`;
   }
 
   async #download(button) {
-    const partial = this.experiment.status !== "succeeded";
+    const partial = !this.#isComplete;
     const parts = [this.form.table.value, ...this.#selection.map(([, value]) => value), partial && "partial"];
     const response = await request(this.#path({ format: button.value, partial }), { signal: this.signal });
     save(await response.blob(), fileName(this.experiment, parts, button.dataset.suffix ?? button.value));
@@ -67,7 +70,7 @@ export class Table {
 
   #showRows({ items, next, complete }, keys, ignored) {
     const labels = [...this.choices.axes.map(({ name }) => name), ...keys];
-    const isMeasure = (name) => name !== "agent" && !labels.includes(name) && !name.endsWith("_se");
+    const isMeasure = (name) => name !== "agent" && !labels.includes(name) && !/(^|_)se$/.test(name);
     const columns = Object.keys(items[0] ?? {}).filter(
       (name) => isMeasure(name) && items.some((row) => row[name] !== null),
     );
@@ -76,6 +79,7 @@ export class Table {
       this.experiment.log?.note,
       this.#selection.length && `Here and in downloads, only ${this.#selection.map(([, value]) => value).join(", ")}.`,
       ignored.length && `This table cannot follow ${ignored.join(", ")}.`,
+      columns.includes("low") && "From low to high is the difference's 95% interval.",
       !items.length && "No rows.",
       !complete && "Only the finished cells.",
       next && `The first ${ROWS_SHOWN} rows; a download has them all.`,
@@ -124,7 +128,11 @@ function labelOf(row, labels) {
   return [element("strong", {}, row.agent), ...values.flatMap((text) => [" ", element("span", {}, text)])];
 }
 
-const errorOf = (row, name) => (row[`${name}_se`] > ROUNDING * Math.abs(row[name]) ? row[`${name}_se`] : 0);
+function errorOf(row, name) {
+  const error = row[name === "difference" ? "se" : `${name}_se`];
+  return error > ROUNDING * Math.abs(row[name]) ? error : 0;
+}
+
 const isUnknown = (row, name) => row.runs && row[name] !== null && `${name}_se` in row && !errorOf(row, name);
 
 function valueOf(row, name) {

@@ -182,3 +182,9 @@ def test_a_run_is_replayed(http, small):
 )
 def test_a_replay_needs_one_cell_and_one_of_its_runs(http, small, query, words):
     assert words in problem(http.get(f"{small}/runs/{query}"), 422)["detail"]
+
+
+def test_a_table_can_hold_the_cells_of_a_plot(http, small):
+    query = {"filter": ["guess==1", "left==0", "regret>0"], "as_plotted": True}
+    assert items(http, f"{small}/summary", "agent", "regret", **query) == [("hopeful", 1), ("=1+1", 5)]
+    assert len(http.get(f"{small}/summary", params=query | {"format": "csv"}).text.splitlines()) == 1 + 2

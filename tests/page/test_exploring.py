@@ -38,7 +38,7 @@ def test_the_main_path_with_a_token_and_names_that_are_markup(visit, tmp_path, r
     rows = csv.DictReader(io.StringIO(download(page, button(page, "Download CSV"))[1].decode("utf-8-sig")))
     assert [float(row["regret"]) for row in rows] == [10, 1]
     page.get_by_label("Table").select_option("curves")
-    assert pq.read_table(io.BytesIO(download(page, button(page, "Download Parquet"))[1])).num_rows == 20
+    assert pq.read_table(io.BytesIO(download(page, button(page, "Parquet"))[1])).num_rows == 20
 
     assert b"<h3>&lt;i&gt;stuck&lt;/i&gt;</h3>" in download(page, page.get_by_role("link", name="Report"))[1]
 
@@ -59,6 +59,8 @@ def test_the_main_path_with_a_token_and_names_that_are_markup(visit, tmp_path, r
     api.start()
     for tab in (page, colleague):
         expect(tab.locator("#outage")).to_be_hidden()
+    button(colleague, "Forget the token").click()
+    expect(colleague.get_by_label("Token", exact=True)).to_be_visible()
 
 
 def test_the_controls_choose_the_plot_and_the_link_keeps_them(visit, embedded_api):
@@ -75,7 +77,7 @@ def test_the_controls_choose_the_plot_and_the_link_keeps_them(visit, embedded_ap
         expect(page.locator(".plot .role-axis-title")).to_have_text(titles)
     page.go_back()
     expect(page.locator(".plot .role-axis-title")).to_have_text(["Regret: difference from stuck"])
-    expect(page.locator(".rows tr", has_text="hopeful regret").locator("td").first).to_have_text("-9")
+    expect(page.locator(".rows tbody tr > *")).to_have_text(["hopeful regret", "-9"])
     page.go_forward()
     page.locator("[name=metric]").select_option("Regret")
     page.locator("select[name=agent]").select_option("hopeful")
