@@ -8,7 +8,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from banditgrid.api import datasets, experiments, openapi, operations, page, plots, results, specs, tokens
+from banditgrid.api import archives, datasets, experiments, openapi, operations, page, plots, results, specs, tokens
 from banditgrid.api.guards import STATIC, Guard
 from banditgrid.api.metrics import RequestTimer, registry_of
 from banditgrid.api.pools import Pools
@@ -43,7 +43,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.metrics = registry_of(service)
     app.state.pools = Pools()
 
-    for module in (experiments, results, plots, specs, datasets, tokens, operations, page):
+    for module in (experiments, results, plots, specs, datasets, archives, tokens, operations, page):
         app.include_router(module.router)
 
     token = service.settings.token

@@ -4,35 +4,27 @@ import tempfile
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from banditgrid.api.dependencies import Caller, ServiceOf, StrictQuery, limited_body
+from banditgrid.api.dependencies import FILE_BODY, Caller, ServiceOf, StrictQuery, receive_file
 from banditgrid.api.pools import pools
-from banditgrid.core.errors import DataError
 from banditgrid.store.models import DatasetInfo, DatasetList
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
-
-_FILE = {"schema": {"type": "string", "format": "binary"}}
-_FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}}
 
 
 class UploadQuery(StrictQuery):
     name: str | None = Field(default=None, description="For lists, such as the file's name.")
 
 
-@router.post("", status_code=201, openapi_extra=_FILE_BODY)
+@router.post("", status_code=201, openapi_extra=FILE_BODY)
 async def upload_dataset(
     request: Request, response: Response, service: ServiceOf, caller: Caller, query: Annotated[UploadQuery, Query()]
 ) -> DatasetInfo:
     """Store the CSV or Parquet file that is the body. The same file gives the same dataset again."""
-    if request.headers.get("content-type", "").startswith("multipart/"):
-        raise DataError("send the file itself as the body, not a form; with curl, use --data-binary @FILE")
     limits = service.settings.limits
     with tempfile.TemporaryFile() as file:
-        async for piece in limited_body(request, limits, "dataset_bytes", "bytes of data"):
-            await run_in_threadpool(file.write, piece)
+        await receive_file(request, file, limits, "dataset_bytes", "bytes of data")
         dataset = await pools(request).uploads.run(lambda: service.datasets.add(file, query.name, caller, limits))
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{dataset.id}"
     return dataset

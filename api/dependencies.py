@@ -1,15 +1,16 @@
 """What routes ask for: the service, a spec from the body, an experiment's results and the choice of their rows."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, cast
+from typing import IO, Annotated, Any, cast
 
-from fastapi import Depends, HTTPException, Query, Request
+from fastapi import Depends, Header, HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from banditgrid import examples
 from banditgrid.api.pools import pools
 from banditgrid.api.problems import BodyTooLarge
-from banditgrid.core.errors import SpecError
+from banditgrid.core.errors import DataError, SpecError
 from banditgrid.core.names import nearest
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.literals import shown
@@ -33,6 +34,9 @@ SPEC_BODY: dict[str, Any] = {
         },
     }
 }
+
+_FILE = {"schema": {"type": "string", "format": "binary"}}
+FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}}
 
 
 class StrictQuery(BaseModel):
@@ -77,6 +81,13 @@ async def limited_body(request: Request, limits: Limits, name: str, what: str) -
         raise BodyTooLarge(error.problems) from None
 
 
+async def receive_file(request: Request, file: IO[bytes], limits: Limits, name: str, what: str) -> None:
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise DataError("send the file itself as the body, not a form; with curl, use --data-binary @FILE")
+    async for piece in limited_body(request, limits, name, what):
+        await run_in_threadpool(file.write, piece)
+
+
 async def _spec_text(request: Request, service: ServiceOf) -> bytes:
     body = bytearray()
     async for piece in limited_body(request, service.settings.limits, "body_bytes", "bytes of spec"):
@@ -106,6 +117,10 @@ def _results(id: str, service: ServiceOf) -> Results:
 
 SpecOf = Annotated[Spec, Depends(_spec)]
 ResultsOf = Annotated[Results, Depends(_results)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(min_length=1, max_length=255, description="A repeat with this key gets the first one's experiment."),
+]
 Agent = Annotated[str | None, Query(description="Only this agent.")]
 Filters = Annotated[
     list[str],

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterable
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 from pydantic import Field
 
-from banditgrid.api.dependencies import SPEC_BODY, Caller, ServiceOf, SpecOf, SpecText, StrictQuery
+from banditgrid.api.dependencies import SPEC_BODY, Caller, IdempotencyKey, ServiceOf, SpecOf, SpecText, StrictQuery
 from banditgrid.api.pools import pools
 from banditgrid.api.specs import YamlResponse
 from banditgrid.core.spec.parse import decoded
@@ -31,14 +31,12 @@ async def submit(
     caller: Caller,
     spec: SpecOf,
     text: SpecText,
-    idempotency_key: Annotated[
-        str | None,
-        Header(min_length=1, max_length=255, description="A repeat with this key gets the first one's experiment."),
-    ] = None,
+    reuse: Annotated[str | None, Query(description="An experiment whose cells need not be played again.")] = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> ExperimentInfo:
     """Check a spec and queue it."""
     experiment = await pools(request).specs.run(
-        lambda: service.submit(spec, idempotency_key, caller, text=decoded(text))
+        lambda: service.submit(spec, idempotency_key, caller, text=decoded(text), reuse=reuse)
     )
     response.headers["Location"] = f"{request.scope['root_path']}{router.prefix}/{experiment.id}"
     return experiment

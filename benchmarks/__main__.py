@@ -22,6 +22,7 @@ SECTIONS = [
     "trials",
     "stopping",
     "tuning",
+    "archives",
     "formula",
     "compiling",
     "serving",

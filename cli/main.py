@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import banditgrid
-from banditgrid.cli import datasets, managing, reading, running, serving, tokens, tuning
+from banditgrid.cli import archives, datasets, managing, reading, running, serving, tokens, tuning
 from banditgrid.cli.output import Refused, note, show
 from banditgrid.client.errors import ExperimentCancelled
 from banditgrid.core.errors import BanditgridError, DataError, QueryError, SettingsError, SpecError
@@ -38,7 +38,7 @@ app = typer.Typer(
     epilog="Exit codes: 0 done, 1 failed, 2 bad spec or option, 3 not found, 4 cancelled, "
     "5 server or database unavailable, 130 interrupted.",
 )
-for _commands in (running, tuning, reading, managing, serving, datasets, tokens):
+for _commands in (running, tuning, reading, managing, archives, serving, datasets, tokens):
     app.add_typer(_commands.app)
 
 

@@ -53,6 +53,7 @@ def status(id: options.Id, server: options.Server = None, json: options.Json = F
         "error": record.error,
         "done": f"{percent_done(record)} ({pulls.pulls_done:,} of {pulls.pulls_total:,} pulls)",
         "cells": f"{record.cells:,}",
+        "origin": record.origin and str(record.origin),
         "seed": str(record.spec["seed"]),
         "created": local_time(record.created_at),
         "started": record.started_at and local_time(record.started_at),

@@ -47,6 +47,9 @@ Policies = Annotated[
         help="Run this Python file, and know its policies. Not with --server. Can be repeated.",
     ),
 ]
+Reuse = Annotated[
+    str | None, Option(metavar="ID", help="Play only the cells that this experiment lacks, and copy the others.")
+]
 Table = Annotated[Literal[*TABLES], Option(help="Which results.")]  # type: ignore[valid-type]
 Agent = Annotated[str | None, Option(metavar="NAME", help="Only this agent.")]
 Filters = Annotated[

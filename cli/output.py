@@ -1,13 +1,13 @@
 """Where the command's words go: results to standard output or a file, and all else to standard error."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, cast, get_args
 
+from banditgrid.client.files import replace_file
 from banditgrid.client.terminal import printable, printable_lines
 from banditgrid.core.errors import BanditgridError
 
@@ -63,7 +63,7 @@ def write(pieces: Iterable[bytes], output: Path | None) -> None:
             with output.open("wb") as stream:
                 stream.writelines(pieces)
         else:
-            _replace(Path(os.path.realpath(output)), pieces)
+            replace_file(Path(os.path.realpath(output)), pieces)
     except OSError as error:
         if output is None:  # or Python would try again at exit, and report the failure
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -82,17 +82,3 @@ def _to_standard_output(pieces: Iterable[bytes]) -> None:
         pieces = (printable_lines(piece.decode()).encode() for piece in pieces)
     sys.stdout.buffer.writelines(pieces)
     sys.stdout.buffer.flush()
-
-
-def _replace(target: Path, pieces: Iterable[bytes]) -> None:
-    draft = target.with_name(f".banditgrid-{os.urandom(6).hex()}.part")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

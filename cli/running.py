@@ -21,6 +21,7 @@ def run(
     spec: options.Spec,
     server: options.Server = None,
     policies: options.Policies = None,
+    reuse: options.Reuse = None,
     table: options.Table = "summary",
     agent: options.Agent = None,
     filters: options.Filters = None,
@@ -38,10 +39,12 @@ def run(
         raise Refused(f"cannot write {output}: it is the spec")
     with banditgrid.Client(server) as client:
         started = time.monotonic()
-        experiment = client.submit(spec, progress=not quiet)
+        experiment = client.submit(spec, reuse=reuse, progress=not quiet)
         with waiting(experiment, server):
             if not quiet:
                 note(f"Experiment {experiment.id}, seed {experiment.spec['seed']}")
+                if experiment.origin:
+                    note(str(experiment.origin))
             try:
                 results = experiment.to_arrow(table, agent, filters or (), metrics=metrics or ())
             except QueryError:  # raised before waiting, so this throws no work away
@@ -80,14 +83,17 @@ def submit(
     spec: options.Spec,
     server: options.Server = None,
     policies: options.Policies = None,
+    reuse: options.Reuse = None,
     key: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Submitting again with this key gives the first experiment.")
     ] = None,
 ) -> None:
     """Queue a spec, print its id and do not wait."""
     with banditgrid.Client(server) as client:
-        experiment = client.submit(spec, idempotency_key=key)
+        experiment = client.submit(spec, idempotency_key=key, reuse=reuse)
         show(experiment.id)
+        if experiment.origin:
+            note(str(experiment.origin))
     if server:
         note(f"For its results: {command('results', experiment, server)}")
     elif policies:

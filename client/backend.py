@@ -1,6 +1,6 @@
 """What a client needs of the place where experiments run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any, Protocol
 
 from banditgrid.plots.view import View
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Backend(Protocol):
-    def submit(self, spec: object, idempotency_key: str | None) -> models.ExperimentInfo: ...
+    def submit(self, spec: object, idempotency_key: str | None, reuse: str | None = None) -> models.ExperimentInfo: ...
 
     def estimate(self, spec: object) -> models.Estimate: ...
 
@@ -46,6 +46,15 @@ class Backend(Protocol):
     def plot(self, ids: Sequence[str], view: View) -> "Figure": ...
 
     def report(self, id: str, agent: str | None, filters: Sequence[str]) -> str: ...
+
+    def export(self, id: str) -> Iterator[bytes]: ...
+
+    def import_archive(self, file: IO[bytes]) -> models.ExperimentInfo: ...
+
+    def sample(self, id: str, cells: int | None) -> models.ExperimentInfo:
+        """A new experiment that plays some of this one's cells again."""
+
+    def verification(self, sample: str) -> models.Verification: ...
 
     def create_token(self, name: str, read_only: bool) -> str: ...
 

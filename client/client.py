@@ -1,5 +1,7 @@
 """Where experiments are submitted and found."""
 
+import logging
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PAGE = 1000
+
+log = logging.getLogger(__name__)
 
 
 class Client:
@@ -55,16 +59,41 @@ class Client:
         """Work that this process was doing stops, and can be resumed. A server carries on."""
         self._backend.close()
 
-    def submit(self, spec: SpecLike, *, idempotency_key: str | None = None, progress: bool = True) -> Experiment:
+    def submit(
+        self,
+        spec: SpecLike,
+        *,
+        idempotency_key: str | None = None,
+        reuse: "str | Experiment | None" = None,
+        progress: bool = True,
+    ) -> Experiment:
         """Check a spec, start it and return at once.
 
         A spec is a dict, a `Spec`, a file's path, an example's name, or several lines of YAML. Submitting again with
         the same `idempotency_key` gives the first experiment. `progress` shows a bar whenever the handle waits.
+        The cells that the experiment `reuse` already has are copied from it, and not played.
         """
         if idempotency_key is not None and not (idempotency_key and idempotency_key.isprintable()):
             raise QueryError(f"an idempotency key is some printable text, not {idempotency_key[:40]!r}")
+        source = self.get(reuse) if isinstance(reuse, str) else reuse
         with opened(spec, self._limits, self._upload) as data:
-            return Experiment(self._backend, self._backend.submit(data, idempotency_key), progress)
+            record = self._backend.submit(data, idempotency_key, source.id if source else None)
+        if origin := record.origin:
+            for obstacle in origin.obstacles:
+                log.warning("warning: cells of %s cannot be reused: %s", origin.experiment, obstacle)
+            if origin.imported:
+                log.warning("warning: reused cells come from an imported archive; `verify` plays a sample of them")
+        return Experiment(self._backend, record, progress)
+
+    def import_archive(self, path: str | os.PathLike[str]) -> Experiment:
+        """Store what `Experiment.export` wrote as a new experiment. None of its code is run. Raises DataError."""
+        try:
+            with open(os.path.expanduser(path), "rb") as file:
+                return Experiment(self._backend, self._backend.import_archive(file), True)
+        except OSError as error:
+            raise DataError(f"{path} cannot be read: {error.strerror or error}") from None
+        except (QueryError, SpecError) as error:  # a server's 422, or its limit
+            raise DataError(str(error)) from None
 
     def estimate(self, spec: SpecLike) -> models.Estimate:
         """Check a spec and say what it would cost, without running it."""
@@ -173,9 +202,9 @@ class Client:
         return records
 
 
-def run(spec: SpecLike, *, progress: bool = True) -> Experiment:
+def run(spec: SpecLike, *, reuse: "str | Experiment | None" = None, progress: bool = True) -> Experiment:
     """Start a spec on this machine's cores and return at once. The handle's results wait for the end."""
-    return _embedded(Settings()).submit(spec, progress=progress)
+    return _embedded(Settings()).submit(spec, reuse=reuse, progress=progress)
 
 
 def estimate(spec: SpecLike) -> models.Estimate:

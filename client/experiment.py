@@ -2,14 +2,17 @@
 
 import json
 import math
+import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from hashlib import sha256
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from banditgrid.client.backend import Backend
 from banditgrid.client.errors import ExperimentCancelled, ExperimentFailed
+from banditgrid.client.files import replace_file
 from banditgrid.client.plain import plain
 from banditgrid.client.progress import showing_progress
 from banditgrid.client.report import Report
@@ -47,6 +50,8 @@ class Experiment:
         self.name = record.name
         self.spec = record.spec
         """With its defaults and its seed filled in, so that submitting it again gives the same results."""
+        self.origin = record.origin
+        """Where its rows come from, if it was imported or reuses cells."""
         self._backend = backend
         self._record = record
         self._shows_progress = progress
@@ -250,6 +255,24 @@ class Experiment:
     def report(self, agent: str | None = None, filters: Filters = ()) -> Report:
         """The findings in plain words, as the text of one HTML page. It shows in a notebook, and has `save`."""
         return Report(self._backend.report(self.wait().id, agent, _listed(filters)))
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write its spec, tables, dataset and plug-ins' sources into one zip file, which `import_archive` takes."""
+        replace_file(Path(path).expanduser().resolve(), self.archive())
+
+    def archive(self) -> Iterator[bytes]:
+        """The bytes of that file, in pieces."""
+        return self._backend.export(self.wait().id)
+
+    def verify(self, cells: int | None = None) -> models.Verification:
+        """Play so many of its finished cells again, by default some seconds' worth. True if all their bits agree."""
+        if cells is not None and cells < 1:
+            raise QueryError(f"`cells` must be 1 or more, not {cells}")
+        sample = Experiment(self._backend, self._backend.sample(self.id, cells), self._shows_progress)
+        try:
+            return self._backend.verification(sample.wait().id)
+        finally:
+            sample.delete()
 
 
 def _listed(filters: Filters) -> list[str]:

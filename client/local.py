@@ -2,7 +2,7 @@
 
 import atexit
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any
 
 from banditgrid.client.specs import text_of
@@ -35,9 +35,9 @@ class Local:
                 atexit.register(self.close)
             return self._opened
 
-    def submit(self, spec: object, idempotency_key: str | None) -> models.ExperimentInfo:
+    def submit(self, spec: object, idempotency_key: str | None, reuse: str | None = None) -> models.ExperimentInfo:
         try:
-            return self._service.submit(validate(spec), idempotency_key, text=text_of(spec))
+            return self._service.submit(validate(spec), idempotency_key, text=text_of(spec), reuse=reuse)
         except KeyReused as error:  # a server's 422 comes back as this
             raise QueryError(str(error)) from None
 
@@ -88,6 +88,18 @@ class Local:
         from banditgrid.plots.report.page import report
 
         return report(self._service.results(id), agent, filters)
+
+    def export(self, id: str) -> Iterator[bytes]:
+        return self._service.export(id)
+
+    def import_archive(self, file: IO[bytes]) -> models.ExperimentInfo:
+        return self._service.import_archive(file)
+
+    def sample(self, id: str, cells: int | None) -> models.ExperimentInfo:
+        return self._service.sample(id, cells)
+
+    def verification(self, sample: str) -> models.Verification:
+        return self._service.verification(sample)
 
     def create_token(self, name: str, read_only: bool) -> str:
         return self._service.tokens.create(name, read_only)

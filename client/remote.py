@@ -36,12 +36,14 @@ class Remote:
     def __init__(self, url: str, token: str | None, patience: float) -> None:
         self._connection = Connection(url, token, patience)
 
-    def submit(self, spec: object, idempotency_key: str | None) -> models.ExperimentInfo:
+    def submit(self, spec: object, idempotency_key: str | None, reuse: str | None = None) -> models.ExperimentInfo:
         refuse_supplied(spec)
         # Every repeat of the call carries the same key, so a lost answer makes no second experiment.
         key = quote(idempotency_key, safe="/:") if idempotency_key else uuid.uuid4().hex
         headers = {"Idempotency-Key": key, "Content-Type": "application/yaml"}  # which includes JSON
-        return models.ExperimentInfo(**self._json("POST", _EXPERIMENTS, content=text_of(spec), headers=headers))
+        request = {"content": text_of(spec), "headers": headers, "params": _query(reuse=reuse)}
+        patient = {"timeout": _READING_A_FILE} if reuse else {}  # the rows are copied before it answers
+        return models.ExperimentInfo(**self._json("POST", _EXPERIMENTS, **request, **patient))
 
     def estimate(self, spec: object) -> models.Estimate:
         refuse_supplied(spec)
@@ -89,6 +91,21 @@ class Remote:
         query, headers = _query(agent=agent, filter=filters), {"Accept": "text/html"}
         page = self._connection.call("GET", _path(id, "report"), httpx2.Response.read, params=query, headers=headers)
         return page.decode()
+
+    def export(self, id: str) -> Iterator[bytes]:
+        return _pieces(self._connection.call("GET", _path(id, "archive"), _spooled))
+
+    def import_archive(self, file: IO[bytes]) -> models.ExperimentInfo:
+        headers = {"Content-Length": str(file.seek(0, os.SEEK_END)), "Idempotency-Key": uuid.uuid4().hex}
+        request = {"content": _Rewound(file), "headers": headers, "timeout": _READING_A_FILE}
+        return models.ExperimentInfo(**self._json("POST", "/v1/archives", **request))
+
+    def sample(self, id: str, cells: int | None) -> models.ExperimentInfo:
+        request = {"params": _query(cells=cells), "headers": {"Idempotency-Key": uuid.uuid4().hex}}
+        return models.ExperimentInfo(**self._json("POST", _path(id, "samples"), **request))
+
+    def verification(self, sample: str) -> models.Verification:
+        return models.Verification(**self._json("GET", _path(sample, "verification"), timeout=_READING_A_FILE))
 
     def create_token(self, name: str, read_only: bool) -> str:
         return str(self._json("POST", _TOKENS, params=_query(name=name, read_only=read_only))["token"])
@@ -153,14 +170,23 @@ def _query(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def _spooled(response: httpx2.Response) -> IO[bytes]:
+    """In a file: memory stays flat, and a download that breaks off starts again before any of it is handed out."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as its reader
+    file.writelines(response.iter_bytes())
+    return file
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        yield from _Rewound(file)
+
+
 def _downloaded(response: httpx2.Response) -> "pa.RecordBatchReader":
-    """Through a file: memory stays flat, and a download that breaks off starts again before any row is handed out."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
-    file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the reader
-    file.writelines(response.iter_bytes())
-    parquet = ParquetFile(file)
+    parquet = ParquetFile(_spooled(response))
     groups = (parquet.read_row_group(index) for index in range(parquet.num_row_groups))
     return pa.RecordBatchReader.from_batches(
         parquet.schema_arrow, (batch for group in groups for batch in group.to_batches())

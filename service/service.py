@@ -2,19 +2,21 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import IO, TYPE_CHECKING, Any, Self, get_args
 
+from banditgrid.core.errors import QueryError
 from banditgrid.core.running.chunks import first_round
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.spec.supplied import stays_here
 from banditgrid.core.studies.exact.study import exact_obstacle
 from banditgrid.core.version import supplied_among
-from banditgrid.service import sizing
+from banditgrid.service import sizing, verifying
 from banditgrid.service.background import Background
+from banditgrid.service.reusing import reusing
 from banditgrid.service.scheduler import other_code
 from banditgrid.service.states import progress, why_waiting
 from banditgrid.settings import Settings
@@ -23,15 +25,17 @@ from banditgrid.store.clock import seconds_left
 from banditgrid.store.database import Database, Record
 from banditgrid.store.datasets import DatasetStore
 from banditgrid.store.errors import OtherCode, check_owner
-from banditgrid.store.experiments import Experiments, Owned
+from banditgrid.store.experiments import Experiments, Inherited, Owned
 from banditgrid.store.models import (
     UNFINISHED,
     Counts,
     Estimate,
     ExperimentInfo,
     ExperimentList,
+    Origin,
     State,
     Status,
+    Verification,
     Worker,
 )
 from banditgrid.store.pages import Pages
@@ -86,18 +90,67 @@ class Service:
         return self._background.covers(id)
 
     def submit(
-        self, spec: Spec, idempotency_key: str | None = None, by: str | None = None, *, text: str | None = None
+        self,
+        spec: Spec,
+        idempotency_key: str | None = None,
+        by: str | None = None,
+        *,
+        text: str | None = None,
+        reuse: str | None = None,
     ) -> ExperimentInfo:
-        """`text` is what `spec` was read from. Raises SpecError, KeyReused or TooManyUnfinished."""
-        limits = self.settings.limits
-        plan = Plan(spec.seeded(), limits, self._plans.datasets)
+        """`text` is what `spec` was read from. The cells that the experiment `reuse` has are copied, and not played.
+
+        Raises SpecError, KeyReused or TooManyUnfinished.
+        """
+        if reuse is None:
+            plan, inherited = Plan(spec.seeded(), self.settings.limits, self._plans.datasets), None
+        else:
+            needs = self._experiments.get(reuse).needs
+            plan, inherited = reusing(spec, self.results(reuse), needs, self._plans.datasets)
+        return self._start(spec, plan, idempotency_key, by, text, inherited)
+
+    def _start(
+        self, request: Spec, plan: Plan, key: str | None, by: str | None, text: str | None, inherited: Inherited | None
+    ) -> ExperimentInfo:
         if self.settings.broker_url and (own := supplied_among(plan.needs)):
-            raise next(stays_here(index, one.policy) for index, one in enumerate(spec.agents) if one.policy in own)
-        work = Workload(plan).measured(first_round(plan))
+            raise next(stays_here(index, one.policy) for index, one in enumerate(request.agents) if one.policy in own)
+        work = Workload(plan).measured(first_round(plan)) if len(plan.order) else None
         self._background.start()
-        row = self._experiments.add(spec, plan, work, idempotency_key, by, limits.unfinished, text)
-        self._background.take_up(row.id)
-        self._compiling.expect(plan)
+        row = self._experiments.add(request, plan, work, key, by, self.settings.limits.unfinished, text, inherited)
+        if row.status in UNFINISHED:
+            self._background.take_up(row.id)
+            self._compiling.expect(plan)
+        return ExperimentInfo(**self._describe([row])[0])
+
+    def sample(self, id: str, cells: int | None, key: str | None = None, by: str | None = None) -> ExperimentInfo:
+        """A new experiment that plays some of this one's finished cells again. Raises OtherCode."""
+        self._check_code(id)
+        spec = self._experiments.spec(id)[0].model_copy(update={"name": f"verifying {id}"})
+        plan = Plan(spec, self.settings.limits, self._plans.datasets)
+        chosen = verifying.sample_of(plan, self.results(id).finished_cells(), cells)
+        origin = Origin(kind="sample", experiment=id, cells=int(chosen.sum()))
+        return self._start(spec, plan.leaving_out(~chosen), key, by, None, Inherited(origin))
+
+    def verification(self, sample: str) -> Verification:
+        played = self.results(sample)
+        origin = played.experiment.origin
+        if origin is None or origin.kind != "sample" or played.experiment.status != "succeeded":
+            raise QueryError(f"experiment {sample} is not a sample that has succeeded")
+        return verifying.compared(self.results(origin.experiment), played)
+
+    def export(self, id: str) -> Generator[bytes]:
+        """The pieces of its archive."""
+        from banditgrid.service.archive.writing import archive  # it needs Arrow
+
+        return archive(self.results(id), self._experiments.get(id).needs, self.text(id), self.datasets)
+
+    def import_archive(self, file: IO[bytes], key: str | None = None, by: str | None = None) -> ExperimentInfo:
+        """Raises DataError, and then nothing is stored."""
+        from banditgrid.service.archive.reading import unpacked
+
+        limits = self.settings.limits
+        with unpacked(file, limits, self.datasets, self._plans.datasets, by) as imported:
+            row = self._experiments.add_imported(imported, key, by, limits.unfinished)
         return ExperimentInfo(**self._describe([row])[0])
 
     def resume(self, id: str, by: str | None = None) -> ExperimentInfo:
@@ -177,9 +230,12 @@ class Service:
 
     def plan(self, id: str) -> Plan:
         """Raises OtherCode."""
+        self._check_code(id)
+        return self._plans.open(id).plan
+
+    def _check_code(self, id: str) -> None:
         if difference := other_code(self._experiments.get(id)):
             raise OtherCode(f"the games of experiment {id} cannot be played again: {difference}. {_REMEDY}")
-        return self._plans.open(id).plan
 
     def results(self, id: str) -> "Results":
         from banditgrid.store.results import Results  # only those who read results wait for Arrow to load

@@ -33,11 +33,8 @@ class Commits:
         with self._database.writing() as connection:
             if not _remove(connection, claim):
                 return
-            for name, rows in ((name, rows) for name, pieces in tables.items() for rows in pieces):
-                for page in encode(claim.experiment, name, rows):
-                    connection.execute(_ADD_PAGE, page)
-                if name == "summary":
-                    summary_rows.write(connection, claim.experiment, manifest, rows)
+            pieces = ((name, rows) for name, own in tables.items() for rows in own)
+            write_rows(connection, claim.experiment, manifest, pieces)
             if not claim.chunk.is_whole:
                 _parts(connection, claim).clear()
 
@@ -69,6 +66,15 @@ class Commits:
         """A range's stored parts in the order of their runs, read one at a time."""
         with self._database.reading() as connection:
             yield from _parts(connection, claim).all(claim.chunk.goal)
+
+
+def write_rows(connection: Connection, experiment: str, manifest: Manifest, pieces: Iterable[tuple[str, Rows]]) -> None:
+    """Each piece comes with the name of its table."""
+    for name, rows in pieces:
+        for page in encode(experiment, name, rows):
+            connection.execute(_ADD_PAGE, page)
+        if name == "summary":
+            summary_rows.write(connection, experiment, manifest, rows)
 
 
 def _remove(connection: Connection, claim: Claim) -> bool:

@@ -97,14 +97,16 @@ class DatasetStore:
         """On a temporary copy, so that the columns that are not read take no memory."""
         from banditgrid.core.datasets.table import ParquetTable
 
-        size = self.get(id).stored_bytes
-        query = select(dataset_pieces.c.data).where(dataset_pieces.c.dataset == id).execution_options(binary=True)
         with tempfile.TemporaryFile() as file:
-            with self._database.reading() as connection:
-                piece = 0
-                while file.tell() < size:
-                    if (data := connection.scalar(query.where(dataset_pieces.c.piece == piece))) is None:
-                        raise NotFound.dataset(id)
-                    file.write(data)
-                    piece += 1
+            file.writelines(self.pieces(id))
             yield ParquetTable(file)
+
+    def pieces(self, id: str) -> Iterator[bytes]:
+        """Of its Parquet file."""
+        query = select(dataset_pieces.c.data).where(dataset_pieces.c.dataset == id).execution_options(binary=True)
+        for piece in range(-(-self.get(id).stored_bytes // _PIECE_BYTES)):
+            with self._database.reading() as connection:
+                data = connection.scalar(query.where(dataset_pieces.c.piece == piece))
+            if data is None:
+                raise NotFound.dataset(id)
+            yield data

@@ -5,10 +5,11 @@ import json
 import re
 import secrets
 from bisect import bisect
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+import numpy as np
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
@@ -27,16 +28,19 @@ from sqlalchemy.exc import IntegrityError
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.manifest import Manifest
+from banditgrid.core.results.tables import Rows
 from banditgrid.core.running.plan import Plan
+from banditgrid.core.spec.domains import Bools
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.spec.supplied import pinned
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store import clock
 from banditgrid.store.chunks import Work, add
+from banditgrid.store.commits import write_rows
 from banditgrid.store.database import Database, Now, Record
 from banditgrid.store.datasets import hold
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
-from banditgrid.store.models import Status
+from banditgrid.store.models import Origin, Status
 from banditgrid.store.schema import FORMAT, chunks, experiments, manifests, pages, partials, summary, unfinished
 
 _LISTED_BYTES = 2**22
@@ -60,7 +64,7 @@ _STATE = select(
 )
 _WHOLE = _STATE.add_columns(
     *experiments.c[
-        "number", "name", "owner", "stored_bytes", "cells", "spec", "created_at", "started_at", "finished_at"
+        "number", "name", "owner", "stored_bytes", "cells", "spec", "origin", "created_at", "started_at", "finished_at"
     ]
 )
 _playing = select(experiments.c.id).where(experiments.c.status == "running", _in_hand)
@@ -101,6 +105,23 @@ class Owned(NamedTuple):
     """None for the administrator."""
 
 
+class Inherited(NamedTuple):
+    origin: Origin
+    rows: Iterable[tuple[str, Rows]] = ()
+    """Pieces of tables, each with its table's name. They are read once, as they are stored."""
+
+
+class Imported(NamedTuple):
+    """An experiment that was played elsewhere, perhaps with code that is not here."""
+
+    spec: dict[str, Any]
+    engine_version: int
+    needs: dict[str, str]
+    manifest: Manifest
+    pulls: int
+    inherited: Inherited
+
+
 class Experiments:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -109,52 +130,89 @@ class Experiments:
         self,
         request: Spec,
         plan: Plan,
-        work: Work,
+        work: Work | None,
         key: str | None,
         owner: str | None,
         most_unfinished: int,
         text: str | None = None,
+        inherited: Inherited | None = None,
     ) -> Record:
         """Store `plan`, made from `request`, and return its experiment; or the owner's one that has this `key`."""
+        asked = [request.to_data(), inherited.origin.experiment] if inherited else request.to_data()
+        left_out = np.isin(np.arange(plan.cells), plan.order, invert=True) if inherited else None
+        values = {
+            "spec": plan.spec.to_data(),
+            "text": text,
+            "engine_version": plan.spec.engine_version or ENGINE_VERSION,
+            "needs": plan.needs,
+            "request_hash": _hash(asked),
+            "pulls_total": plan.pulls,
+            "seconds": plan.work,
+            "left_out": None if left_out is None else np.packbits(left_out).tobytes(),
+        }
+        return self._insert(values, plan.manifest, work, inherited, key, owner, most_unfinished)
+
+    def add_imported(self, imported: Imported, key: str | None, owner: str | None, most_unfinished: int) -> Record:
+        values = {
+            "spec": imported.spec,
+            "engine_version": imported.engine_version,
+            "needs": imported.needs,
+            "request_hash": _hash(["import", imported.inherited.origin.experiment]),
+            "pulls_total": imported.pulls,
+            "pulls_cut": imported.pulls,
+            "seconds": 0,
+        }
+        return self._insert(values, imported.manifest, None, imported.inherited, key, owner, most_unfinished)
+
+    def _insert(
+        self,
+        values: dict[str, Any],
+        manifest: Manifest,
+        work: Work | None,
+        inherited: Inherited | None,
+        key: str | None,
+        owner: str | None,
+        most_unfinished: int,
+    ) -> Record:
+        """In one transaction with the rows that it inherits. Without `work`, it has then succeeded."""
         id = "e" + secrets.token_hex(6)  # the letter keeps spreadsheets and YAML from reading it as a number
-        request_hash, data, manifest = _hash(request.to_data()), plan.spec.to_data(), plan.manifest.to_bytes()
         key_hash = None if key is None else _hash(key if owner is None else [owner, key])
-        dataset = plan.spec.bandit.data.id if plan.spec.bandit.data else None
-        statement = insert(experiments).values(
-            id=id,
-            name=plan.spec.name,
-            owner=owner,
-            dataset=dataset,
-            status="queued",
-            format=FORMAT,
-            spec=data,
-            text=text,
-            spec_bytes=len(json.dumps(data)),
-            engine_version=plan.spec.engine_version or ENGINE_VERSION,
-            needs=plan.needs,
-            idempotency_hash=key_hash,
-            request_hash=request_hash,
-            cells=plan.cells,
-            pulls_total=plan.pulls,
-            seconds=plan.work,
-            created_at=Now(),
-            pulls_cut=0,
-            share_cut=0,
-        )
+        spec, manifest_bytes = values["spec"], manifest.to_bytes()
+        dataset = spec["bandit"].get("data", {}).get("id")
+        usual = {
+            "id": id,
+            "name": spec.get("name"),
+            "owner": owner,
+            "dataset": dataset,
+            "status": "queued",
+            "format": FORMAT,
+            "spec_bytes": len(json.dumps(spec)),
+            "idempotency_hash": key_hash,
+            "cells": manifest.grid.cells,
+            "origin": inherited.origin.model_dump() if inherited else None,
+            "created_at": Now(),
+            "pulls_cut": 0,
+            "share_cut": 0,
+        }
+        statement = insert(experiments).values(usual | values)
         while True:  # again only if the key's experiment was deleted just now
             try:
-                with self._database.writing() as connection:
+                with self._database.writing(slow=inherited is not None) as connection:
                     if dataset:
                         hold(connection, dataset)
                     connection.execute(statement)  # early, so that a retry is recognised even when there is no room
                     _check_room(connection, owner, most_unfinished)
-                    connection.execute(insert(manifests), {"experiment": id, "data": manifest})
-                    add(connection, id, work)
+                    connection.execute(insert(manifests), {"experiment": id, "data": manifest_bytes})
+                    write_rows(connection, id, manifest, inherited.rows if inherited else ())
+                    if work:
+                        add(connection, id, work)
+                    else:
+                        connection.execute(_ending(_named(id)).values(status="succeeded", started_at=Now()))
                     return connection.execute(_WHOLE.where(_named(id))).one()
             except IntegrityError:
                 if key_hash is None:
                     raise
-            if (earlier := self._with_key(key_hash, request_hash)) is not None:
+            if (earlier := self._with_key(key_hash, values["request_hash"])) is not None:
                 return earlier
 
     def _with_key(self, key_hash: str, request_hash: str) -> Record | None:
@@ -212,6 +270,13 @@ class Experiments:
         )
         with pinned(row.needs):
             return validate(row.spec).model_copy(update={"engine_version": row.engine_version}), row.spec_bytes
+
+    def left_out(self, id: str) -> Bools | None:
+        """The cells that it does not play, if there are any."""
+        row = self._stored(id, select(*experiments.c["format", "cells", "left_out"]).where(_named(id)))
+        return (
+            None if row.left_out is None else np.unpackbits(np.frombuffer(row.left_out, np.uint8), count=row.cells) > 0
+        )
 
     def text(self, id: str) -> str:
         """The spec as it was submitted; or, if that was not kept, as JSON without the names that were filled in."""

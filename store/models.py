@@ -35,6 +35,37 @@ class State(BaseModel):
         return self.status not in UNFINISHED
 
 
+class Origin(BaseModel):
+    """Of an experiment that does not simply play all its cells."""
+
+    kind: Literal["reuse", "import", "sample"] = Field(description="A sample plays some cells again, to verify them.")
+    experiment: str = Field(description="The source's id. For an import, the one that it had where it was exported.")
+    cells: int = Field(description="How many were reused, imported or sampled.")
+    imported: bool = Field(default=False, description="Some of its rows came from an archive, at first or second hand.")
+    kept_steps: bool = Field(default=False, description="It records the source's steps, in place of the default ones.")
+    obstacles: list[str] = Field(default=[], description="Why no more cells of the source could be reused.")
+
+    def __str__(self) -> str:
+        cells = f"{self.cells:,} cell{'s' * (self.cells != 1)}"
+        return {
+            "reuse": f"{cells} reused from {self.experiment}" + ", out of an archive" * self.imported,
+            "import": f"an archive of {self.experiment}; not played here",
+            "sample": f"{cells} of {self.experiment}, played again",
+        }[self.kind]
+
+
+class Verification(BaseModel):
+    """True if every bit agrees."""
+
+    cells: int = Field(description="Played again.")
+    values: int = Field(description="Compared, in all tables.")
+    differing_cells: int
+    examples: list[str] = Field(description="The first few differences.")
+
+    def __bool__(self) -> bool:
+        return not self.differing_cells
+
+
 class ExperimentInfo(State):
     name: str | None
     owner: str | None = Field(description="The name of the token that submitted it; null for the administrator.")
@@ -43,6 +74,7 @@ class ExperimentInfo(State):
     engine_version: int
     needs: dict[str, str] = Field(description="Each of its policies, with a hash of that policy's source.")
     other_code: str | None = Field(description="Why this service could not play its games again, if it could not.")
+    origin: Origin | None = None
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None

@@ -59,7 +59,9 @@ class Results:
         self.experiment = experiment
         self.manifest = manifest
         self.limits = limits
-        self.complete = experiment.status == "succeeded"
+        self.complete = experiment.status == "succeeded" and not (
+            experiment.origin and experiment.origin.kind == "sample"
+        )
         self._pages = pages
         self._open_plan = open_plan
 
@@ -127,6 +129,15 @@ class Results:
         labelled({"row": np.zeros(0, np.int64), **dict.fromkeys(table.values, np.zeros(0))})  # tries each filter
         spans = self._spans(name, cells * table.rows_per_cell, table.rows_per_cell, first_row)
         return map(labelled, _in_order(spans, lambda some: map(in_cells, self._pages.read(name, some))))
+
+    def stored(self, name: str, cells: Ints) -> Iterator[Rows]:
+        """These cells' rows in batches, with only what is kept of them."""
+        columns = "row", *self._table(name).stored
+        return ({column: np.asarray(piece[column]) for column in columns} for piece in self.select(name, among=cells))
+
+    def finished_cells(self) -> Ints:
+        pieces = self.stored("summary", np.arange(self.manifest.grid.cells))
+        return np.concatenate([np.zeros(0, np.int64), *(piece["row"] for piece in pieces)])
 
     def replay(self, run: int, agent: str | None, filters: Collection[str], steps: int | None = None) -> AnyReplay:
         """One game of the cell that `agent` and `filters` pick, played again; or its first `steps`."""

@@ -17,7 +17,7 @@ from sqlalchemy import (
 
 from banditgrid.store.models import UNFINISHED
 
-REVISION = "0006"  # the latest migration
+REVISION = "0007"  # the latest migration
 VERSION_TABLE = "banditgrid_version"
 FORMAT = 1  # of stored specs and pages
 
@@ -65,6 +65,8 @@ experiments = Table(
         Column(name, Double, nullable=False, server_default="0")
         for name in ("seconds_played", "recent_seconds", "recent_from")
     ),
+    Column("origin", JSON(none_as_null=True)),
+    Column("left_out", LargeBinary),  # a bit for each cell that it does not play, if there is any
     Index("experiments_by_status", "status", "number"),
     sqlite_autoincrement=True,
 )

@@ -69,4 +69,6 @@ class Plans:
     def _read(self, id: str) -> tuple[Workload, int]:
         spec, spec_bytes = self._experiments.spec(id)
         plan = Plan(spec, datasets=self.datasets)
+        if (left_out := self._experiments.left_out(id)) is not None:
+            plan = plan.leaving_out(left_out)
         return Workload(plan), _weight(plan.manifest, spec_bytes)

@@ -70,7 +70,7 @@ class Unfinished(NamedTuple):
 def first_round(plan: Plan) -> Chunk:
     """All the work that an experiment is sure to need."""
     goal = min(plan.runs, FIRST_ROUND) if plan.spec.precision else plan.runs
-    return Chunk(0, plan.cells, 0, goal, goal)
+    return Chunk(0, len(plan.order), 0, goal, goal)
 
 
 def next_round(plan: Plan, unfinished: Unfinished) -> Chunk:

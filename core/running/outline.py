@@ -29,7 +29,7 @@ def outline(data: Mapping[str, Any], stopping: bool = False) -> Spec:
     if not isinstance(agents := data.get("agents"), list):
         return validate(data)
     plug_ins = {index: agent for index, agent in enumerate(agents) if _is_plug_in(agent)}
-    blanks = {index: {"policy": "uniform", "name": name_of(agent)} for index, agent in plug_ins.items()}
+    blanks = {index: {"policy": "uniform", "name": _name_of(agent)} for index, agent in plug_ins.items()}
     spec = validate({**data, "agents": [blanks.get(index, agent) for index, agent in enumerate(agents)]})
     known = list(spec.agents)
     for index, agent in plug_ins.items():
@@ -38,7 +38,16 @@ def outline(data: Mapping[str, Any], stopping: bool = False) -> Spec:
     return spec.model_copy(update={"agents": known})
 
 
-def name_of(agent: Mapping[str, Any]) -> Any:
+def filled_in(data: Mapping[str, Any], outlined: Spec) -> dict[str, Any]:
+    """As `Spec.to_data` gives it, but a plug-in's agent stays as it is."""
+    filled = outlined.to_data()
+    for index, agent in enumerate(outlined.agents):
+        if isinstance(agent, _StandIn):
+            filled["agents"][index] = {**data["agents"][index], "name": agent.name}
+    return filled
+
+
+def _name_of(agent: Mapping[str, Any]) -> Any:
     return agent["policy"] if agent.get("name") is None else agent["name"]
 
 

@@ -1,6 +1,7 @@
 """A spec that has passed every check, with the study that answers it and the tables that it gives."""
 
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +17,7 @@ from banditgrid.core.results.outcomes import COMPARISON, RUN, STEP, Outcome
 from banditgrid.core.results.tables import Coded, Key, tables_of
 from banditgrid.core.spec.agent import fingerprint, source_texts
 from banditgrid.core.spec.base import shown
-from banditgrid.core.spec.domains import Ints
+from banditgrid.core.spec.domains import Bools, Ints
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
 from banditgrid.core.studies.precomputing import table_seconds
@@ -122,12 +123,19 @@ class Plan(Setup):
     @property
     def work(self) -> float:
         """Seconds on one reference core."""
-        return float(self.costs.per_cell.sum() + self.costs.per_run.sum() * self.runs)
+        return float(self.costs.per_cell[self.order].sum() + self.costs.per_run[self.order].sum() * self.runs)
 
     @cached_property
     def order(self) -> Ints:
         """The cells in the order that they are cut into chunks. Stored chunks count places in it, so it must stay."""
         return self.study.groups.argsort(kind="stable")
+
+    def leaving_out(self, cells: Bools) -> "Plan":
+        """With the same tables, but these cells are not played. Under `precision`, compared ones go together."""
+        plan = copy(self)
+        plan.order = self.order[~cells[self.order]]
+        plan.pulls = self.runs * sum(self.lengths[plan.order].tolist())
+        return plan
 
 
 def _joined(sources: Iterable[dict[str, str]]) -> dict[str, str]:

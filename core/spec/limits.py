@@ -26,6 +26,7 @@ class Limits:
     dataset_rows: int = 5_000_000
     dataset_columns: int = 2_000
     features: int = 256
+    archive_bytes: int = 2**33
 
     @classmethod
     def none(cls) -> "Limits":
