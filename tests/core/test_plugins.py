@@ -56,6 +56,11 @@ def test_the_first_policy_of_the_manual_keeps_the_contract(install):
     keeps_the_contract("gumbel")
 
 
+def test_the_manuals_contextual_policy_keeps_the_contract(install):
+    install_from_the_manual(install, "wary")
+    keeps_the_contract("wary")
+
+
 def test_the_manuals_policy_with_state_gives_up_each_arm_in_turn(install):
     install_from_the_manual(install, "patient")
     played = games(spec(coins(0, 0, 0), {"policy": "patient", "ties": "first"}, runs=1, steps=8))

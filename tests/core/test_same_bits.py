@@ -1,8 +1,8 @@
 """Same spec and seed, same bits; and what follows from streams that depend on the run alone."""
 
 import io
-import json
 import os
+import pickle
 import subprocess
 import sys
 from functools import cache
@@ -17,7 +17,9 @@ from banditgrid.core.results.tables import joined
 from banditgrid.core.running.chunks import Cutter, first_round
 from banditgrid.core.running.rounds import conclude, play, run_whole
 from benchmarks.measure import AVX2
+from tests.core.contexts.support import LINUCB, LOG, linear, on
 from tests.core.support import (
+    DATASETS,
     EXPLORER,
     GREEDY,
     STANDARD,
@@ -91,13 +93,15 @@ def test_parts_of_a_cell_merge_alike_in_any_order_and_after_storage():
 
 
 DIGEST = """
-import hashlib, json, sys
+import hashlib, pickle, sys
+from banditgrid.core.planning.dataset import Dataset
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import run_whole
 from banditgrid.core.spec.model import validate
 
-for data in json.load(sys.stdin):
-    tables = run_whole(Plan(validate(data)))
+specs, facts, records = pickle.load(sys.stdin.buffer)
+for data in specs:
+    tables = run_whole(Plan(validate(data), datasets=lambda *_: Dataset(facts, lambda: records)))
     print(hashlib.sha256(b"".join(c.tobytes() for rows in tables.values() for c in rows.values())).hexdigest())
 """
 
@@ -106,16 +110,19 @@ def test_processors_with_narrower_vectors_or_none_give_the_same_bits():
     learners = [{"policy": "thompson"}, {"policy": "kl_ucb"}, {"policy": "gradient", "step_size": 0.6}]
     stopping = {"policy": "thompson", "floor": 0.1, "stop": {"rule": "posterior", "inferiority": 0.02}}
     trial = spec(coins(0.2, 0.22, 0.25), stopping, runs=1000, steps=2000, looks={"steps": [50, 700]})
-    specs = json.dumps([PAIRS, BELLS, MIXED, trial, spec(coins(0.2, 0.5, 0.7), *learners, runs=1000, steps=40)])
+    specs = [PAIRS, BELLS, MIXED, trial, spec(coins(0.2, 0.5, 0.7), *learners, runs=1000, steps=40)]
+    specs += linear(LINUCB, count=7, steps=40), on(LOG, {"policy": "squarecb"}, steps=40)
+    facts, records = DATASETS[LOG["data"]["id"]]
+    given = pickle.dumps((specs, facts, records()))
     extensions = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
     processors = [{}, {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": extensions}]
     if host().has("avx512f"):  # or else AVX2 is this processor's own, or beyond it
         processors.append(AVX2)
     [digests] = {
-        subprocess.check_output([sys.executable, "-c", DIGEST], input=specs, text=True, env=os.environ | processor)
+        subprocess.check_output([sys.executable, "-c", DIGEST], input=given, env=os.environ | processor)
         for processor in processors
     }
-    assert len(digests.split()) == 5
+    assert len(digests.split()) == len(specs)
 
 
 @every_spec

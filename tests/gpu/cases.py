@@ -1,8 +1,6 @@
 """Specs that between them reach every policy, every way of holding arms, and every reducer."""
 
-import numpy as np
-
-from tests.core.contexts.support import LINUCB, linear, on, table
+from tests.core.contexts.support import LABELLED, LINUCB, LOG, linear, on
 from tests.core.games import BELLS, BUILT_IN, CONTEXTUAL, DRAWN_COINS, LATE, STOPPING, UPHEAVAL, game
 from tests.core.support import UNIFORM, coins, spec
 
@@ -10,9 +8,6 @@ MANY = [DRAWN_COINS[0] | {"count": "$count"}]
 TRIAL = {"steps": 900, "looks": {"every": 150}, "runs": 1000}
 FLAGS = dict.fromkeys(["average", "percentiles", "shares", "runs"], True)
 POSTERIOR = {"rule": "posterior", "superiority": 0.95, "inferiority": 0.05}
-ROWS = np.arange(999)
-FEATURES = np.c_[ROWS % 7, ROWS % 2]
-LOG = table(FEATURES, ROWS % 4 % 3, ROWS % 5 < 2, np.where(ROWS % 4 % 3, 0.25, 0.5))
 
 OF_POLICIES = {policy: game(policy, runs=1000) for policy in BUILT_IN}
 OF_POLICIES["bayes_optimal"] = game("bayes_optimal", arms=coins(0.3, 0.5), runs=1000)
@@ -34,7 +29,7 @@ OF_SHAPES = {
     ),
     "contexts": linear(*({"policy": one} for one in CONTEXTUAL), size="$d", grid={"d": [2, 20]}, steps=60, runs=300),
     "contexts in upheaval": linear(LINUCB, count=15, world={"turnover": 0.1}, steps=60, **LATE),
-    "labelled rows": on(table(FEATURES, ROWS % 3), LINUCB, UNIFORM, steps=60, runs=300),
+    "labelled rows": on(LABELLED, LINUCB, UNIFORM, steps=60, runs=300),
     "a replayed log": on(LOG, {"policy": "thompson"}, LINUCB, steps=60, runs=300),
     "every flag": game("greedy", runs=700, record=FLAGS | {"every": 7}),
     "runs that end early": spec(

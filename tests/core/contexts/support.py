@@ -39,3 +39,9 @@ def solved(contexts, rewards, x, ridge=1.0):
     left, values, right = np.linalg.svd(stacked, full_matrices=False)
     whitened = right @ x / values
     return whitened @ (rewards @ left[: len(rewards)]), np.linalg.norm(whitened)
+
+
+_ROWS = np.arange(999)
+_FEATURES = np.c_[_ROWS % 7, _ROWS % 2]
+LOG = table(_FEATURES, _ROWS % 4 % 3, _ROWS % 5 < 2, np.where(_ROWS % 4 % 3, 0.25, 0.5))
+LABELLED = table(_FEATURES, _ROWS % 3)

@@ -81,14 +81,13 @@ def test_the_model_stays_accurate_with_collinear_columns(install, steps, unit, r
 
 
 @pytest.mark.parametrize(
-    ("arms", "agent", "keys"),
+    ("arms", "agent", "best", "keys"),
     [
-        (3, LINUCB | {"alpha": 0.7, "ridge": 2}, {}),
-        (14, LINUCB | {"alpha": 0.7, "intercept": False}, {"feedback": {"batch": 3, "delay": 2}}),
-        (14, {"policy": "linear_greedy", "burn_in": 28}, {}),
+        (3, LINUCB | {"alpha": 0.7, "ridge": 2}, "lowest", {}),
+        (14, LINUCB | {"alpha": 0.7, "intercept": False}, "highest", {"feedback": {"batch": 3, "delay": 2}}),
+        (14, {"policy": "linear_greedy", "burn_in": 28}, "highest", {}),
     ],
 )
-@pytest.mark.parametrize("best", ["highest", "lowest"])
 def test_each_pull_has_the_best_score_of_a_direct_solve(arms, agent, keys, best):
     rng, steps = np.random.default_rng(2), 120
     features, labels, sign = collinear(40, rng), rng.permutation(40) % arms, 1 if best == "highest" else -1

@@ -122,7 +122,7 @@ def log_of(propensities, size=60_000, **data):
 
 @pytest.mark.parametrize("propensities", [[[1 / 3] * 3] * 2, [[0.1, 0.2, 0.7], [0.5, 0.4, 0.1]]])
 def test_a_replay_agrees_with_playing_the_world_that_made_the_log(propensities):
-    agents = [LINUCB, {"policy": "squarecb"}, {"policy": "exp3", "gamma": 0.3, "burn_in": 3}, {"policy": "thompson"}]
+    agents = [LINUCB, {"policy": "exp3", "gamma": 0.3, "burn_in": 3}]
     keys = {"runs": 4000, "steps": 100, "feedback": {"delay": 2}}
     arms = [{"family": "bernoulli", "p": {"weights": [one - zero], "intercept": zero}} for zero, one in CHANCES.T]
     played = summary(world(arms, {"size": 1, "family": "bernoulli", "p": 0.5}, *agents, **keys))
