@@ -1,8 +1,8 @@
 """Same spec and seed, same bits; and what follows from streams that depend on the run alone."""
 
 import io
+import json
 import os
-import pickle
 import subprocess
 import sys
 from functools import cache
@@ -93,13 +93,16 @@ def test_parts_of_a_cell_merge_alike_in_any_order_and_after_storage():
 
 
 DIGEST = """
-import hashlib, pickle, sys
-from banditgrid.core.planning.dataset import Dataset
+import hashlib, json, sys
+import numpy as np
+from banditgrid.core.planning.dataset import Dataset, Facts, record_type
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import run_whole
 from banditgrid.core.spec.model import validate
 
-specs, facts, records = pickle.load(sys.stdin.buffer)
+specs, facts, content = json.load(sys.stdin)
+facts = Facts(*facts)
+records = np.frombuffer(bytes.fromhex(content), record_type(len(facts.features)))
 for data in specs:
     tables = run_whole(Plan(validate(data), datasets=lambda *_: Dataset(facts, lambda: records)))
     print(hashlib.sha256(b"".join(c.tobytes() for rows in tables.values() for c in rows.values())).hexdigest())
@@ -113,7 +116,7 @@ def test_processors_with_narrower_vectors_or_none_give_the_same_bits():
     specs = [PAIRS, BELLS, MIXED, trial, spec(coins(0.2, 0.5, 0.7), *learners, runs=1000, steps=40)]
     specs += linear(LINUCB, count=7, steps=40), on(LOG, {"policy": "squarecb"}, steps=40)
     facts, records = DATASETS[LOG["data"]["id"]]
-    given = pickle.dumps((specs, facts, records()))
+    given = json.dumps([specs, facts, records().tobytes().hex()]).encode()
     extensions = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
     processors = [{}, {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": extensions}]
     if host().has("avx512f"):  # or else AVX2 is this processor's own, or beyond it
