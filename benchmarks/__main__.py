@@ -25,6 +25,7 @@ SECTIONS = [
     "archives",
     "formula",
     "compiling",
+    "estimates",
     "serving",
     "interfaces",
     "page",
@@ -46,6 +47,7 @@ def main() -> int:
     parser.add_argument(
         "--seconds", type=float, default=35, help="headline: how long each workload lasts (default: 35)"
     )
+    parser.add_argument("--seed", type=int, default=2, help="estimates: which specs are drawn (default: 2)")
     options = parser.parse_args()
     if unknown := set(options.sections) - {*SECTIONS, "gpu", "models"}:
         parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
