@@ -26,6 +26,7 @@ SECTIONS = [
     "formula",
     "compiling",
     "estimates",
+    "datasets",
     "serving",
     "interfaces",
     "page",

@@ -75,6 +75,8 @@ def estimate(
         "time": f"about {duration(cost.seconds)}",
         "exact": "`method: exact` can solve it" if cost.exact_possible else f"not possible: {cost.exact_obstacle}",
     }
+    if cost.log:
+        lines["log"] = cost.log.note
     show(cost.model_dump_json() if json else facts(lines))
 
 

@@ -66,8 +66,11 @@ def deliver(rows: "pa.RecordBatchReader", table: str, format: Format, output: Pa
 
         write([typeset(format, rows).encode()], output)
     else:
+        from banditgrid.plots.printing import note_of
         from banditgrid.store.export import export
 
         write(export(format, rows), output)
+        if caveat := note_of(rows.schema):
+            note(caveat)
     if output:
         note(f"Wrote {output} ({format})")

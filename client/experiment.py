@@ -287,4 +287,6 @@ def _frame(rows: "pa.RecordBatchReader") -> "pd.DataFrame":
         "seed": int(metadata[b"banditgrid.seed"]),
         "complete": metadata[b"banditgrid.complete"] == b"true",
     }
+    if b"banditgrid.note" in metadata:
+        frame.attrs["note"] = metadata[b"banditgrid.note"].decode()
     return frame

@@ -69,6 +69,7 @@ class Combined(Results):
             tables | {"arms": Table({"arm": Key.counting(arms)}, {})},
             exact=all(manifest.exact for manifest in manifests),
             unit=units.pop() if len(units) == 1 else None,
+            undefined=[name for manifest in manifests for name in manifest.undefined],
             parts=manifests,
         )
         name = " and ".join(dict.fromkeys(filter(None, (part.experiment.name for part in parts))))

@@ -34,6 +34,8 @@ class Plot:
     def usual_metric(self, manifest: Manifest) -> str:
         if decides(manifest) and self.table != "comparison":
             return "correct"
+        if "regret" in manifest.undefined:
+            return "average_reward"
         is_about_regret = self.table == "curves" and "regret_p50" in manifest.tables["curves"].values
         return "regret" if is_about_regret else self.usual
 
@@ -42,7 +44,7 @@ class Plot:
             return {}
         metrics = metrics_of(manifest, "curves" if self.table == "curves" else "summary")
         if self.table == "comparison":
-            return {name: metrics[name] for name in manifest.compared}
+            return {name: metrics[name] for name in manifest.compared if name in metrics}
         with_runs = self.table == "summary" and manifest.precision is not None
         return {name: metric for name, metric in metrics.items() if name != "runs" or with_runs}
 
@@ -63,8 +65,8 @@ PLOTS: dict[Kind, Plot] = {
 
 
 def decides(manifest: Manifest) -> bool:
-    """Whether its runs end in a decision."""
-    return "correct" in manifest.tables["summary"].values
+    """Whether its runs end in a decision that can be judged."""
+    return "correct" in manifest.tables["summary"].values and "correct" not in manifest.undefined
 
 
 def obstacle(kind: Kind, results: Results) -> str | None:
@@ -73,6 +75,8 @@ def obstacle(kind: Kind, results: Results) -> str | None:
     if isinstance(results, Combined) and PLOTS[kind].table not in TABLES:
         return "it shows one experiment"
     if kind in ("designs", "endings", "power") and not decides(manifest):
+        if "correct" in manifest.undefined:
+            return "with a context no one arm is best, so a decision is neither right nor wrong"
         return "its runs end in no decision; add `looks`, and a `stop` to each agent"
     if kind == "shares" and "shares" not in manifest.tables:
         return "the spec records no shares; add `record: {shares: true}`"
@@ -80,6 +84,8 @@ def obstacle(kind: Kind, results: Results) -> str | None:
         return "a trial plays no single pulls; see the shares plot, or replay a run"
     if kind in ("arms", "run", "regret") and any(part.manifest.exact for part in parts_of(results)):
         return "an exact experiment plays no runs; simulate it to see them"
+    if kind in ("arms", "run", "regret") and "regret" in manifest.undefined:
+        return "a log does not say what the other arms would have paid"
     if kind == "comparison" and "comparison" not in manifest.tables:
         return "the spec asks for no comparison; add `compare: {baseline: AGENT}`"
     if kind == "heatmap" and all(len(manifest.grid.axes_of(agent)) < 2 for agent in range(len(manifest.grid.agents))):
@@ -102,6 +108,7 @@ def draw(results: Results, view: View) -> Figure:
     notes = list(drawing.left_out)
     if not results.complete:
         notes.insert(0, f"Incomplete: the experiment is {results.experiment.status}, and only finished cells show.")
+    notes += dict.fromkeys(part.experiment.log.note for part in parts_of(results) if part.experiment.log)
     title = shortened(results.experiment.name or plot.title if view.title is None else view.title, 160)
     paragraphs = [" · ".join(filter(None, [drawing.shared, drawing.caption])), " ".join(notes)]
     if view.subtitle is not None:
@@ -127,6 +134,8 @@ def draw(results: Results, view: View) -> Figure:
 
 def _metrics(kind: Kind, manifest: Manifest, view: View) -> list[Metric]:
     of_regret = [option for option in _OF_REGRET if getattr(view, option)]
+    if of_regret and "regret" in manifest.undefined:
+        raise QueryError(f"`{of_regret[0]}` goes with regret, which a log does not tell")
     usual = "regret" if of_regret else manifest.precision or PLOTS[kind].usual_metric(manifest)
     known, names = metrics_of(manifest, "summary"), ["correct"] if kind == "power" else view.metrics or [usual]
     metrics = [known[name]._replace(log=view.log_y) for name in names]

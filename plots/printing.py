@@ -50,6 +50,11 @@ def with_metrics(rows: pa.RecordBatchReader, metrics: Sequence[str]) -> pa.Recor
     return pa.RecordBatchReader.from_batches(schema, (batch.select(kept) for batch in rows))
 
 
+def note_of(schema: pa.Schema) -> str:
+    """What must be said beside these figures, if anything."""
+    return str(schema.metadata.get(b"banditgrid.note", b"").decode())
+
+
 def printed(shown: pa.Table, whole: pa.Table | None) -> Printed:
     """Labels that are the same in all rows of `whole` move to the heading. It is None if only some rows are known."""
     spec = spec_of(shown.schema)
@@ -69,11 +74,12 @@ def printed(shown: pa.Table, whole: pa.Table | None) -> Printed:
         for name, values in columns.items()
         if name not in labels and name not in map(_error_of, columns)
     ]
+    too_few = _TOO_FEW if any(_UNKNOWN in text for column in values for text in column.texts) else ""
     return Printed(
         list(filter(None, [spec.get("name"), about])),
         [labelled(name, columns[name]) for name in labels if name not in same],
         values,
-        _TOO_FEW if any(_UNKNOWN in text for column in values for text in column.texts) else "",
+        " ".join(filter(None, [too_few, note_of(shown.schema)])),
     )
 
 

@@ -83,7 +83,7 @@ class Reading:
 def metrics_of(manifest: Manifest, table: str) -> dict[str, Metric]:
     found, units = {}, plural(unit_of(manifest))
     for name, column in sorted(manifest.tables[table].values.items(), key=lambda item: item[0] == "runs"):
-        if column.kind not in ("error", "bound"):
+        if column.kind not in ("error", "bound") and name not in manifest.undefined:
             title, is_time = column.title, name.partition("_p")[0] == "size"
             if is_time:
                 title = re.sub("[Ss]teps", lambda word: units.capitalize() if word[0].istitle() else units, title)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import IO, TYPE_CHECKING, Any, Self, get_args
 
@@ -24,7 +24,7 @@ from banditgrid.store.chunks import Chunks
 from banditgrid.store.clock import seconds_left
 from banditgrid.store.database import Database, Record
 from banditgrid.store.datasets import DatasetStore
-from banditgrid.store.errors import OtherCode, check_owner
+from banditgrid.store.errors import Incompatible, NotFound, OtherCode, check_owner
 from banditgrid.store.experiments import Experiments, Inherited, Owned
 from banditgrid.store.models import (
     UNFINISHED,
@@ -32,6 +32,7 @@ from banditgrid.store.models import (
     Estimate,
     ExperimentInfo,
     ExperimentList,
+    LogUse,
     Origin,
     State,
     Status,
@@ -183,6 +184,7 @@ class Service:
             seconds=sizing.seconds(plan, self._available_workers(), self._compiling.seconds(plan)),
             exact_possible=obstacle is None,
             exact_obstacle=obstacle,
+            log=LogUse(**plan.log._asdict()) if plan.log else None,
         )
 
     def get(self, id: str) -> ExperimentInfo:
@@ -283,10 +285,17 @@ class Service:
                 "progress": progress(row),
                 "seconds_left": None if waiting.get(row.id) else seconds_left(row),
                 "other_code": other_code(row),
+                "log": self._log(row),
                 "waiting": waiting.get(row.id),
             }
             for row in rows
         ]
+
+    def _log(self, row: Record) -> dict[str, int] | None:
+        if "spec" in row._fields and "data" in row.spec["bandit"]:
+            with suppress(NotFound, Incompatible):  # a list must not fail for one of its experiments
+                return self._plans.manifest(row.id).log
+        return None
 
     def _why_waiting(self, rows: Sequence[Record]) -> dict[str, str | None]:
         embedded, others = not self.settings.broker_url, Chunks(self._database).experiments_in_play()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from banditgrid.core.errors import QueryError
 
@@ -66,6 +66,25 @@ class Verification(BaseModel):
         return not self.differing_cells
 
 
+class LogUse(BaseModel):
+    """How far a replayed log goes."""
+
+    rows: int
+    supported_steps: int = Field(description="Those that a run can play without using a row twice.")
+    rows_used: int = Field(description="About how many a run of the longest game goes through.")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def note(self) -> str:
+        """To be shown beside the results."""
+        again = ", so rows come up again" if self.rows_used > self.rows else ""
+        return (
+            f"The log's {self.rows:,} rows support {self.supported_steps:,} steps; a run uses about "
+            f"{self.rows_used:,} rows{again}. All runs share this one log, so standard errors and intervals leave out "
+            "the log's own sampling error."
+        )
+
+
 class ExperimentInfo(State):
     name: str | None
     owner: str | None = Field(description="The name of the token that submitted it; null for the administrator.")
@@ -78,6 +97,7 @@ class ExperimentInfo(State):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    log: LogUse | None = Field(default=None, description="If the bandit is a replayed log.")
     spec: dict[str, Any] = Field(description="With its defaults and its seed filled in.")
 
 
@@ -93,6 +113,7 @@ class Estimate(BaseModel):
     seconds: float = Field(description="With the live workers to itself, or on one core if there are none.")
     exact_possible: bool = Field(description="Whether `method: exact` can solve this spec.")
     exact_obstacle: str | None = Field(description="Why it cannot.")
+    log: LogUse | None = Field(default=None, description="If the bandit is a replayed log.")
 
 
 class Worker(BaseModel):

@@ -186,6 +186,8 @@ class Results:
             "complete": json.dumps(complete),
             "keys": json.dumps([] if name == "summary" else list(table.keys)),
         }
+        if self.experiment.log:
+            metadata["note"] = self.experiment.log.note
         return pa.schema(fields, {f"banditgrid.{key}": value for key, value in metadata.items()})
 
     def _spans(self, name: str, starts: Ints, length: int, first_row: int) -> list[Span]:

@@ -34,6 +34,10 @@ class Manifest:
     """No arm of any cell pays less than the first, or more than the second."""
     averaged: bool = False
     """What is measured of a step's pull is a mean over the steps since the recorded step before."""
+    log: dict[str, int] | None = None
+    """The `rows`, `supported_steps` and `rows_used` of a log that is replayed."""
+    undefined: list[str] = field(default_factory=list)
+    """The columns that are null in this bandit, as regret is in a log."""
     sources: dict[str, str] = field(default_factory=dict)
     """The text of the plug-ins that play, by module. It is kept for people, and never run."""
 

@@ -91,6 +91,10 @@ class Plan(Setup):
             unit=spec.looks.unit if spec.looks else None,
             sources=_joined(plug_ins),
             rewards=self._reward_bounds(),
+            log=self.log._asdict() if self.log else None,
+            undefined=[
+                name for one in self.study.outcomes if one.source in self.study.undefined for name in one.columns
+            ],
             averaged=bool(spec.looks or spec.recording.average),
         )
 

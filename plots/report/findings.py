@@ -13,6 +13,7 @@ from markupsafe import Markup
 from banditgrid.plots.cells import AGENT, Cells, Indices, firsts, spread
 from banditgrid.plots.reading import Columns, Reading, metric_columns, metrics_of
 from banditgrid.plots.report.numbers import Estimate
+from banditgrid.plots.report.setup import is_lowest
 from banditgrid.plots.selecting import selection
 from banditgrid.plots.view import View
 from banditgrid.store.results import Results
@@ -22,7 +23,7 @@ MOST_ROWS = 30  # in one scenario
 
 _MEASURES = ("correct", "wrong", "size", "size_p50", "size_p95", "lift_bias", "regret", "regret_p95")
 _MEASURES_OF_GAMES = ("optimal", "average_reward", "identified")
-_RANKED = ("correct", "wrong", "size", "regret")
+_RANKED = ("correct", "wrong", "size")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Row:
     design: str
     scenario: str
     measures: dict[str, Estimate]
-    """With `difference`, of its regret from the baseline's, if it has one."""
+    """With `difference`, of its `measure` from the baseline's, if it has one."""
 
     def __getitem__(self, name: str) -> Estimate:
         return self.measures[name]
@@ -53,6 +54,9 @@ class Scenario(NamedTuple):
 class Findings:
     def __init__(self, results: Results, view: View) -> None:
         self._results, known = results, metrics_of(results.manifest, "summary")
+        self.measure = "average_reward" if results.manifest.log else "regret"
+        """What designs are ranked by."""
+        self.highest = self.measure != "regret" and not is_lowest(results.experiment.spec)
         self._metrics = [known[name] for name in (*_MEASURES, *_MEASURES_OF_GAMES) if name in known]
         names = [name for metric in self._metrics for name in metric_columns(metric)]
         self._reading = Reading.of(
@@ -66,7 +70,7 @@ class Findings:
         self._scenario = cells.groups(self._world)
         self.count = int(self._scenario.max()) + 1
         # Arms that are all equal, and only those, leave every design without any regret.
-        is_null = np.bincount(self._scenario, self._reading.columns["regret"] != 0) == 0
+        is_null = np.bincount(self._scenario, self._reading.columns.get("regret", np.ones(len(cells))) != 0) == 0
         shown = spread(self.count, MOST_SCENARIOS)
         if is_null.any() and not is_null[shown].any():
             shown = np.union1d(spread(self.count, MOST_SCENARIOS - 1), [is_null.argmax()])
@@ -80,7 +84,7 @@ class Findings:
     def overall(self) -> list[tuple[str, float]]:
         """Each design's regret, averaged over the scenarios, least first; nothing unless each design has them all."""
         designs = self.cells.groups([AGENT, *self._own])
-        if (np.bincount(designs) != self.count).any():
+        if self.measure != "regret" or (np.bincount(designs) != self.count).any():
             return []
         means = np.bincount(designs, self._reading.columns["regret"]) / self.count
         ends = firsts(designs)[[means.argmin(), means.argmax()]]
@@ -91,7 +95,9 @@ class Findings:
         return [f"{agent} ({own})" if own else agent for agent, own in labels]
 
     def _one(self, places: Indices, is_null: bool) -> Scenario:
-        ranked = [self._reading.columns[name][places] for name in _RANKED if name in self._reading.columns]
+        ranked = [
+            self._reading.columns[name][places] for name in (*_RANKED, self.measure) if name in self._reading.columns
+        ]
         extremes = [pick(column) for column in ranked for pick in (np.argmin, np.argmax)]
         reading = self._reading[places[np.union1d(spread(len(places), MOST_ROWS), extremes)]]
         cells, label = reading.cells, reading.cells.labels(self._world, [0])[0]
@@ -109,7 +115,9 @@ class Findings:
     def _differences(self, cells: Cells) -> Iterator[tuple[int, Estimate]]:
         manifest = self._results.manifest
         for piece in (
-            self._results.select("comparison", None, ["metric==regret"], cells.numbers) if manifest.baseline else ()
+            self._results.select("comparison", None, [f"metric=={self.measure}"], cells.numbers)
+            if manifest.baseline
+            else ()
         ):
             columns = {name: np.asarray(piece[name]) for name in ("row", "difference", "low", "high")}
             places = cells.numbers.searchsorted(columns.pop("row") // len(manifest.compared))

@@ -41,7 +41,8 @@ def report(results: Results, agent: str | None = None, filters: Sequence[str] = 
     findings, is_decided = Findings(results, view), decides(manifest)
     terms = setup.Terms.of(spec, is_decided)
     agents = sorted({row.agent for scenario in findings.scenarios for row in scenario.rows})
-    return _TEMPLATES.get_template("decisions.html" if is_decided else "games.html").render(
+    template = "decisions.html" if is_decided else "logs.html" if manifest.log else "games.html"
+    return _TEMPLATES.get_template(template).render(
         experiment=results.experiment,
         complete=results.complete,
         manifest=manifest,

@@ -42,6 +42,8 @@ def is_lowest(spec: Mapping[str, Any]) -> bool:
 def facts(spec: Mapping[str, Any], manifest: Manifest, terms: Terms) -> Iterator[tuple[str, str]]:
     bandit, feedback = spec["bandit"], spec["feedback"]
     yield "Length", f"{amount(spec['steps'])} {terms.steps}, each given one arm"
+    if data := bandit.get("data"):
+        yield "Data", _table(data)
     if looks := spec.get("looks"):
         yield "Reading the results", _looks(looks, manifest, terms)
     if feedback.get("batch", 1) != 1:
@@ -76,6 +78,15 @@ def facts(spec: Mapping[str, Any], manifest: Manifest, terms: Terms) -> Iterator
     else:
         runs = f"{'up to ' if manifest.precision else ''}{counted(spec['runs'], 'simulated ' + terms.run)}"
         yield "Method", f"{runs} of each {terms.design} in each scenario (seed {spec['seed']})"
+
+
+def _table(data: Mapping[str, Any]) -> str:
+    if "label" in data:
+        return f"each step is a row of dataset {data['id'][:12]}; picking its “{data['label']}” pays 1, and any other 0"
+    return (
+        f"the log in dataset {data['id'][:12]}; rows are passed over until one's “{data['arm']}” is the agent's pick, "
+        f"which then pays that row's “{data['reward']}”"
+    )
 
 
 def _wait(steps: object, spec: Mapping[str, Any], terms: Terms) -> str:
