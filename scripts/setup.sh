@@ -16,7 +16,7 @@ find_python() {
     return 1
 }
 
-# install_package EXTRAS: fill .venv, unless that was done for the same dependencies.
+# install_package EXTRAS [PIP OPTION...]: fill .venv, unless that was done for the same dependencies.
 install_package() {
     local python stamp="$root/.venv/installed$1" wanted
     wanted=$(cat "$root/pyproject.toml" "$root/constraints.txt" | cksum)
@@ -26,6 +26,6 @@ install_package() {
         python=$(find_python)
         "$python" -m venv "$root/.venv"
     fi
-    pip install --quiet --disable-pip-version-check --constraint "$root/constraints.txt" --editable "$root$1" >&2
+    pip install --quiet --disable-pip-version-check --constraint "$root/constraints.txt" --editable "$root$1" "${@:2}" >&2
     echo "$wanted" >"$stamp"
 }

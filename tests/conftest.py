@@ -1,5 +1,6 @@
 """Fixtures that start real servers. None starts unless a test asks for it."""
 
+import gc
 import os
 import sys
 
@@ -10,6 +11,17 @@ from banditgrid.core.spec import supplied
 from banditgrid.core.spec.agent import fingerprints, policies
 from tests.support.cluster import Api, environment, running_cluster
 from tests.support.servers import Postgres
+
+# Their files take longest, or mostly wait. Started last, one would leave the other processes idle.
+FIRST = ("tests/docs/", "tests/cluster/", "tests/install/", "tests/page/")
+
+# Writing a kernel makes so many objects that the search for garbage would take a quarter of the tests' time.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(FIRST))
+    gc.freeze()  # the imported modules are never garbage
 
 
 @pytest.fixture(scope="session", autouse=True)
