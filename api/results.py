@@ -59,10 +59,11 @@ class Game(BaseModel):
     run: int
     pulls: list[int]
     rewards: list[float]
-    true_means: list[list[float]]
-    payouts: list[list[float]] = Field(description="What each arm would have paid.")
+    true_means: list[list[float | None]]
+    payouts: list[list[float | None]] = Field(description="What each arm would have paid, unless a log does not tell.")
     q: list[list[float | None]]
     n: list[list[float]]
+    contexts: list[list[float]] = Field([], description="By step and feature, if there are any features.")
 
 
 class Trial(BaseModel):

@@ -20,6 +20,7 @@ SECTIONS = [
     "studies",
     "exact",
     "trials",
+    "contexts",
     "stopping",
     "tuning",
     "archives",

@@ -14,7 +14,7 @@ from banditgrid.core.errors import QueryError
 if TYPE_CHECKING:
     import xarray as xr
 
-_PER_ARM = {"true_means": "true_mean", "payouts": "payout", "q": "q", "n": "n"}
+_PER_ARM = {"true_means": "true_mean", "payouts": "payout", "q": "q", "n": "n", "contexts": "context"}
 _PER_LOOK_AND_ARM = {
     "shares": "share",
     "pulls": "pulls",
@@ -82,14 +82,16 @@ def _linked(frame: pd.DataFrame, axes: list[str], zips: list[list[str]]) -> list
 def game_frame(game: Mapping[str, Any]) -> pd.DataFrame:
     """`step`, `arm` and `reward`, then a column for each arm's true mean, payout, Q and N, such as `q_0`.
 
-    A trial has a row for each look, with its `step` and then all that goes by arm.
+    So does each feature of a context. A trial has a row for each look, with its `step` and all that goes by arm.
     """
     if "looks" in game:
         steps, names = {"step": np.asarray(game["looks"], np.int64)}, _PER_LOOK_AND_ARM
     else:
         pulls, names = np.asarray(game["pulls"], np.int64), _PER_ARM
         steps = {"step": np.arange(1, len(pulls) + 1), "arm": pulls, "reward": np.asarray(game["rewards"], float)}
-    by_arm = [pd.DataFrame(np.asarray(game[key], float)).add_prefix(f"{name}_") for key, name in names.items()]
+    by_arm = [
+        pd.DataFrame(np.asarray(game[key], float)).add_prefix(f"{name}_") for key, name in names.items() if key in game
+    ]
     frame = pd.concat([pd.DataFrame(steps), *by_arm], axis="columns")
     frame.attrs = {"agent": game["agent"], "axes": game["axes"], "run": game["run"]}
     return frame

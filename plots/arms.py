@@ -43,7 +43,8 @@ def replayed(results: Results, view: View, selected: Cells) -> tuple[AnyReplay, 
     steps = total = int(chosen_steps(results, view)[-1].clip(max=selected.last_steps[0]))
     if "looks" not in results.experiment.spec:
         arms = int(results.manifest.arms(selected.numbers[:1])[0])
-        steps = max(1, min(total, MOST_STEPS, results.limits.replay_numbers // line_length(arms)))
+        most_features = results.limits.features * bool({"context", "data"} & results.experiment.spec["bandit"].keys())
+        steps = max(1, min(total, MOST_STEPS, results.limits.replay_numbers // line_length(arms, most_features)))
     if len(selected) > 1:
         left_out.append(f"Shows the first of {len(selected):,} cells; filters choose another.")
     if steps < total:

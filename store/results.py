@@ -152,7 +152,9 @@ class Results:
         cell = np.array([pick_cell(grid, agent, filters)])
         index = int(grid.agent_of(cell)[0])
         axes = {axis: float(grid.column(axis, cell)[0]) for axis in grid.axes_of(index)}
-        arrays = self.replay(run, agent, filters, steps)._asdict()
+        arrays = {
+            name: array for name, array in self.replay(run, agent, filters, steps)._asdict().items() if array.size
+        }
         return {"agent": grid.agents[index], "axes": axes, "run": run, **arrays}
 
     def _runs(self, cells: Ints) -> Rows:

@@ -6,13 +6,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from banditgrid.core.kernel.memory.block import FAULT, TOTALS
+from banditgrid.core.kernel.memory.features import Features
 from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.lanes.flow import span
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.domains import Floats, Ints
 
 
 class Replay(NamedTuple):
-    """By step, and from `true_means` on by arm as well."""
+    """By step, and from `true_means` to `n` by arm as well."""
 
     pulls: Ints
     rewards: Floats
@@ -22,6 +24,8 @@ class Replay(NamedTuple):
     q: Floats
     """After the step's learning, like `n`."""
     n: Floats
+    contexts: Floats
+    """By step and feature. Without a context, there are no features."""
 
 
 class TrialReplay(NamedTuple):
@@ -45,26 +49,38 @@ AnyReplay: TypeAlias = Replay | TrialReplay
 PULL = "latest pull"
 """The slot in which a watched game keeps that for every lane."""
 
-_OF_TURN = {Replay: 2, TrialReplay: 1}  # how many fields do not go by arm
+_FIELDS = {Replay: (2, 4), TrialReplay: (1, 7)}  # how many go by turn alone, and how many by arm
 
 
-def line_length(arms: int, kind: type[AnyReplay] = Replay) -> int:
-    return _OF_TURN[kind] + (len(kind._fields) - _OF_TURN[kind]) * arms
+def line_length(arms: int, features: int, kind: type[AnyReplay] = Replay) -> int:
+    of_turn, of_arm = _FIELDS[kind]
+    return of_turn + of_arm * arms + features
 
 
-def write_line(state: State, turn: Value, of_turn: list[Value], of_arm: Callable[[Index], list[Value]]) -> None:
+def write_line(
+    kind: type[AnyReplay],
+    state: State,
+    turn: Value,
+    of_turn: list[Value],
+    of_arm: Callable[[Index], list[Value]],
+    features: Features,
+) -> None:
     """The first lane's values, in the order of the replay's fields."""
+    first, each = _FIELDS[kind]
+    line = FAULT + 1 + (turn - 1) * (first + each * state.arms + features.size)
+    for place, value in enumerate(of_turn):
+        TOTALS[line + place] = value.lane(0)
     for arm in state.each_arm(unroll=False):
-        own = of_arm(arm)
-        line = FAULT + 1 + (turn - 1) * (len(of_turn) + len(own) * state.arms)
-        for place, value in enumerate(of_turn):
-            TOTALS[line + place] = value.lane(0)
-        for place, value in enumerate(own, len(of_turn)):
-            TOTALS[line + len(own) * arm + place] = value.lane(0)
+        for place, value in enumerate(of_arm(arm), first):
+            TOTALS[line + each * arm + place] = value.lane(0)
+    for index in span(0, features.size):
+        TOTALS[line + first + each * state.arms + index] = features.rows().row(index).lane(0)
 
 
-def read_lines(kind: type[AnyReplay], totals: Floats, turns: int) -> AnyReplay:
-    lines, first, fields = totals[FAULT + 1 :].reshape(turns, -1), _OF_TURN[kind], len(kind._fields)
+def read_lines(kind: type[AnyReplay], totals: Floats, turns: int, arms: int) -> AnyReplay:
+    (first, each), lines = _FIELDS[kind], totals[FAULT + 1 :].reshape(turns, -1)
+    stop = first + each * arms
     by_turn = (lines[:, place].copy() for place in range(1, first))
-    by_arm = (lines[:, place :: fields - first].copy() for place in range(first, fields))
-    return kind(lines[:, 0].astype(np.int64), *by_turn, *by_arm)
+    by_arm = (lines[:, place:stop:each].copy() for place in range(first, first + each))
+    contexts = [lines[:, stop:].copy()] if kind is Replay else []
+    return kind(lines[:, 0].astype(np.int64), *by_turn, *by_arm, *contexts)

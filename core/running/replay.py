@@ -19,10 +19,10 @@ def replay(plan: Plan, cell: int, run: int, limits: Limits, steps: int | None = 
     length = int(plan.lengths[cell])
     steps = min(steps or length, length)
     kind, turns = plan.study.replay, plan.study.turn_of(cell, steps)
-    numbers = turns * line_length(int(plan.arms[cell]), kind)
+    numbers = turns * line_length(arms := int(plan.arms[cell]), int(plan.features[cell]), kind)
     try:
         limits.check("replay_numbers", numbers, f"numbers in {steps:,} steps of this game (ask for fewer `steps`)")
-        return read_lines(kind, plan.study.player.watch(cell, run, turns, numbers), turns)
+        return read_lines(kind, plan.study.player.watch(cell, run, turns, numbers), turns, arms)
     except (SpecError, SimulationError) as error:
         raise QueryError(str(error)) from None
 
@@ -30,4 +30,5 @@ def replay(plan: Plan, cell: int, run: int, limits: Limits, steps: int | None = 
 def tried_pulls(plan: Plan, cell: int, run: int, steps: Ints) -> Ints:
     """[step, try]: the pulls of many tries of each step, from the run's own past. `replay` must have reached them."""
     assert isinstance(plan.study, Simulation)
-    return plan.study.player.try_again(cell, run, steps, int(steps[-1]) * line_length(int(plan.arms[cell])))
+    numbers = int(steps[-1]) * line_length(int(plan.arms[cell]), int(plan.features[cell]))
+    return plan.study.player.try_again(cell, run, steps, numbers)

@@ -63,7 +63,9 @@ class Agent:
         """The step after which it last forgot all, or 0."""
         self.draws = Draws(state, tape, lambda: self.step)
         self._contexts = contexts
-        self.ridge = contexts and Ridge(state, estimates, contexts, policy.learning().ridge or 0, lambda: self.step)
+        self.ridge: Ridge | None = None
+        if contexts:
+            self.ridge = Ridge(state, estimates, contexts, policy.learning().ridge or 0, lambda: self.step)
 
     @contextmanager
     def playing(self) -> Iterator[None]:

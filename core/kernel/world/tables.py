@@ -39,7 +39,7 @@ class _Table(World):
 
     def _show(self, row: Value, only: Value) -> None:
         """Make a row's features the context."""
-        if self._agent.contextual:
+        if self._agent.contextual or self._state.variant.watched:
             for index in span(0, self.features.size):
                 self.features.rows().set_row_where(index, self._read("features", F32, row, only, index), only)
 

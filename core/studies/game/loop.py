@@ -14,7 +14,7 @@ from banditgrid.core.kernel.agent.restarts import Restarts
 from banditgrid.core.kernel.memory.block import each_strip
 from banditgrid.core.kernel.memory.state import Index
 from banditgrid.core.kernel.program import Program
-from banditgrid.core.kernel.transcript import PULL, write_line
+from banditgrid.core.kernel.transcript import PULL, Replay, write_line
 from banditgrid.core.kernel.world.tables import Replayed, world_of
 from banditgrid.core.lanes.flow import argument, instructions, span, when
 from banditgrid.core.lanes.values import U32, Value
@@ -126,4 +126,4 @@ class GameLoop:
             ]
 
         self._state.slot(PULL, U32).value = pulled
-        write_line(self._state, agent.step, [pulled, reward], of_arm)
+        write_line(Replay, self._state, agent.step, [pulled, reward], of_arm, self._world.features)

@@ -12,7 +12,7 @@ from banditgrid.core.kernel.ledger import Ledger
 from banditgrid.core.kernel.memory.block import each_strip
 from banditgrid.core.kernel.memory.state import Index
 from banditgrid.core.kernel.program import Program
-from banditgrid.core.kernel.transcript import write_line
+from banditgrid.core.kernel.transcript import TrialReplay, write_line
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import argument, span, when
 from banditgrid.core.lanes.values import F64, U32, Value, of, where
@@ -87,7 +87,7 @@ class TrialLoop:
             arm, played = Arm(estimates, index), (self._shares, stretches.pulls, stretches.rewards, self._world.means)
             return [*(column[index] for column in played), estimates.unscaled(arm.q), arm.n, look.active(index)]
 
-        write_line(self._state, look.number, [look.step], of_arm)
+        write_line(TrialReplay, self._state, look.number, [look.step], of_arm, self._world.features)
 
     def _finish(self, paid: Ledger) -> None:
         state, recorder, tape = self._state, self._program.recorder, self._program.tape

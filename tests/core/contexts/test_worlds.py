@@ -45,6 +45,13 @@ def test_each_parameter_follows_its_weights_and_its_link():
     np.testing.assert_allclose(played.true_means[0], [[4.25, 1 / (1 + np.exp(-1)), 2.75, t] for t in range(1, 11)])
 
 
+def test_a_replay_has_the_contexts_that_made_its_means():
+    arms = [{"family": "constant", "value": {"weights": [2, -1]}}]
+    played = games(world(arms, SQUARE | {"low": [0, 5], "high": [1, 7]}, steps=500), [0])
+    np.testing.assert_allclose(played.rewards, played.contexts @ [2, -1])
+    assert stats.kstest(((played.contexts - [0, 5]) / [1, 2]).ravel(), "uniform").pvalue > 1e-4
+
+
 def test_regret_goes_by_the_best_arm_of_each_context():
     """The two means differ by x - y, whose size has a mean of 1/3 on the unit square."""
     arms = [{"family": "bernoulli", "p": [{"weights": [1, 0]}, {"weights": [0, 1]}]}]
