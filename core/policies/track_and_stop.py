@@ -61,15 +61,12 @@ def _trails(arm: Arm, best: Value) -> Value:
 def _solve(agent: Agent, best: Value, part: PerArm) -> None:
     """Set each arm's `part` s of its own and the leader's w*, by their theorem 5.
 
-    Let m be the two arms' pooled mean, u = kl(best, m) and v = kl(Q, m).
-    All arms must give the same evidence u + v s / (1 - s), and the ratios u / v must sum to 1. Newton's method solves
-    for every s at once, from about what normal arms would need. No s can pass 1 - 1/e.
+    Let m be the two arms' pooled mean, u = kl(best, m) and v = kl(Q, m). All arms must give the same evidence
+    u + v s / (1 - s), and the ratios u / v must sum to 1. Newton's method solves for every s at once, from about what
+    normal arms would need. No s can pass 1 - 1/e.
     """
-    own_entropy, best_entropy, trails = (
-        agent.keep(lambda arm: entropy(arm.q)),
-        entropy(best),
-        partial(_trails, best=best),
-    )
+    own_entropy, best_entropy = agent.keep(lambda arm: entropy(arm.q)), entropy(best)
+    trails = partial(_trails, best=best)
     evidence, lever, ratio, pull = (agent.scratch(F64) for _ in range(4))
 
     def difficulty(arm: Arm) -> Value:

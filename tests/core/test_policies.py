@@ -23,8 +23,7 @@ from tests.core.support import SIGMAS, assert_near, coins, curves, games, run
 
 ANY_ARMS = [policy for policy in BUILT_IN if policy not in (*STOPPING, "bayes_optimal")]
 DRAWING = ["thompson", "gaussian_thompson", "top_two"]
-SLOW_TO_READ = ["kl_ucb", "bayes_ucb", "gittins", "bayes_optimal", "track_and_stop", "tsallis_inf"]  # only followed
-# The rest go by Q and N alone, as `ucb` does.
+# The others go by Q and N alone, so a changing world finds nothing in them that it would not find in `ucb`.
 WITH_MEMORY = ["ucb", "ucb_tuned", "softmax", "gradient", "exp3", "tsallis_inf", "explore_then_commit", "thompson"]
 # Cases in which an agent's chances follow from the rewards alone, so that each single pull can be judged.
 TRACEABLE = {
@@ -53,8 +52,11 @@ TRACEABLE = {
     "late window": game("ucb", {"window": 9, "c": 0.5}, **LATE),
     "late commitment": game("explore_then_commit", **LATE),
 }
+# Following each pull settles the others. These have lotteries that need more runs, or keep their sums in another way.
+ALSO_SAMPLED = ["greedy", "epsilon_greedy", "uniform", "softmax", "gradient", "no baseline", "exp3", "shared weights"]
+ALSO_SAMPLED += ["ucb", "step size", "window", "discount", "batch", "late window"]
 CASES = {
-    **{name: data for name, data in TRACEABLE.items() if data["agents"][0]["policy"] not in SLOW_TO_READ},
+    **{name: TRACEABLE[name] for name in ALSO_SAMPLED},
     **{policy: game(policy) for policy in DRAWING},
     **{f"{policy} in upheaval": game(policy, **UPHEAVAL) for policy in WITH_MEMORY},
     "shared weights in upheaval": game("exp3", {"share": 0.05}, **UPHEAVAL),

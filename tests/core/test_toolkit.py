@@ -7,10 +7,11 @@ import pytest
 from scipy import ndimage, special
 
 from banditgrid.core import toolkit
+from banditgrid.core.running.contract import Candidate, any_order
 from tests.core import theory
 from tests.core.games import game
-from tests.core.support import assert_near, coins, constants, games, last, planned, refusal, spec, summary
-from tests.core.test_plugins import install_from_the_manual, keeps_the_contract
+from tests.core.support import DEVICES, assert_near, coins, constants, games, last, planned, refusal, spec, summary
+from tests.core.test_plugins import install_from_the_manual
 from tests.core.trial.bench import FOUND, GIVEN, Bench
 
 SHAPES = [0.01, 0.5, 1, 3, 40.5, 2000, 1e6]
@@ -118,7 +119,7 @@ def test_the_third_policy_of_the_manual_stops_by_its_table(install):
     install_from_the_manual(install, "racing")
     rows = summary(spec(coins(1, "$p"), {"policy": "racing"}, steps=200, grid={"p": [0, 1]}))
     assert (rows["size"].tolist(), rows.correct.tolist()) == ([42, 200], [1, 0])
-    keeps_the_contract("racing")
+    any_order(Candidate({"policy": "racing"}, DEVICES))
 
 
 @pytest.mark.parametrize("policy", ["top_two", "track_and_stop", "gittins"])
