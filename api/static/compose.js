@@ -6,7 +6,17 @@ import { Editor } from "./editor.js";
 import { nameOf } from "./format.js";
 import { offerHelp } from "./help.js";
 import { offerPlanner } from "./planner.js";
-import { Refusal, experimentPath, json, request, sendSpec, sleep, submittedText, superseding } from "./service.js";
+import {
+  Refusal,
+  experimentPath,
+  json,
+  newKey,
+  request,
+  sendSpec,
+  sleep,
+  submittedText,
+  superseding,
+} from "./service.js";
 import { showEstimate, showProblems } from "./verdict.js";
 
 const TYPING_PAUSE_MS = 250;
@@ -77,7 +87,7 @@ export async function showCompose(main, link) {
   form.onsubmit = async (event) => {
     event.preventDefault();
     form.run.disabled = true;
-    const headers = { "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const headers = newKey();
     const experiment = await judge(() => sendSpec("v1/experiments", editor.text, { headers, signal })).catch(
       (error) => {
         form.run.disabled = false;

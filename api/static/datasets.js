@@ -3,7 +3,8 @@
 import { element, fill } from "./dom.js";
 import { startDraft } from "./drafts.js";
 import { bytes, count, moment } from "./format.js";
-import { Refusal, json, request } from "./service.js";
+import { json, request } from "./service.js";
+import { offerUpload } from "./upload.js";
 
 const MOST_STEPS = 1000;
 const ROWS_PER_LOGGED_STEP = 20; // a guess: if the log supports fewer steps, the spec's check says how many
@@ -14,7 +15,10 @@ export async function showDatasets(main, { id, signal }) {
   const find = fill(main, "datasets");
   find("tbody").append(...items.map(rowOf));
   find(".empty").hidden = items.length > 0;
-  offerUpload(find("input"), find(".outcome"), signal);
+  offerUpload(find("input"), find(".outcome"), async (file) => {
+    const query = new URLSearchParams({ name: file.name });
+    location.hash = `#/datasets/${(await json(`v1/datasets?${query}`, { method: "POST", body: file, signal })).id}`;
+  });
   if (id) showDataset(find(".dataset"), await json(`v1/datasets/${id}`, { signal }), signal);
 }
 
@@ -30,26 +34,6 @@ function rowOf(dataset) {
     element("td", { className: "muted" }, dataset.owner ?? ""),
     element("td", { className: "muted" }, moment(dataset.created_at)),
   );
-}
-
-function offerUpload(input, outcome, signal) {
-  const say = (kind, textContent) => Object.assign(outcome, { className: `outcome ${kind}`, textContent });
-  input.onchange = async () => {
-    const [file] = input.files;
-    if (!file) return;
-    say("muted", `Reading ${file.name} (${bytes(file.size)})…`);
-    try {
-      const query = new URLSearchParams({ name: file.name });
-      const { id } = await json(`v1/datasets?${query}`, { method: "POST", body: file, signal });
-      say("muted", "");
-      location.hash = `#/datasets/${id}`;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      say("wrong", `${file.name}: ${error.message}`);
-    } finally {
-      input.value = ""; // so that the mended file can be chosen again
-    }
-  };
 }
 
 function showDataset(root, dataset, signal) {

@@ -36,16 +36,24 @@ export async function showExperiment(main, link) {
     }
   }
 
+  async function download(part, suffix) {
+    save(await (await request(`${path}/${part}`, { signal })).blob(), fileName(experiment, [part], suffix));
+  }
+
   document.title = `${nameOf(experiment)} · banditgrid`;
   find("h1").textContent = nameOf(experiment);
   find(".filled pre").textContent = specText(experiment.spec);
   find(".submitted").ontoggle = async () => (find(".submitted pre").textContent = await submittedText(id, signal));
   find(".copy").href = `#/?copy=${id}`;
   find(".report").href = `${path}/report`;
-  find(".report").onclick = async (event) => {
+  find(".report").onclick = (event) => {
     if (!sessionStorage.getItem("token")) return;
     event.preventDefault(); // a link cannot send the token
-    save(await (await request(`${path}/report`, { signal })).blob(), fileName(experiment, ["report"], "html"));
+    download("report", "html");
+  };
+  find("[name=export]").onclick = ({ target }) => {
+    target.disabled = true;
+    download("archive", "zip").finally(() => (target.disabled = false));
   };
   for (const action of ["cancel", "resume"]) {
     find(`[name=${action}]`).onclick = () => json(`${path}/${action}`, { method: "POST", signal }).then(follow);
@@ -98,8 +106,9 @@ function showState(find, experiment) {
     succeeded && seconds_played && `took ${duration(seconds_played)}`,
     succeeded && bytes(experiment.stored_bytes),
     experiment.id,
+    experiment.origin && originText(experiment.origin),
   ]);
-  find(".report").hidden = !succeeded;
+  find(".report").hidden = find("[name=export]").hidden = !succeeded;
   find(".progress").hidden = succeeded;
   // Each button keeps its place, so that the second click of a double one meets no other.
   find("[name=cancel]").disabled = !isUnfinished(experiment);
@@ -112,6 +121,12 @@ function showState(find, experiment) {
     seconds_left && `${bound || "about "}${duration(Math.ceil(seconds_left))} left`,
   ]);
   showText(find(".failure"), [error]);
+}
+
+function originText({ kind, experiment, cells, imported }) {
+  const some = `${count(cells)} of the cells`;
+  if (kind === "reuse") return `${some} reused from ${experiment}${imported ? ", out of an archive" : ""}`;
+  return kind === "import" ? `an archive of ${experiment}, not played here` : `${some} of ${experiment}, played again`;
 }
 
 const showText = (node, parts) => setText(node, parts.filter(Boolean).join(" · "));

@@ -2,7 +2,8 @@
 
 import { element, fill, showStatus } from "./dom.js";
 import { bytes, count, moment, nameOf, percent } from "./format.js";
-import { json, sleep } from "./service.js";
+import { json, newKey, sleep } from "./service.js";
+import { offerUpload } from "./upload.js";
 
 const PAGE_ROWS = 50;
 const REFRESH_MS = 2000;
@@ -15,6 +16,10 @@ export async function showList(main, { query, signal }) {
   form.mine.checked = query.has("mine");
   form.onchange = () =>
     (location.hash = `#/experiments?${new URLSearchParams([...new FormData(form)].filter(([, value]) => value))}`);
+  offerUpload(find("[type=file]"), find(".outcome"), async (body) => {
+    const { id } = await json("v1/archives", { method: "POST", body, headers: newKey(), signal });
+    location.hash = `#/experiments/${id}`;
+  });
   query.set("limit", PAGE_ROWS);
 
   let rows = new Map();

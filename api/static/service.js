@@ -97,6 +97,9 @@ export function sendSpec(path, text, { headers, signal }) {
   });
 }
 
+/** With it, a call that is repeated makes no second experiment. */
+export const newKey = () => ({ "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") });
+
 export const experimentPath = (id) => `v1/experiments/${encodeURIComponent(id)}`;
 
 /** An experiment's spec as it was written. A program's one line of JSON is laid out for reading. */

@@ -131,6 +131,16 @@ def test_what_failed_to_load_is_tried_again(visit, embedded_api):
     expect(agents(page)).to_have_text(["stuck", "hopeful"])
 
 
+def test_an_export_can_be_imported(visit, embedded_api):
+    id = embedded_api.run(SURE)
+    page = visit(f"{embedded_api.url}/#/experiments/{id}")
+    name, archive = download(page, button(page, "Export"))
+    page.get_by_role("link", name="Experiments").click()
+    page.get_by_label("Import an archive").set_input_files({"name": name, "mimeType": "", "buffer": archive})
+    expect(page.locator(".facts")).to_contain_text(f"an archive of {id}")
+    assert column(page, "regret") == ["10 ± ?", "1 ± ?"]
+
+
 def test_a_link_that_leads_nowhere_says_why(visit, embedded_api):
     page = visit(f"{embedded_api.url}/#/experiments/{embedded_api.run(SURE)}?metric=<b>luck</b>")
     expect(page.locator(".refusal")).to_contain_text("metric cannot be '<b>luck</b>'")
