@@ -1,14 +1,12 @@
 """Print the benchmark's tables as Markdown. Run it on a quiet machine."""
 
 import multiprocessing
-import os
 import platform
 import sys
 from argparse import ArgumentParser
 from importlib.metadata import version
 
-from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
-
+from banditgrid.core.lanes.compiler import host
 from banditgrid.core.machine import usable_cores
 from benchmarks.measure import run_section
 
@@ -54,9 +52,9 @@ def main() -> int:
     if unknown := set(options.sections) - {*SECTIONS, "gpu", "models"}:
         parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
 
-    vectors = "with" if get_host_cpu_features().get("avx512f") else "without"
+    vectors = "with" if host().has("avx512f") else "without"
     print(
-        f"{usable_cores()} cores of a {os.environ.get('NUMBA_CPU_NAME') or get_host_cpu_name()} {vectors} AVX-512,",
+        f"{usable_cores()} cores of a {host().model} {vectors} AVX-512,",
         f"Python {platform.python_version()}, numba {version('numba')}",
         flush=True,
     )

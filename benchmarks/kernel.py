@@ -1,4 +1,4 @@
-"""The five headline workloads on the bare kernel and one core: the quick measure to tune by."""
+"""The headline workloads on the bare kernel and one core: the quick measure to tune by."""
 
 from argparse import Namespace
 from typing import NamedTuple
@@ -14,6 +14,7 @@ class Workload(NamedTuple):
     spec: SpecData
     plain: list[baseline.Games]
     target: float  # as a multiple of the plain loop's rate, with AVX-512
+    avx2_target: float
 
     def sample_rate(self, seconds: float) -> float:
         """On one core. A pair grid is cut down to 108 cells, which keep the whole study's 20 recorded steps."""
@@ -29,14 +30,20 @@ def _one_cell(arms: list[SpecData], **agent: object) -> SpecData:
 
 _TESTBED = example("testbed")["bandit"]["arms"]
 _TEN_COINS = [{"family": "bernoulli", "p": [(5 + 10 * arm) / 100 for arm in range(10)]}]
+_ONE_PAIR = _one_cell([{"family": "bernoulli", "p": [0.4, 0.5]}], policy="greedy", initial=0.5, initial_weight=1)
 WORKLOADS = [
-    Workload("pairs, greedy", example("pairs-greedy"), baseline.PAIRS_GREEDY, 32),
-    Workload("pairs, epsilon 0.1", example("pairs-epsilon-0.1"), baseline.PAIRS_EPSILON, 35),
+    Workload("pair grid, greedy", example("pairs-greedy"), baseline.PAIRS_GREEDY, 36, 22),
+    Workload("pair grid, epsilon 0.1", example("pairs-epsilon-0.1"), baseline.PAIRS_EPSILON, 45, 27),
+    Workload("one pair, greedy", _ONE_PAIR | {"steps": 200, "record": {"points": 20}}, baseline.PAIRS_GREEDY, 22, 13),
     Workload(
-        "testbed, epsilon 0.1", _one_cell(_TESTBED, policy="epsilon_greedy", epsilon=0.1), baseline.TESTBED_EPSILON, 14
+        "testbed, epsilon 0.1",
+        _one_cell(_TESTBED, policy="epsilon_greedy", epsilon=0.1),
+        baseline.TESTBED_EPSILON,
+        14,
+        7,
     ),
-    Workload("testbed, UCB", _one_cell(_TESTBED, policy="ucb", c=2), baseline.TESTBED_UCB, 25),
-    Workload("Thompson, ten Bernoulli arms", _one_cell(_TEN_COINS, policy="thompson"), baseline.THOMPSON, 15),
+    Workload("testbed, UCB", _one_cell(_TESTBED, policy="ucb", c=2), baseline.TESTBED_UCB, 25, 13),
+    Workload("Thompson, ten Bernoulli arms", _one_cell(_TEN_COINS, policy="thompson"), baseline.THOMPSON, 25, 13),
 ]
 
 

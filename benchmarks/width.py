@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from banditgrid.core.lanes.compiler import host
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import run_whole
 from banditgrid.core.spec.family import families
@@ -188,7 +189,7 @@ def compare(options: Namespace) -> None:
         )
         plan = Plan(validate(case.spec(runs)))
         yardstick, results = time_plain(case, plan, seconds)
-        ratio, target = timing.rate / yardstick.rate, 4 if plan.runs >= 32 else 1
+        ratio, target = timing.rate / yardstick.rate, 1 if plan.runs < 32 else 4 if host().has("avx512f") else 2.5
         rates = timing.rate / 1e6, yardstick.rate / 1e6
         estimates.append(plan.work / timing.seconds)
         report.row(case.name, *rates, ratio, target, estimates[-1], f"{max(0, first - again):.1f}")
