@@ -33,9 +33,10 @@ def plain_linucb(weights: Any, runs: int, rng: Any) -> float:
         for _ in range(STEPS):
             for row in range(size):
                 context[row] = rng.standard_normal() / np.sqrt(size)
-            pulled, highest = 0, -1e300
+            pulled = 0
+            highest = -1e300
             for arm in range(arms):
-                mean = guess = variance = 0.0
+                mean, guess, variance = 0.0, 0.0, 0.0
                 for row in range(size):
                     image = 0.0
                     for column in range(size):
@@ -45,8 +46,10 @@ def plain_linucb(weights: Any, runs: int, rng: Any) -> float:
                     guess += coefficients[arm, row] * context[row]
                     mean += weights[arm, row] * context[row]
                 means[arm], guesses[arm], variances[arm] = mean, guess, variance
-                if (score := guess + np.sqrt(variance)) > highest:
-                    pulled, highest = arm, score
+                score = guess + np.sqrt(variance)
+                if score > highest:
+                    pulled = arm
+                    highest = score
             lost += means.max() - means[pulled]
             surprise = means[pulled] + 0.5 * rng.standard_normal() - guesses[pulled]
             for row in range(size):
