@@ -29,7 +29,7 @@ _LATEX = str.maketrans(
     }
 )
 # What could start markup, a link or a list. An underscore inside a word starts none.
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$#!:@]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$#!@]|:(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")
 
 
 def typeset(markup: Markup, rows: pa.RecordBatchReader) -> str:
