@@ -12,7 +12,7 @@ from banditgrid.core.running.outline import filled_in, outline
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.twins import OTHER_STEPS, Stored, Twins
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.model import Record, Spec
+from banditgrid.core.spec.model import Spec
 from banditgrid.store.errors import NotFound
 from banditgrid.store.experiments import Inherited
 from banditgrid.store.models import Origin
@@ -37,7 +37,7 @@ def reusing(spec: Spec, source: "Results", needs: Mapping[str, str], datasets: D
     was_default = not old.spec.recording.picks_steps or bool(info.origin and info.origin.kept_steps)
     kept_steps = OTHER_STEPS in twins.obstacles and was_default and not (spec.looks or spec.recording.picks_steps)
     if kept_steps:
-        record: Record = spec.recording.model_copy(update={"points": old.recorded.most})
+        record = spec.recording.model_copy(update={"points": source.manifest.tables["curves"].rows_per_cell})
         twins = Twins(plan := Plan(spec.model_copy(update={"record": record}), source.limits, datasets), stored)
 
     reused = twins.cells >= 0

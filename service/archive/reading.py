@@ -42,14 +42,10 @@ def unpacked(
         with _with_dataset(data, members, limits, store, owner) as data:
             plan = Plan(outline(data, stopping), limits, datasets)
             origin = Origin(kind="import", experiment=described.experiment, cells=plan.cells, imported=True)
-            yield Imported(
-                filled_in(data, plan.spec),
-                described.engine_version,
-                described.policies,
-                replace(plan.manifest, sources=dict(_sources(members, described, most_text))),
-                plan.pulls,
-                Inherited(origin, rows_of(members, plan, _TEXT_PER_BODY * most_text)),
-            )
+            manifest = replace(plan.manifest, sources=dict(_sources(members, described, most_text)))
+            with rows_of(members, plan, _TEXT_PER_BODY * most_text) as rows:
+                spec, inherited = filled_in(data, plan.spec), Inherited(origin, rows)
+                yield Imported(spec, described.engine_version, described.policies, manifest, plan.pulls, inherited)
     except (DataError, SpecError) as error:
         raise DataError(f"the archive cannot be imported: {error}") from None
 

@@ -1,6 +1,7 @@
 """An archive's tables, held to the rows and the labels that its spec gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import IO
 
 import numpy as np
@@ -20,22 +21,33 @@ _BYTES_PER_TEXT = 1000
 _MOST_THRIFT_ITEMS = 2**16  # columns, or row groups
 
 
-def rows_of(members: Members, plan: Plan, metadata_bytes: int) -> Iterator[tuple[str, Rows]]:
-    """In batches. Raises DataError."""
+@contextmanager
+def rows_of(members: Members, plan: Plan, metadata_bytes: int) -> Iterator[Iterator[tuple[str, Rows]]]:
+    """In batches. The files are unpacked first, so that no transaction waits for that. Raises DataError."""
+    with ExitStack() as stack:
+        most_bytes = {name: metadata_bytes + _most_bytes(plan, name) for name in plan.tables}
+        files = {
+            name: stack.enter_context(members.opened(table_member(name), most_bytes[name])) for name in plan.tables
+        }
+        yield _batches(files, plan, most_bytes)
+
+
+def _most_bytes(plan: Plan, name: str) -> int:
+    kinds = plan.manifest.columns(name).values()
+    row_bytes = sum(_BYTES_PER_TEXT if kind == "string" else _BYTES_PER_NUMBER for kind in kinds)
+    return plan.cells * plan.tables[name].rows_per_cell * row_bytes
+
+
+def _batches(files: Mapping[str, IO[bytes]], plan: Plan, most_bytes: Mapping[str, int]) -> Iterator[tuple[str, Rows]]:
     runs = np.ones(plan.cells, np.int64)
-    for name in plan.tables:  # the summary is first
-        numbering = _Numbering(plan, name, runs)
-        kinds = plan.manifest.columns(name).values()
-        row_bytes = sum(_BYTES_PER_TEXT if kind == "string" else _BYTES_PER_NUMBER for kind in kinds)
-        most_bytes = metadata_bytes + numbering.count * row_bytes
-        with members.opened(table_member(name), most_bytes) as file:
-            try:
-                for rows in _read(file, plan, name, numbering, most_bytes):
-                    if name == "summary":
-                        runs[rows["row"]] = _checked_runs(plan, rows)
-                    yield name, rows
-            except (pa.ArrowException, OSError, UnicodeError, DataError) as error:
-                raise DataError(f"{table_member(name)}: {str(error)[:200]}") from None
+    for name, file in files.items():  # the summary is first
+        try:
+            for rows in _read(file, plan, name, _Numbering(plan, name, runs), most_bytes[name]):
+                if name == "summary":
+                    runs[rows["row"]] = _checked_runs(plan, rows)
+                yield name, rows
+        except (pa.ArrowException, OSError, UnicodeError, DataError) as error:
+            raise DataError(f"{table_member(name)}: {str(error)[:200]}") from None
 
 
 class _Numbering:

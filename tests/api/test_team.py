@@ -87,3 +87,17 @@ def test_a_token_is_stored_hashed_and_dies_at_once_when_revoked(admin, member, h
     admin.delete(f"{TOKENS}/ada").raise_for_status()
     problem(ada.get(path), 401)
     assert member("ada").delete(path).status_code == 204
+
+
+def test_whoever_may_read_may_export_and_what_is_imported_or_reused_is_the_callers(admin, member):
+    ada, reader = member("ada"), member("reader", read_only=True)
+    path = finished(admin, SMALL)
+    archive = reader.get(f"{path}/archive").raise_for_status().content
+    for refused in (reader.post("/v1/archives", content=archive), reader.post(f"{path}/samples")):
+        assert "may only read" in problem(refused, 403)["detail"]
+    first, again = (ada.post("/v1/archives", content=archive, headers={"Idempotency-Key": "k"}).json() for _ in "12")
+    assert (first["owner"], first["id"]) == ("ada", again["id"])
+    reused = ada.post(EXPERIMENTS, json=SMALL, params={"reuse": first["id"]}).json()
+    assert (reused["owner"], reused["status"], reused["origin"]["imported"]) == ("ada", "succeeded", True)
+    assert "not a whole zip" in problem(ada.post("/v1/archives", content=archive[:-30]), 422)["detail"]
+    assert "not a sample" in problem(ada.get(f"{path}/verification"), 422)["detail"]
