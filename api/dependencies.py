@@ -12,12 +12,12 @@ from banditgrid.api.pools import pools
 from banditgrid.api.problems import BodyTooLarge
 from banditgrid.core.errors import DataError, SpecError
 from banditgrid.core.names import nearest
+from banditgrid.core.spec.documents.parse import Syntax, parse
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.literals import shown
 from banditgrid.core.spec.model import Spec, validate
-from banditgrid.core.spec.parse import Syntax, parse
 from banditgrid.service.service import Service
-from banditgrid.store.results import Results
+from banditgrid.store.reading.results import Results
 
 _EXAMPLE = examples.text("testbed")
 

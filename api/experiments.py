@@ -13,7 +13,7 @@ from pydantic import Field
 from banditgrid.api.dependencies import SPEC_BODY, Caller, IdempotencyKey, ServiceOf, SpecOf, SpecText, StrictQuery
 from banditgrid.api.pools import pools
 from banditgrid.api.specs import YamlResponse
-from banditgrid.core.spec.parse import decoded
+from banditgrid.core.spec.documents.parse import decoded
 from banditgrid.store.errors import NotFound
 from banditgrid.store.experiments import Owned
 from banditgrid.store.models import ExperimentInfo, ExperimentList, State, Status

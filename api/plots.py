@@ -37,7 +37,7 @@ class AxisChoice(BaseModel):
     agents: list[str] = Field(description="Those whose cells have this axis.")
 
 
-class Layout(BaseModel):
+class TableLayout(BaseModel):
     columns: list[str]
     keys: list[str] = Field(description="The columns that tell a cell's rows apart.")
 
@@ -48,7 +48,7 @@ class Choices(BaseModel):
     axes: list[AxisChoice]
     steps: list[int] | None = Field(description=f"The recorded steps; null if there are more than {MOST_LISTED}.")
     tables: list[str]
-    layouts: dict[str, Layout] = Field(description="Of each table.")
+    layouts: dict[str, TableLayout] = Field(description="Of each table.")
 
 
 @router.get("/plots")
@@ -80,7 +80,7 @@ def list_plots(results: ResultsOf) -> Choices:
         steps=manifest.steps.tolist() if len(manifest.steps) <= MOST_LISTED else None,
         tables=list(manifest.tables),
         layouts={
-            name: Layout(columns=list(manifest.columns(name)), keys=[] if name == "summary" else list(table.keys))
+            name: TableLayout(columns=list(manifest.columns(name)), keys=[] if name == "summary" else list(table.keys))
             for name, table in manifest.tables.items()
         },
     )

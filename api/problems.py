@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 from banditgrid.core.errors import BanditgridError, DataError, Problem, QueryError, SimulationError, SpecError
 from banditgrid.core.spec.base import explained, shown
 from banditgrid.store.errors import Forbidden, Incompatible, InUse, KeyReused, NotFound, TooManyUnfinished, Unavailable
-from banditgrid.store.results import NoSuchTable
+from banditgrid.store.reading.results import NoSuchTable
 
 MEDIA_TYPE = "application/problem+json"
 

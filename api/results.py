@@ -13,12 +13,12 @@ from banditgrid.api.pools import Body, Download, pools
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.outcomes import TABLES
 from banditgrid.core.spec.domains import Ints
-from banditgrid.plots import typeset
-from banditgrid.plots.printing import with_metrics
 from banditgrid.plots.selecting import selection
+from banditgrid.plots.tables import typeset
+from banditgrid.plots.tables.printing import with_metrics
 from banditgrid.plots.view import View
-from banditgrid.store.export import MEDIA_TYPES, Format, export
-from banditgrid.store.results import Results
+from banditgrid.store.reading.export import MEDIA_TYPES, Format, export
+from banditgrid.store.reading.results import Results
 
 _SMALL_PAGE = 1000  # rows that take too little memory to wait behind downloads
 _MEDIA_TYPES: dict[str, str] = dict([*MEDIA_TYPES.items(), *typeset.MEDIA_TYPES.items()])

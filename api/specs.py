@@ -9,8 +9,8 @@ from banditgrid import examples
 from banditgrid.api.dependencies import SPEC_BODY, ServiceOf, SpecOf, SpecText
 from banditgrid.api.pools import pools
 from banditgrid.core.errors import BanditgridError
+from banditgrid.core.spec.documents.places import Place, places
 from banditgrid.core.spec.model import Spec
-from banditgrid.core.spec.places import Place, places
 from banditgrid.store.models import Estimate
 
 router = APIRouter(prefix="/v1", tags=["specs"])

@@ -11,9 +11,9 @@ from banditgrid.core.drivers.control import Control
 from banditgrid.core.running.chunks import first_round
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import conclude, play, run_whole
+from banditgrid.core.spec.documents.parse import parse
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
-from banditgrid.core.spec.parse import parse
 
 SpecData = dict[str, Any]
 

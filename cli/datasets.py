@@ -8,6 +8,7 @@ import typer
 import banditgrid
 from banditgrid.cli import options
 from banditgrid.cli.output import note, show
+from banditgrid.plots.tables.column import PrintedColumn
 
 app = typer.Typer(name="dataset", help="Upload, list and delete your own tables.", no_args_is_help=True)
 
@@ -34,7 +35,7 @@ def list_datasets(server: options.Server = None, json: options.Json = False) -> 
     """List datasets, newest first."""
     from rich.filesize import decimal
 
-    from banditgrid.cli.layout import PrintedColumn, lay_out
+    from banditgrid.cli.layout import lay_out
 
     with banditgrid.Client(server) as client:
         datasets = client.datasets()

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from banditgrid.cli.layout import PrintedColumn, lay_out
+from banditgrid.cli.layout import lay_out
 from banditgrid.client.terminal import printable
-from banditgrid.plots.printing import Column, labelled, measured, printed, spec_of
+from banditgrid.plots.tables.column import PrintedColumn
+from banditgrid.plots.tables.printing import labelled, measured, printed, spec_of
 
 _END_ROWS = 5
 _MOST_GROUPS = 30
@@ -23,7 +24,7 @@ def readable(rows: pa.RecordBatchReader, most_rows: int, width: int, is_summary:
     whole = len(shown) == count
     # Of a table that is cut, only the ends were seen, and those may agree where the rest does not.
     table = printed(shown, shown if whole else summary)
-    labels, values = ([_laid(column, whole) for column in some] for some in (table.labels, table.values))
+    labels, values = (some if whole else [*map(_with_ellipsis, some)] for some in (table.labels, table.values))
     parts = [
         "\n".join(map(printable, table.heading)),
         lay_out(labels, values, width),
@@ -47,9 +48,8 @@ def _ends(rows: pa.RecordBatchReader, most_rows: int) -> tuple[pa.Table, int]:
     return kept, count
 
 
-def _laid(column: Column, whole: bool = True) -> PrintedColumn:
-    texts = column.texts if whole else [*column.texts[:_END_ROWS], "...", *column.texts[_END_ROWS:]]
-    return PrintedColumn(column.heading, texts, column.left)
+def _with_ellipsis(column: PrintedColumn) -> PrintedColumn:
+    return column._replace(texts=[*column.texts[:_END_ROWS], "...", *column.texts[_END_ROWS:]])
 
 
 def _averages(summary: pa.Table, axes: Sequence[str], width: int) -> str:
@@ -75,5 +75,5 @@ def _averages(summary: pa.Table, axes: Sequence[str], width: int) -> str:
         for field, column in zip(summary.schema, summary.columns, strict=True)
         if (field.metadata or {}).get(b"banditgrid.kind") == b"mean" and not column.null_count
     ]
-    cells = Column("cells", [f"{count:,}" for count in counts])
-    return f"Means over cells\n{lay_out([*map(_laid, [*labels, cells])], [*map(_laid, means)], width)}"
+    cells = PrintedColumn("cells", [f"{count:,}" for count in counts])
+    return f"Means over cells\n{lay_out([*labels, cells], means, width)}"

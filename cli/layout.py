@@ -5,25 +5,20 @@ import sys
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from banditgrid.client.terminal import printable
+from banditgrid.plots.tables.column import PrintedColumn
 
 _GAP = "  "
 
 
-class PrintedColumn(NamedTuple):
-    heading: str
-    texts: Sequence[str]
-    left: bool = False
-
-    def lines(self) -> list[str]:
-        texts = [printable(text) for text in (self.heading, *self.texts)]
-        width = max(map(cell_len, texts))
-        gaps = [" " * (width - cell_len(text)) for text in texts]
-        return [text + gap if self.left else gap + text for text, gap in zip(texts, gaps, strict=True)]
+def _padded(column: PrintedColumn) -> list[str]:
+    texts = [printable(text) for text in (column.heading, *column.texts)]
+    width = max(map(cell_len, texts))
+    gaps = [" " * (width - cell_len(text)) for text in texts]
+    return [text + gap if column.left else gap + text for text, gap in zip(texts, gaps, strict=True)]
 
 
 def width_of(output: Path | None) -> int:
@@ -33,9 +28,9 @@ def width_of(output: Path | None) -> int:
 
 def lay_out(labels: Sequence[PrintedColumn], values: Sequence[PrintedColumn] = (), width: int = sys.maxsize) -> str:
     """Values that do not fit go into further blocks below, each with the labels again. Nothing is cut off."""
-    first = [column.lines() for column in labels]
+    first = [_padded(column) for column in labels]
     blocks = [list(first)]
-    for lines in map(PrintedColumn.lines, values):
+    for lines in map(_padded, values):
         wanted = cell_len(_GAP.join(column[0] for column in (*blocks[-1], lines)))
         if wanted > width and len(blocks[-1]) > len(first):
             blocks.append(list(first))

@@ -9,6 +9,7 @@ import banditgrid
 from banditgrid.cli import options
 from banditgrid.cli.output import note, show
 from banditgrid.cli.session import found
+from banditgrid.plots.tables.column import PrintedColumn
 
 if TYPE_CHECKING:
     from banditgrid.store.models import ExperimentInfo, Status
@@ -103,7 +104,7 @@ def prune(
 def _listing(records: Sequence["ExperimentInfo"]) -> str:
     from rich.filesize import decimal
 
-    from banditgrid.cli.layout import PrintedColumn, lay_out, local_time
+    from banditgrid.cli.layout import lay_out, local_time
     from banditgrid.client.progress import percent_done
 
     owners = [record.owner or "" for record in records]

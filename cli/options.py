@@ -14,8 +14,8 @@ DEFAULT_ROWS = 60
 
 def assignments(option: str, texts: list[str] | None) -> dict[str, Any]:
     """Each NAME=VALUE, with the value read as a spec's would be."""
+    from banditgrid.core.spec.documents.parse import parse
     from banditgrid.core.spec.limits import Limits
-    from banditgrid.core.spec.parse import parse
 
     found = {}
     for name, equals, value in (text.partition("=") for text in texts or ()):

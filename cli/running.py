@@ -128,8 +128,8 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="
     from banditgrid import examples
     from banditgrid.cli.layout import facts
     from banditgrid.core.names import nearest
+    from banditgrid.core.spec.documents.parse import parse
     from banditgrid.core.spec.limits import Limits
-    from banditgrid.core.spec.parse import parse
 
     if name is None:
         specs = {name: parse(examples.text(name).encode(), Limits(), syntax="yaml") for name in examples.names()}

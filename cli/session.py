@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import banditgrid
 from banditgrid.cli.output import Format, note, write
 from banditgrid.core.errors import BanditgridError
-from banditgrid.core.spec.supplied import loaded_files
+from banditgrid.core.spec.plugins.supplied import loaded_files
 from banditgrid.store.errors import NotFound, Unavailable
 
 if TYPE_CHECKING:
@@ -62,12 +62,12 @@ def deliver(rows: "pa.RecordBatchReader", table: str, format: Format, output: Pa
 
         write([readable(rows, most_rows, width_of(output), table == "summary").encode()], output)
     elif format in ("latex", "markdown"):
-        from banditgrid.plots.typeset import typeset
+        from banditgrid.plots.tables.typeset import typeset
 
         write([typeset(format, rows).encode()], output)
     else:
-        from banditgrid.plots.printing import note_of
-        from banditgrid.store.export import export
+        from banditgrid.plots.tables.printing import note_of
+        from banditgrid.store.reading.export import export
 
         write(export(format, rows), output)
         if caveat := note_of(rows.schema):

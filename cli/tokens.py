@@ -7,6 +7,7 @@ import typer
 import banditgrid
 from banditgrid.cli import options
 from banditgrid.cli.output import note, show
+from banditgrid.plots.tables.column import PrintedColumn
 
 app = typer.Typer(name="token", help="Create, list and revoke personal tokens.", no_args_is_help=True)
 
@@ -28,7 +29,7 @@ def create(
 @app.command("list")
 def list_tokens(server: options.Server = None, json: options.Json = False) -> None:
     """List who has a token."""
-    from banditgrid.cli.layout import PrintedColumn, lay_out, local_time
+    from banditgrid.cli.layout import lay_out, local_time
 
     with banditgrid.Client(server) as client:
         tokens = client.tokens()

@@ -20,7 +20,7 @@ from banditgrid.core.errors import QueryError
 from banditgrid.core.names import nearest
 from banditgrid.core.results.outcomes import TABLES
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.supplied import pinned
+from banditgrid.core.spec.plugins.supplied import pinned
 from banditgrid.plots.view import Kind, View
 from banditgrid.store import models
 from banditgrid.store.errors import OtherCode
@@ -167,7 +167,7 @@ class Experiment:
         metrics: str | Sequence[str] = (),
     ) -> "pa.RecordBatchReader":
         """A table as a stream of Arrow batches, which need not fit in memory together. `metrics` picks columns."""
-        from banditgrid.plots.printing import with_metrics
+        from banditgrid.plots.tables.printing import with_metrics
 
         if table not in TABLES:
             raise QueryError(f"unknown table {table!r}; {nearest(table, TABLES, what='tables')}")
@@ -185,7 +185,7 @@ class Experiment:
         metrics: str | Sequence[str] = (),
     ) -> str:
         """A booktabs table, with each mean beside its standard error."""
-        from banditgrid.plots.typeset import typeset
+        from banditgrid.plots.tables.typeset import typeset
 
         return typeset("latex", self.to_arrow(table, agent, filters, metrics=metrics))
 
@@ -197,7 +197,7 @@ class Experiment:
         *,
         metrics: str | Sequence[str] = (),
     ) -> str:
-        from banditgrid.plots.typeset import typeset
+        from banditgrid.plots.tables.typeset import typeset
 
         return typeset("markdown", self.to_arrow(table, agent, filters, metrics=metrics))
 

@@ -66,7 +66,7 @@ class Local:
         self._service.delete(id)
 
     def check(self, id: str, table: str, agent: str | None, filters: Sequence[str], metrics: Sequence[str]) -> None:
-        from banditgrid.plots.printing import with_metrics
+        from banditgrid.plots.tables.printing import with_metrics
 
         with_metrics(self.read(id, table, agent, filters), metrics)  # no row is read until it is asked for
 

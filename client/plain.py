@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from banditgrid.core.errors import Location, SpecError
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.supplied import name_of
+from banditgrid.core.spec.plugins.supplied import name_of
 
 _VALUES = "values, and so at least as many bytes,"
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from banditgrid.client.plain import plain
-from banditgrid.core.spec import supplied
+from banditgrid.core.spec.plugins import supplied
 from banditgrid.settings import Settings
 
 if TYPE_CHECKING:
-    from banditgrid.core.running.contract import Verdict
+    from banditgrid.core.running.contract import CheckResult
 
 
-def check_policy(policy: type | str | os.PathLike[str], /, **parameters: Any) -> "dict[str, list[Verdict]]":
+def check_policy(policy: type | str | os.PathLike[str], /, **parameters: Any) -> "dict[str, list[CheckResult]]":
     """Check a class, or each one in a file, on this machine. A verdict's `fault` is None if the policy has passed.
 
     `parameters` go to each policy that has them, and must cover those with no default.

@@ -12,9 +12,9 @@ from banditgrid.client.data import as_file
 from banditgrid.client.plain import plain
 from banditgrid.core.errors import DataError, SpecError
 from banditgrid.core.names import nearest
+from banditgrid.core.spec.documents.parse import decoded, parse
+from banditgrid.core.spec.documents.places import places
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.parse import decoded, parse
-from banditgrid.core.spec.places import places
 from banditgrid.store.models import DatasetInfo
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 from banditgrid.core.kernel.agent.agent import Agent, Lottery
 from banditgrid.core.kernel.agent.checked import put
 from banditgrid.core.kernel.agent.divergence import entropy, keep_for_kl_bounds, kl, kl_upper_bounds
-from banditgrid.core.kernel.agent.estimates import Arm, Score
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Score
+from banditgrid.core.kernel.agent.knowledge.posterior import Beta, Normal
 from banditgrid.core.kernel.agent.operands import coarse, inverse_root, log, log1p
 from banditgrid.core.kernel.agent.policy import BetaPrior, Contextual, Fading, Guessing, Policy, Pull
-from banditgrid.core.kernel.agent.posterior import Beta, Normal
 from banditgrid.core.kernel.agent.scope import Variable, repeat_while, span, when
 from banditgrid.core.kernel.agent.survivors import Survivors
 from banditgrid.core.kernel.decision import Verdict
@@ -17,7 +17,6 @@ from banditgrid.core.lanes.roots import root
 from banditgrid.core.lanes.samplers import beta_log_odds
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Value, of, where
 from banditgrid.core.spec.agent import BY_ARM, Fault
-from banditgrid.core.spec.arithmetic import uses_t
 from banditgrid.core.spec.base import Number, Numbers
 from banditgrid.core.spec.domains import (
     COUNT,
@@ -33,6 +32,7 @@ from banditgrid.core.spec.domains import (
     Floats,
 )
 from banditgrid.core.spec.family import Lookup
+from banditgrid.core.spec.formulas.arithmetic import uses_t
 from banditgrid.core.spec.precomputed import Cost, Precomputed, jit
 from banditgrid.core.spec.trial import LEVEL
 

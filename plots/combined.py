@@ -8,12 +8,12 @@ import numpy as np
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.planning.cells import CellLabels
-from banditgrid.core.results.intervals import Range
+from banditgrid.core.results.intervals import RunRange
 from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.results.tables import ColumnValues, Key, Table
 from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.plots.text import shortened
-from banditgrid.store.results import Results
+from banditgrid.store.reading.results import Results
 
 MOST_EXPERIMENTS = 12
 TABLES = ("summary", "curves")
@@ -44,13 +44,13 @@ class _Manifest(Manifest):
     grid: _Grid
     parts: list[Manifest] = field(default_factory=list)
 
-    def range_of(self, metric: str, cells: Ints, places: Ints | None = None) -> Range:
+    def range_of(self, metric: str, cells: Ints, places: Ints | None = None) -> RunRange:
         """So that each cell has the interval that it has in its own experiment."""
-        fields: Any = np.empty((len(Range._fields), len(cells)))
+        fields: Any = np.empty((len(RunRange._fields), len(cells)))
         for part, at, own in self.grid.split(cells):
             within = self.parts[part].range_of(metric, own, None if places is None else places[at])
             fields[:, at] = np.broadcast_arrays(*within, at)[:-1]
-        return Range(*fields)
+        return RunRange(*fields)
 
 
 class Combined(Results):

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.results.manifest import Manifest
-from banditgrid.plots import arms, curves, decisions, heatmap, intervals, run, stacks, study
 from banditgrid.plots.cells import Cells
 from banditgrid.plots.chart import CONFIG, MUTED, Chart, Drawing, wrapped
 from banditgrid.plots.combined import TABLES, Combined, parts_of
 from banditgrid.plots.figure import Figure
+from banditgrid.plots.kinds import arms, curves, decisions, heatmap, intervals, run, stacks, study
 from banditgrid.plots.reading import metrics_of
 from banditgrid.plots.restyling import channels, customise, parts
 from banditgrid.plots.selecting import meant_first, selection
 from banditgrid.plots.text import Metric, shortened
 from banditgrid.plots.view import Kind, View, check_choice
-from banditgrid.store.results import Results
+from banditgrid.store.reading.results import Results
 
 OPTIONS = ("metric", "x", "y", "facet", "run", "log", "log_y", "percentiles", "lai_robbins")
 _OF_REGRET = ("percentiles", "lai_robbins")

@@ -15,8 +15,8 @@ from banditgrid.plots.cells import Cells
 from banditgrid.plots.text import Metric, counted, plural
 from banditgrid.plots.units import in_units, unit_of
 from banditgrid.plots.view import View
-from banditgrid.store.results import Results
-from banditgrid.store.selection import parse_filter
+from banditgrid.store.reading.results import Results
+from banditgrid.store.reading.selection import parse_filter
 
 Columns = dict[str, NDArray[Any]]
 

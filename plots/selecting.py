@@ -9,8 +9,8 @@ from banditgrid.core.results.tables import Coded
 from banditgrid.plots.cells import AGENT, Cells
 from banditgrid.plots.combined import parts_of
 from banditgrid.plots.view import View
-from banditgrid.store.results import Results
-from banditgrid.store.selection import Filter, cell_columns, parse_filter, parse_filters
+from banditgrid.store.reading.results import Results
+from banditgrid.store.reading.selection import Filter, cell_columns, parse_filter, parse_filters
 
 
 def selection(results: Results, view: View) -> tuple[Cells, View]:

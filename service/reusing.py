@@ -10,7 +10,7 @@ from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.tables import Rows
 from banditgrid.core.running.outline import filled_in, outline
 from banditgrid.core.running.plan import Plan
-from banditgrid.core.running.twins import OTHER_STEPS, Stored, Twins
+from banditgrid.core.running.twins import OTHER_STEPS, StoredExperiment, Twins
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
 from banditgrid.store.errors import NotFound
@@ -18,7 +18,7 @@ from banditgrid.store.experiments import Inherited
 from banditgrid.store.models import Origin
 
 if TYPE_CHECKING:
-    from banditgrid.store.results import Results
+    from banditgrid.store.reading.results import Results
 
 
 def reusing(spec: Spec, source: "Results", needs: Mapping[str, str], datasets: Datasets) -> tuple[Plan, Inherited]:
@@ -26,7 +26,7 @@ def reusing(spec: Spec, source: "Results", needs: Mapping[str, str], datasets: D
     info = source.experiment
     old = Setup(outline(info.spec), Limits.none(), datasets)
     finished = np.isin(np.arange(old.cells), source.finished_cells())
-    stored = Stored(
+    stored = StoredExperiment(
         filled_in(info.spec, old.spec), info.engine_version, needs, source.manifest, old.baselines, finished
     )
     if spec.seed is None:

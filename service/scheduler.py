@@ -10,11 +10,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from banditgrid.core.spec import supplied
 from banditgrid.core.spec.agent import fingerprints, policies
+from banditgrid.core.spec.plugins import supplied
 from banditgrid.core.version import BUILT_IN, ENGINE_VERSION, code_difference, still_plays, supplied_among
 from banditgrid.service import sizing
-from banditgrid.service.shares import Demand, Shares
+from banditgrid.service.shares import Demand, FairShares
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import MOST_ATTEMPTS, ChunkCount, Chunks
 from banditgrid.store.clock import TICK_SECONDS
@@ -80,7 +80,7 @@ class Scheduler:
         self._transport = transport
         self._settings = settings
         self._covers = covers
-        self._shares = Shares()
+        self._shares = FairShares()
         self._woken = threading.Event()
         self._closed = False
         # Workers cannot renew while the database is down, so after any gap in which it may have been, they get one

@@ -11,7 +11,7 @@ from banditgrid.core.errors import QueryError
 from banditgrid.core.running.chunks import first_round
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.model import Spec
-from banditgrid.core.spec.supplied import stays_here
+from banditgrid.core.spec.plugins.supplied import stays_here
 from banditgrid.core.studies.exact.study import exact_obstacle
 from banditgrid.core.version import supplied_among
 from banditgrid.service import sizing, verifying
@@ -46,7 +46,7 @@ from banditgrid.worker.plans import Plans, Workload
 from banditgrid.worker.runner import describe_self
 
 if TYPE_CHECKING:
-    from banditgrid.store.results import Results
+    from banditgrid.store.reading.results import Results
 
 _REMEDY = "Put that code back, or submit the spec anew"
 _LOOK_AGAIN_SECONDS = 0.25  # an ending is announced at once, unless Redis is down or another process brought it about
@@ -69,7 +69,7 @@ class Service:
         self._plans = Plans(self._database)
         self._compiling = sizing.Compiling()
         self._listeners: set[Callable[[str], object]] = set()
-        self._background = Background(self._database, self._plans, settings, self._hear)
+        self._background = Background(self._database, self._plans, settings, self._on_announcement)
         self.datasets = DatasetStore(self._database)
         self.tokens = Tokens(self._database)
 
@@ -164,7 +164,7 @@ class Service:
         if (
             row.status != "succeeded"
             and other_code(row)
-            and not ((row.status in UNFINISHED and row.in_hand) or any(fit))
+            and not ((row.status in UNFINISHED and row.leased) or any(fit))
         ):
             raise OtherCode(f"experiment {id} cannot go on: {other_code(row)}. {_REMEDY}")
         self._experiments.reopen(id, self.settings.limits.unfinished)
@@ -221,14 +221,14 @@ class Service:
         """An experiment that has ended stays as it is."""
         self._owned(id, by)
         self._experiments.end(id, "cancelled")
-        self._hear(id)
+        self._on_announcement(id)
         return self.get(id)
 
     def delete(self, id: str, by: str | None = None) -> None:
         self._owned(id, by)
         self._experiments.delete(id)
         self._plans.forget(id)
-        self._hear(id)
+        self._on_announcement(id)
 
     def plan(self, id: str) -> Plan:
         """Raises OtherCode."""
@@ -240,7 +240,7 @@ class Service:
             raise OtherCode(f"the games of experiment {id} cannot be played again: {difference}. {_REMEDY}")
 
     def results(self, id: str) -> "Results":
-        from banditgrid.store.results import Results  # only those who read results wait for Arrow to load
+        from banditgrid.store.reading.results import Results  # only those who read results wait for Arrow to load
 
         pages = Pages(self._database, id)
         return Results(self.get(id), self._plans.manifest(id), pages, self.settings.limits, lambda: self.plan(id))
@@ -258,7 +258,7 @@ class Service:
         check_owner(f"experiment {id}", row.owner, by)
         return row
 
-    def _hear(self, ended: str | None) -> None:
+    def _on_announcement(self, ended: str | None) -> None:
         """There may be room for another chunk, and perhaps an experiment has ended."""
         self._background.wake()
         if ended:
@@ -277,7 +277,7 @@ class Service:
         return [own]
 
     def _describe(self, rows: Sequence[Record]) -> Sequence[dict[str, Any]]:
-        idle = [row for row in rows if row.status in UNFINISHED and not row.in_hand]
+        idle = [row for row in rows if row.status in UNFINISHED and not row.leased]
         waiting = self._why_waiting(idle) if idle else {}
         return [
             row._asdict()

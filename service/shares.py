@@ -13,7 +13,7 @@ class Demand(NamedTuple):
     in_flight: int
 
 
-class Shares:
+class FairShares:
     """Owners get equal numbers of chunks in flight, and so do an owner's experiments.
 
     Among equals, an owner's turns go alternately to the experiment that is nearest its end and to the one that was

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from banditgrid.core.spec import supplied
 from banditgrid.core.spec.agent import policies
+from banditgrid.core.spec.plugins import supplied
 from banditgrid.core.version import ENGINE_VERSION, still_plays
 from banditgrid.service.scheduler import other_code
 from banditgrid.store.database import Record

@@ -14,7 +14,7 @@ from banditgrid.core.spec.literals import shown
 from banditgrid.store.models import Verification
 
 if TYPE_CHECKING:
-    from banditgrid.store.results import Results
+    from banditgrid.store.reading.results import Results
 
 _SECONDS = 5.0  # of one reference core, for a sample of no given size
 _ROWS_AT_ONCE = 2**18

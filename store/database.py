@@ -12,9 +12,10 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-from banditgrid.store import schema, sqlite
+from banditgrid.store import schema
+from banditgrid.store.databases import sqlite
+from banditgrid.store.databases.urls import parse_url
 from banditgrid.store.errors import Unavailable
-from banditgrid.store.urls import parse_url
 
 Record = Row[*tuple[Any, ...]]
 
@@ -109,7 +110,7 @@ class Database:
         with self._connect(isolation_level="AUTOCOMMIT") as connection:
             found = _revision(connection)
         if found != schema.REVISION:
-            from banditgrid.store.upgrade import upgrade  # Alembic takes half a second to import
+            from banditgrid.store.databases.upgrade import upgrade  # Alembic takes half a second to import
 
             with self._migrating, self._connect(writing=True, slow=True) as connection, connection.begin():
                 upgrade(connection, found)
@@ -126,6 +127,6 @@ def _kind(url: URL) -> ModuleType:
     """The module with this kind of database's `engine`, `obstacle` and `freeing`."""
     if url.drivername == "sqlite":
         return sqlite
-    from banditgrid.store import postgres  # embedded commands are spared importing psycopg
+    from banditgrid.store.databases import postgres  # embedded commands are spared importing psycopg
 
     return postgres

@@ -32,7 +32,7 @@ from banditgrid.core.results.tables import Rows
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Bools
 from banditgrid.core.spec.model import Spec, validate
-from banditgrid.core.spec.supplied import pinned
+from banditgrid.core.spec.plugins.supplied import pinned
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store import clock
 from banditgrid.store.chunks import Work, add
@@ -54,20 +54,20 @@ _pulls_done = cast(chunks.c.pulls * chunks.c.done, BigInteger)
 _pulls_left = select(func.coalesce(func.sum(chunks.c.pulls - _pulls_done), 0)).where(_own_chunks)
 _share_left = select(func.coalesce(func.sum(chunks.c.share * (1 - chunks.c.done)), 0)).where(_own_chunks)
 _share_done = experiments.c.share_cut - _share_left.scalar_subquery()
-_in_hand = exists().where(_own_chunks, chunks.c.state == "running", chunks.c.deadline > Now())
+_leased = exists().where(_own_chunks, chunks.c.state == "running", chunks.c.deadline > Now())
 _STATE = select(
     *experiments.c["id", "status", "error", "pulls_total", "engine_version", "needs"],
     *experiments.c["seconds_played", "recent_seconds", "recent_from"],
     (experiments.c.pulls_cut - _pulls_left.scalar_subquery()).label("pulls_done"),
     _share_done.label("share_done"),
-    _in_hand.label("in_hand"),
+    _leased.label("leased"),
 )
-_WHOLE = _STATE.add_columns(
+_RECORD = _STATE.add_columns(
     *experiments.c[
         "number", "name", "owner", "stored_bytes", "cells", "spec", "origin", "created_at", "started_at", "finished_at"
     ]
 )
-_playing = select(experiments.c.id).where(experiments.c.status == "running", _in_hand)
+_playing = select(experiments.c.id).where(experiments.c.status == "running", _leased)
 _TICK = (
     update(experiments)
     .where(experiments.c.id.in_(_playing.with_for_update(skip_locked=True, key_share=True)))
@@ -208,7 +208,7 @@ class Experiments:
                         add(connection, id, work)
                     else:
                         connection.execute(_ending(_named(id)).values(status="succeeded", started_at=Now()))
-                    return connection.execute(_WHOLE.where(_named(id))).one()
+                    return connection.execute(_RECORD.where(_named(id))).one()
             except IntegrityError:
                 if key_hash is None:
                     raise
@@ -216,7 +216,7 @@ class Experiments:
                 return earlier
 
     def _with_key(self, key_hash: str, request_hash: str) -> Record | None:
-        query = _WHOLE.add_columns(experiments.c.request_hash).where(experiments.c.idempotency_hash == key_hash)
+        query = _RECORD.add_columns(experiments.c.request_hash).where(experiments.c.idempotency_hash == key_hash)
         with self._database.reading() as connection:
             row = connection.execute(query).first()
         if row is not None and row.request_hash != request_hash:
@@ -225,7 +225,7 @@ class Experiments:
 
     def get(self, id: str) -> Record:
         with self._database.reading() as connection:
-            row = connection.execute(_WHOLE.where(_named(id))).first()
+            row = connection.execute(_RECORD.where(_named(id))).first()
         if row is None:
             raise NotFound.experiment(id)
         return row
@@ -251,7 +251,7 @@ class Experiments:
             found = connection.execute(query).all()
             count = min(limit, max(1, bisect(list(accumulate(size for _, size in found)), _LISTED_BYTES)))
             numbers = [number for number, _ in found[:count]]
-            page = _WHOLE.where(experiments.c.number.in_(numbers)).order_by(experiments.c.number.desc())
+            page = _RECORD.where(experiments.c.number.in_(numbers)).order_by(experiments.c.number.desc())
             return connection.execute(page).all(), str(numbers[-1]) if len(found) > count else None
 
     def counts(self) -> dict[str, int]:

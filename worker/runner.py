@@ -85,7 +85,7 @@ class Runner:
         alone = claim.attempt > 1
         if alone:
             self._finish_storing()
-        with self._answering_for(claim):
+        with self._releasing_on_error(claim):
             free = self._settings.threads - sum(self._aside.copy().values())
             if not alone and (needed := self._threads_if_long(claim)) < free:
                 thread = threading.Thread(target=self._play_aside, args=[claim, control, needed], daemon=True)
@@ -126,7 +126,7 @@ class Runner:
         return control
 
     def _plan(self, claim: Claim) -> Plan:
-        return self._patiently(lambda: self._plans.open(claim.experiment).plan)
+        return self._through_outages(lambda: self._plans.open(claim.experiment).plan)
 
     def _threads_if_long(self, claim: Claim) -> int:
         """The threads that a chunk can use, if its games take longer than a chunk should. Otherwise all of them."""
@@ -137,14 +137,14 @@ class Runner:
 
     def _play_aside(self, claim: Claim, control: Control, threads: int) -> None:
         """The other threads go on with other chunks meanwhile."""
-        with self._answering_for(claim):
+        with self._releasing_on_error(claim):
             self._store(claim, self._play(claim, control, threads))
         del self._aside[threading.current_thread()]
 
     def _play(self, claim: Claim, control: Control, threads: int) -> list[Partial]:
         plan, chunk = self._plan(claim), claim.chunk
         if plan.dataset:
-            self._patiently(plan.dataset.records)  # fetched now, so that it does not count against this worker's speed
+            self._through_outages(plan.dataset.records)  # now, so that it does not count against the speed
         gpu = self._devices.gpu_for(plan, len(chunk.playing()) * (chunk.stop_run - chunk.first_run))
         self._speedometer.use(self._devices.name)
         start = time.perf_counter()
@@ -161,8 +161,8 @@ class Runner:
             self._storing.join()
 
     def _store(self, claim: Claim, partials: list[Partial]) -> None:
-        with self._answering_for(claim):
-            conclusion = self._patiently(lambda: self._commit(claim, partials))
+        with self._releasing_on_error(claim):
+            conclusion = self._through_outages(lambda: self._commit(claim, partials))
             self._failures_in_a_row = 0
             self._held.pop(claim, None)
             if conclusion:
@@ -182,7 +182,7 @@ class Runner:
             self._commits.next_round(claim, outcome.partial, workload.measured(next_round(plan, outcome)))
         return None
 
-    def _patiently(self, action: Callable[[], T]) -> T:
+    def _through_outages(self, action: Callable[[], T]) -> T:
         """Wait out a database outage, which is no fault of the chunk's and no reason to throw its work away."""
         while True:
             try:
@@ -193,16 +193,16 @@ class Runner:
                     raise Stopped from None
 
     @contextmanager
-    def _answering_for(self, claim: Claim) -> Iterator[None]:
+    def _releasing_on_error(self, claim: Claim) -> Iterator[None]:
         """Let go of a chunk if anything goes wrong with it."""
         try:
             yield
         except Exception as error:
             self._held.pop(claim, None)
             with suppress(Unavailable):  # then its lease runs out
-                self._let_go(claim, error)
+                self._release(claim, error)
 
-    def _let_go(self, claim: Claim, error: Exception) -> None:
+    def _release(self, claim: Claim, error: Exception) -> None:
         label = f"experiment={claim.experiment} chunk={claim.id} attempt={claim.attempt}"
         if isinstance(error, Stopped | NotFound):
             log.info("%s handed back", label)

@@ -100,7 +100,7 @@ class Best(Goal):
 
 
 @dataclass
-class Target(Goal):
+class Crossing(Goal):
     symbol: str
     level: float
 
@@ -160,11 +160,11 @@ def goal_of(lowest: str | None, highest: str | None, target: str | None) -> Goal
     raise QueryError("give exactly one of `lowest`, `highest` and `target`")
 
 
-def _target(text: str) -> Target:
+def _target(text: str) -> Crossing:
     try:
         metric, symbol, level = split_comparison(text)
         if symbol not in ("==", "!=") and math.isfinite(float(level)):
-            return Target(metric, symbol, float(level))
+            return Crossing(metric, symbol, float(level))
     except ValueError:
         pass
     raise QueryError(f"the target {text[:80]!r} is not like wrong<=0.05: a metric, one of <= >= < >, and a number")

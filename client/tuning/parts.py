@@ -10,7 +10,7 @@ from banditgrid.core.names import nearest
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.running.outline import outline
 from banditgrid.core.spec.limits import Limits
-from banditgrid.store.selection import cell_columns, parse_filter, select_cells
+from banditgrid.store.reading.selection import cell_columns, parse_filter, select_cells
 
 Cell = tuple[float, ...]
 """A value for each of a part's axes."""

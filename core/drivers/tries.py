@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from banditgrid.core.drivers.cpu import CpuKernel, aligned
 from banditgrid.core.drivers.driver import Job
 from banditgrid.core.drivers.native import drive
-from banditgrid.core.kernel.agent.draws import STREAM
+from banditgrid.core.kernel.agent.choice.draws import STREAM
 from banditgrid.core.kernel.memory.block import FAULT, stream_slots
 from banditgrid.core.kernel.memory.tape import STRETCH
 from banditgrid.core.kernel.transcript import PULL

@@ -6,10 +6,10 @@ from banditgrid.core.kernel.memory.block import fail_where
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.maths import maximum
 from banditgrid.core.lanes.values import F64, Value, where
-from banditgrid.core.spec.arithmetic import evaluated, shape_of, uses_t
 from banditgrid.core.spec.domains import Domain
-from banditgrid.core.spec.formula import Term
-from banditgrid.core.spec.functions import IN_KERNELS
+from banditgrid.core.spec.formulas.arithmetic import evaluated, shape_of, uses_t
+from banditgrid.core.spec.formulas.formula import Term
+from banditgrid.core.spec.formulas.functions import IN_KERNELS
 from banditgrid.core.spec.literals import shown
 
 

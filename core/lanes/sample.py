@@ -58,7 +58,7 @@ class Sample(NamedTuple):
         return Sample(self.n + other.n, origin, self.deviations + moved, squares)
 
 
-class Tally:
+class RunningSample:
     """A sample that loops and branches add to."""
 
     def __init__(self) -> None:
@@ -89,18 +89,18 @@ def one_by_one(stream: Stream, n: Value, draw: Callable[[], Value]) -> Sample:
 
 def by_value(stream: Stream, n: Value, entry: Callable[[Value], tuple[Value, Value]]) -> Sample:
     """Draws from a list of values, as a chain of binomials. `entry(k)` is the kth, and the chance of the rest."""
-    tally, left = Tally(), Variable(n.spread())
+    running, left = RunningSample(), Variable(n.spread())
     place, before = Variable(of(0, F64)), Variable.in_lanes(1, F64)
     with repeat_while(lambda: left.value > 0):
         with stream.only(left.value > 0):
             (value, rest), word = entry(place.value), stream.word()
         chance = where(rest > 0, minimum(maximum(1 - rest / before.value, 0), 1), 1)
         count = binomial_quantile(word, left.value, chance)
-        tally.add(Sample.equal(count, value))
+        running.add(Sample.equal(count, value))
         left.value -= count
         place.value += 1
         before.value = rest
-    return tally.sample
+    return running.sample
 
 
 def by_count(stream: Stream, n: Value, at_zero: Value, ratio: Callable[[Value], Value]) -> Sample:

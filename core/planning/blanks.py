@@ -9,10 +9,10 @@ import numpy as np
 
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.spec.agent import AgentSpec
-from banditgrid.core.spec.arithmetic import uses_t
 from banditgrid.core.spec.base import Model
 from banditgrid.core.spec.domains import Amount, Ints, with_leaves
 from banditgrid.core.spec.family import Lookup
+from banditgrid.core.spec.formulas.arithmetic import uses_t
 from banditgrid.core.spec.model import Spec
 
 M = TypeVar("M", bound=Model)

@@ -10,11 +10,11 @@ from banditgrid.core.errors import Location, Problem, SpecError
 from banditgrid.core.planning.baselines import baseline_faults
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup
-from banditgrid.core.planning.naming import misnamed
-from banditgrid.core.spec.arithmetic import is_axis, names_in, uses_t
+from banditgrid.core.planning.naming import name_faults
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, Ints, Leaf, axes_in, domains, leaves
 from banditgrid.core.spec.family import Family, Linear
+from banditgrid.core.spec.formulas.arithmetic import is_axis, names_in, uses_t
 from banditgrid.core.spec.model import MOST_PROBLEMS, Spec
 from banditgrid.core.spec.trial import GlrStop
 
@@ -98,7 +98,7 @@ class Mismatches:
             for feature in context.feature.elements():
                 yield from self._of_template(("bandit", "context"), feature)
         yield from self._of_changes()
-        yield from misnamed(self._spec.bandit, self._lineup, self._lookup)
+        yield from name_faults(self._spec.bandit, self._lineup, self._lookup)
         yield from self._of_agents()
         if self._spec.bandit.drift and all(entry.family.family != "gaussian" for entry in self._lineup.entries):
             yield Problem.at(("bandit", "drift"), "drift moves the means of gaussian arms, and there are none")
@@ -166,9 +166,9 @@ class Mismatches:
             yield from baseline_faults(grid, self._spec.compare)
 
     def _of_unit_rewards(
-        self, key: str, needers: Sequence[str | Literal[False]], ranges: Mapping[int, Sequence[float | str]]
+        self, key: str, users: Sequence[str | Literal[False]], ranges: Mapping[int, Sequence[float | str]]
     ) -> Iterator[Problem]:
-        """`needers` name what it is, under each agent's `key`, that needs rewards between 0 and 1, or in its range."""
+        """`users` name what it is, under each agent's `key`, that needs rewards between 0 and 1, or in its range."""
         grid = self._grid
         low, high = np.repeat([[0.0], [1.0]], grid.cells if ranges else 1, axis=1)
         for index, ends in ranges.items():
@@ -177,10 +177,10 @@ class Mismatches:
 
         def problem(bad: Bools, cause: str) -> Problem:
             index = int(grid.agent_of(np.flatnonzero(bad))[0])
-            needs = f"{needers[index]} needs rewards between {_first(low, bad)} and {_first(high, bad)}"
+            needs = f"{users[index]} needs rewards between {_first(low, bad)} and {_first(high, bad)}"
             return Problem.at(("agents", index, "range" if index in ranges else key), f"{needs}, but {cause}")
 
-        bounded = np.repeat(list(map(bool, needers)), np.diff(grid.starts))
+        bounded = np.repeat(list(map(bool, users)), np.diff(grid.starts))
         for _, template in self._lineup.templates() if ranges or (bounded.any() and not self._lineup.binary) else ():
             support = template.pays(self._bounds)
             if np.any(outside := (support.low < low) | (support.high > high)) and (bad := outside & bounded).any():

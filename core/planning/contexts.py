@@ -39,7 +39,7 @@ class Log(NamedTuple):
         return cls(facts.rows, supported, round(steps * facts.rows / mean))
 
 
-def out_of_place(spec: Spec, lineup: Lineup) -> Iterator[Problem]:
+def context_faults(spec: Spec, lineup: Lineup) -> Iterator[Problem]:
     """What needs a context and has none, or cannot go with one."""
     bandit = spec.bandit
     if not lineup.has_context:
@@ -66,7 +66,7 @@ def out_of_place(spec: Spec, lineup: Lineup) -> Iterator[Problem]:
             )
 
 
-def misfits(spec: Spec, grid: Grid, lineup: Lineup, features: Ints) -> Iterator[Problem]:
+def size_faults(spec: Spec, grid: Grid, lineup: Lineup, features: Ints) -> Iterator[Problem]:
     """Lists that do not match the context's size, and features too large for a ridge."""
     lists: list[tuple[Location, int]] = []
     for location, linear in lineup.linear:

@@ -10,13 +10,13 @@ from banditgrid.core.comparisons import COMPARISONS
 from banditgrid.core.errors import SpecError
 from banditgrid.core.names import nearest
 from banditgrid.core.planning.cells import CellLabels, Sweep, first_places
-from banditgrid.core.spec.arithmetic import axes_named, evaluated, is_axis
 from banditgrid.core.spec.axes import Condition, Range, size_of, values_of
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Floats, Ints, leaves
 from banditgrid.core.spec.family import Lookup, Source
-from banditgrid.core.spec.formula import parse_arithmetic
-from banditgrid.core.spec.functions import ON_ARRAYS
+from banditgrid.core.spec.formulas.arithmetic import axes_named, evaluated, is_axis
+from banditgrid.core.spec.formulas.formula import parse_arithmetic
+from banditgrid.core.spec.formulas.functions import ON_ARRAYS
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
 

@@ -62,7 +62,7 @@ def arm_names(lineup: Lineup, lookup: Lookup, arms: Ints) -> ArmNames:
     return ArmNames(groups, arms[members], codes, list(names))
 
 
-def misnamed(bandit: Bandit, lineup: Lineup, lookup: Lookup) -> Iterator[Problem]:
+def name_faults(bandit: Bandit, lineup: Lineup, lookup: Lookup) -> Iterator[Problem]:
     numbers: dict[str, Amount] = {}
     for epoch in lineup.epochs:
         for entry, first in _places(epoch, lookup):

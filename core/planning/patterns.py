@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from banditgrid.core.errors import SpecError
 from banditgrid.core.planning.lineup import Lineup
-from banditgrid.core.spec.arithmetic import shape_of, uses_t
 from banditgrid.core.spec.family import Family, Linear, Source
-from banditgrid.core.spec.formula import Term
+from banditgrid.core.spec.formulas.arithmetic import shape_of, uses_t
+from banditgrid.core.spec.formulas.formula import Term
 
 MOST_PATTERNS = 32
 MOST_TIMED_PARTS = 500

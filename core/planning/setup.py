@@ -7,16 +7,16 @@ import numpy as np
 from banditgrid.core.errors import SpecError
 from banditgrid.core.planning.baselines import baselines_of
 from banditgrid.core.planning.checks import Mismatches, misplaced_names, numbers_out_of_range, refuse_any
-from banditgrid.core.planning.contexts import Log, log_faults, misfits, out_of_place
+from banditgrid.core.planning.contexts import Log, context_faults, log_faults, size_faults
 from banditgrid.core.planning.dataset import Datasets
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import patterns_of
 from banditgrid.core.planning.recording import Recorded
 from banditgrid.core.planning.variants import Variants
-from banditgrid.core.spec.arithmetic import is_axis
 from banditgrid.core.spec.domains import Ints, any_axis, axes_in, leaves
-from banditgrid.core.spec.formula import parse_arithmetic
+from banditgrid.core.spec.formulas.arithmetic import is_axis
+from banditgrid.core.spec.formulas.formula import parse_arithmetic
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
 
@@ -38,7 +38,7 @@ class Setup:
         self.lineup = Lineup(spec.bandit, self.dataset.facts if self.dataset else None)
         self._check_templates()
         refuse_any(misplaced_names(spec))
-        refuse_any(out_of_place(spec, self.lineup))
+        refuse_any(context_faults(spec, self.lineup))
         self.grid = Grid(spec, self.lineup.epochs[0].arms, limits)
         self.cells = self.grid.cells
         self.runs = 1 if spec.method == "exact" else spec.runs or 1
@@ -53,7 +53,7 @@ class Setup:
         limits.check("pulls", self.pulls, "pulls", ("runs",))
         self.recorded = Recorded(spec, self.lengths, int(self.arms.max()), limits)
         self._check_swept_tables()
-        refuse_any(misfits(spec, self.grid, self.lineup, self.features))
+        refuse_any(size_faults(spec, self.grid, self.lineup, self.features))
         self.log = None
         if data and data.is_log and self.dataset:
             self.log = Log.of(self.dataset.facts, steps := int(self.lengths.max()))

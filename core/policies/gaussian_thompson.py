@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from banditgrid.core.kernel.agent.posterior import from_samples
+from banditgrid.core.kernel.agent.knowledge.posterior import from_samples
 from banditgrid.core.spec.base import or_word, refuse
 from banditgrid.core.toolkit import (
     BY_ARM,

@@ -8,7 +8,7 @@ from banditgrid.core.kernel.agent.formula import compile_for
 from banditgrid.core.spec.base import refuse, shown
 from banditgrid.core.spec.domains import Bools
 from banditgrid.core.spec.family import Lookup
-from banditgrid.core.spec.formula import DRAWS, MOST_PARTS, RESERVED, Term, parse
+from banditgrid.core.spec.formulas.formula import DRAWS, MOST_PARTS, RESERVED, Term, parse
 from banditgrid.core.toolkit import (
     BOOL,
     LARGEST,

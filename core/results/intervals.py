@@ -23,7 +23,7 @@ _EXPANSION = (1.5895340534, 2.5558496795, 2.8224986157, 2.3722712303, Z)
 _SKEW = 3  # that is allowed for unseen; regret commonly has 2 to 3
 
 
-class Range(NamedTuple):
+class RunRange(NamedTuple):
     """The values that one run can give. It may be a mean over so many `pulls`, each of which can reach the ends."""
 
     low: float = -np.inf
@@ -32,12 +32,12 @@ class Range(NamedTuple):
     skewed: bool = True
 
     @property
-    def of_differences(self) -> "Range":
+    def of_differences(self) -> "RunRange":
         return self._replace(low=self.low - self.high, high=self.high - self.low)
 
 
 @np.errstate(all="ignore")
-def interval(mean: Floats, se: Floats, runs: Amount, within: Range) -> tuple[Floats, Floats]:
+def interval(mean: Floats, se: Floats, runs: Amount, within: RunRange) -> tuple[Floats, Floats]:
     """Both ends are NaN if the runs are too few: there is only one, or all agree and nothing bounds the others."""
     deviation = np.where(have_varied(mean, se, runs), se * np.sqrt(runs), 0)
     student = student_t(np.asarray(runs) - 1) * se

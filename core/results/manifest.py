@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from banditgrid.core.planning.cells import CellLabels, Sweep
-from banditgrid.core.results.intervals import Range, interval
+from banditgrid.core.results.intervals import RunRange, interval
 from banditgrid.core.results.outcomes import Column
 from banditgrid.core.results.tables import Coded, ColumnValues, Key, Rows, Table
 from banditgrid.core.spec.domains import Ints
@@ -58,7 +58,7 @@ class Manifest:
         """How many each cell has."""
         return self.tables["arms"].keys["arm"].size_of(cells)
 
-    def range_of(self, metric: str, cells: Ints, places: Ints | None = None) -> Range:
+    def range_of(self, metric: str, cells: Ints, places: Ints | None = None) -> RunRange:
         """What one run of each of `cells` can give, at these places among its recorded steps or else at the last."""
         column, key = self.tables["summary"].values[metric], self.tables["curves"].keys["step"]
         steps, groups = np.asarray(key.labels["step"]), key.group_of(cells)
@@ -67,8 +67,8 @@ class Manifest:
         if column.of_pull and self.averaged:
             pulls = steps[groups, places] - np.where(places > 0, steps[groups, places - 1], 0)
         if column.values == "rewards":
-            return Range(self.rewards[0], self.rewards[1], pulls, skewed=bool(np.isfinite(self.rewards).any()))
-        return Range(0, 1, pulls) if column.is_share else Range(0) if column.values == "from 0" else Range()
+            return RunRange(self.rewards[0], self.rewards[1], pulls, skewed=bool(np.isfinite(self.rewards).any()))
+        return RunRange(0, 1, pulls) if column.is_share else RunRange(0) if column.values == "from 0" else RunRange()
 
     def with_bounds(self, comparison: Rows, summary: Rows) -> Rows:
         """Rows of `comparison` with the ends of their intervals. `summary` gives their cells' runs."""

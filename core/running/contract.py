@@ -25,7 +25,7 @@ class Broken(Exception):
     """A policy has failed a check."""
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     check: str
     fault: str | None
     """None if the policy has passed."""
@@ -60,10 +60,10 @@ class Candidate(NamedTuple):
         tables = run_whole(plan, threads, seconds, self.devices.gpu_for(plan, plan.runs))
         return {name: rows | {"row": rows["row"] // plan.tables[name].rows_per_cell} for name, rows in tables.items()}
 
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[CheckResult]:
         """Raises SpecError if it cannot play at all."""
         self.plan()
-        return [Verdict(str(check.__doc__), self._fault(check)) for check in CHECKS]
+        return [CheckResult(str(check.__doc__), self._fault(check)) for check in CHECKS]
 
     def _fault(self, check: Callable[["Candidate"], None]) -> str | None:
         try:

@@ -16,8 +16,8 @@ from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.results.tables import Key, Rows
 from banditgrid.core.running.outline import axes_in_text
 from banditgrid.core.running.plan import Plan
-from banditgrid.core.spec.arithmetic import is_axis
 from banditgrid.core.spec.domains import Bools, Floats, Ints
+from banditgrid.core.spec.formulas.arithmetic import is_axis
 from banditgrid.core.version import BUILT_IN, ENGINE_VERSION
 
 OTHER_STEPS = "it recorded other steps"
@@ -28,7 +28,7 @@ Link = tuple[float | str, float | str]
 """A number or an axis of the stored spec, and what stands in its place in the new one. Twins have them equal."""
 
 
-class Stored(NamedTuple):
+class StoredExperiment(NamedTuple):
     """None of this takes a plug-in's code."""
 
     spec: Mapping[str, Any]
@@ -44,7 +44,7 @@ class _Differs(Exception):
 
 
 class Twins:
-    def __init__(self, plan: Plan, stored: Stored) -> None:
+    def __init__(self, plan: Plan, stored: StoredExperiment) -> None:
         self._plan, self._stored, self._needs = plan, stored, plan.needs
         self.cells: Ints = np.full(plan.cells, -1)
         """For each of the plan's cells, its finished twin, or -1."""

@@ -12,13 +12,13 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeAlia
 import numpy as np
 from pydantic import Field, model_validator
 
-from banditgrid.core.spec import supplied
 from banditgrid.core.spec.base import Model, Name, Number, refuse, tag_of, tagged
 from banditgrid.core.spec.domains import COUNT, NON_NEGATIVE, PROBABILITY, REAL, TIMED, WHOLE, Amount, Bools, Floats
 from banditgrid.core.spec.family import Lookup, stacked
+from banditgrid.core.spec.plugins import supplied
+from banditgrid.core.spec.plugins.sources import fingerprint_of, sources_of
 from banditgrid.core.spec.precomputed import Precomputed
 from banditgrid.core.spec.scale import Scale
-from banditgrid.core.spec.sources import fingerprint_of, sources_of
 from banditgrid.core.spec.trial import GlrStop, TrialKeys
 from banditgrid.core.version import BUILT_IN
 

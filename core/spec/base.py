@@ -11,11 +11,11 @@ from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError, cor
 
 from banditgrid.core.errors import Location
 from banditgrid.core.names import closest, nearest
-from banditgrid.core.spec.formula import parse_arithmetic
+from banditgrid.core.spec.documents.slips import colon_remedy
+from banditgrid.core.spec.formulas.formula import parse_arithmetic
 from banditgrid.core.spec.literals import LARGEST as LARGEST
 from banditgrid.core.spec.literals import SMALLEST as SMALLEST
 from banditgrid.core.spec.literals import shown as shown
-from banditgrid.core.spec.slips import colon_remedy
 
 T = TypeVar("T")
 

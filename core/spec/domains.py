@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditgrid.core.errors import Location
-from banditgrid.core.spec.arithmetic import axes_named
 from banditgrid.core.spec.base import Model, Word
+from banditgrid.core.spec.formulas.arithmetic import axes_named
 from banditgrid.core.spec.literals import LARGEST, SMALLEST
 
 T = TypeVar("T")

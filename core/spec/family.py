@@ -15,7 +15,6 @@ from banditgrid.core.lanes.random import Random, Stream
 from banditgrid.core.lanes.sample import Sample, one_by_one
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.names import closest
-from banditgrid.core.spec.arithmetic import uses_t
 from banditgrid.core.spec.base import (
     NUMBER,
     Checked,
@@ -42,6 +41,7 @@ from banditgrid.core.spec.domains import (
     domains,
     leaves,
 )
+from banditgrid.core.spec.formulas.arithmetic import uses_t
 
 Lookup: TypeAlias = Callable[[float | str], Amount]
 """Gives a number's value in each of some cells."""

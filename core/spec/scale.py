@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from banditgrid.core.spec.domains import Floats
 from banditgrid.core.spec.family import Lookup, stacked
-from banditgrid.core.spec.functions import ON_ARRAYS
+from banditgrid.core.spec.formulas.functions import ON_ARRAYS
 
 
 class Scale(NamedTuple):

@@ -1,13 +1,13 @@
 """Which study answers a spec."""
 
 from banditgrid.core.planning.setup import Setup
-from banditgrid.core.studies.exact.study import Exact
-from banditgrid.core.studies.game.study import Game
+from banditgrid.core.studies.exact.study import ExactStudy
+from banditgrid.core.studies.game.study import GameStudy
 from banditgrid.core.studies.study import Study
-from banditgrid.core.studies.trial.study import Trial
+from banditgrid.core.studies.trial.study import TrialStudy
 
 
 def study_of(setup: Setup) -> Study:
     if setup.spec.looks:
-        return Trial(setup)
-    return Exact(setup) if setup.spec.method == "exact" else Game(setup)
+        return TrialStudy(setup)
+    return ExactStudy(setup) if setup.spec.method == "exact" else GameStudy(setup)

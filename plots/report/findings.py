@@ -12,11 +12,11 @@ from markupsafe import Markup
 
 from banditgrid.plots.cells import AGENT, Cells, Indices, firsts, spread
 from banditgrid.plots.reading import Columns, Reading, metric_columns, metrics_of
-from banditgrid.plots.report.numbers import Estimate
+from banditgrid.plots.report.numbers import MeanAndInterval
 from banditgrid.plots.report.setup import is_lowest
 from banditgrid.plots.selecting import selection
 from banditgrid.plots.view import View
-from banditgrid.store.results import Results
+from banditgrid.store.reading.results import Results
 
 MOST_SCENARIOS = 6
 MOST_ROWS = 30  # in one scenario
@@ -33,10 +33,10 @@ class Row:
     agent: int
     design: str
     scenario: str
-    measures: dict[str, Estimate]
+    measures: dict[str, MeanAndInterval]
     """With `difference`, of its `measure` from the baseline's, if it has one."""
 
-    def __getitem__(self, name: str) -> Estimate:
+    def __getitem__(self, name: str) -> MeanAndInterval:
         return self.measures[name]
 
 
@@ -112,7 +112,7 @@ class Findings:
             rows[place].measures["difference"] = difference
         return Scenario(label, is_null, rows, len(places))
 
-    def _differences(self, cells: Cells) -> Iterator[tuple[int, Estimate]]:
+    def _differences(self, cells: Cells) -> Iterator[tuple[int, MeanAndInterval]]:
         manifest = self._results.manifest
         for piece in (
             self._results.select("comparison", None, [f"metric=={self.measure}"], cells.numbers)
@@ -127,8 +127,8 @@ class Findings:
             )
 
 
-def _estimates(columns: Columns, is_share: bool) -> list[Estimate]:
-    found = map(Estimate, *(column.tolist() for column in columns.values()))
+def _estimates(columns: Columns, is_share: bool) -> list[MeanAndInterval]:
+    found = map(MeanAndInterval, *(column.tolist() for column in columns.values()))
     return [one._replace(scale=100, suffix="%") if is_share else one for one in found]
 
 

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from banditgrid.plots.text import brief
 
 
-class Estimate(NamedTuple):
+class MeanAndInterval(NamedTuple):
     """A value with its 95% interval. One that is exact, or has no error, has no ends; too few runs give NaN."""
 
     value: float
@@ -25,7 +25,7 @@ class Estimate(NamedTuple):
             return self.value, self.value
         return self.low, self.high
 
-    def __neg__(self) -> "Estimate":
+    def __neg__(self) -> "MeanAndInterval":
         low, high = (None if end is None else -end for end in (self.high, self.low))
         return self._replace(value=-self.value, low=low, high=high)
 

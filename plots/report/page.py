@@ -18,8 +18,8 @@ from banditgrid.plots.report.pictures import pictures
 from banditgrid.plots.text import brief, plural
 from banditgrid.plots.units import unit_of
 from banditgrid.plots.view import Kind, View
-from banditgrid.store.results import Results
-from banditgrid.store.selection import cell_columns, parse_filters
+from banditgrid.store.reading.results import Results
+from banditgrid.store.reading.selection import cell_columns, parse_filters
 
 MOST_DESIGNS = 12
 

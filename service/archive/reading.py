@@ -13,8 +13,8 @@ from banditgrid.core.errors import BanditgridError, DataError, SpecError
 from banditgrid.core.planning.dataset import Datasets
 from banditgrid.core.running.outline import filled_in, outline
 from banditgrid.core.running.plan import Plan
+from banditgrid.core.spec.documents.parse import parse
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.parse import parse
 from banditgrid.service.archive import contents
 from banditgrid.service.archive.contents import Contents, source_member
 from banditgrid.service.archive.members import Members

@@ -9,8 +9,8 @@ from banditgrid.core.errors import QueryError
 from banditgrid.service.archive import contents
 from banditgrid.service.archive.contents import Contents, TableEntry, source_member, table_member
 from banditgrid.store.datasets import DatasetStore
-from banditgrid.store.export import export
-from banditgrid.store.results import Results
+from banditgrid.store.reading.export import export
+from banditgrid.store.reading.results import Results
 
 Member = tuple[str, Iterable[bytes]]
 

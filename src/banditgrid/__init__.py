@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from banditgrid.client.model import Spec
     from banditgrid.client.policies import check_policy
     from banditgrid.core.errors import BanditgridError, DataError, QueryError, SpecError
-    from banditgrid.core.spec.supplied import load_policy
+    from banditgrid.core.spec.plugins.supplied import load_policy
     from banditgrid.store.errors import Forbidden, NotFound, TooManyUnfinished, Unavailable
 
     __version__: str

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from banditgrid.api import pools, results
-from banditgrid.store.results import Results
+from banditgrid.store.reading.results import Results
 from tests.api.support import SMALL, finished
 from tests.support.processes import until
 

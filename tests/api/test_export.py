@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from banditgrid.store.export import export
+from banditgrid.store.reading.export import export
 
 SCHEMA = pa.schema(
     {"agent": pa.string(), "x": pa.float64(), "runs": pa.int64(), "a": pa.float64(), "b": pa.float64()},

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from banditgrid import examples
+from banditgrid.core.spec.documents.parse import parse
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.parse import parse
 from tests.api.support import SMALL, finished, problem, serving
 
 CHECKS = "not_a_server_error,content_type_conformance,response_schema_conformance"

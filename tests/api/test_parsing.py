@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from banditgrid.core.errors import SpecError
+from banditgrid.core.spec.documents.parse import parse
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.parse import parse
 
 DATA = {"name": "Café", "runs": 100000, "grid": {"b": [0.07, 1], "a": [-2]}}
 YAML = "name: Café  # a comment\nruns: 1e5\ngrid:\n  b: [0.07, 1]\n  a:\n    - -2\n"

@@ -21,7 +21,7 @@ from banditgrid.store import schema
 from banditgrid.store.database import Database
 from banditgrid.store.errors import NotFound
 from banditgrid.store.pages import BAND_ROWS, PAGE_ROWS, Pages, encode
-from banditgrid.store.results import Results
+from banditgrid.store.reading.results import Results
 from tests.api.support import SMALL
 
 CELLS = [*product(["hopeful"], [0, 1], [0.5, 1]), *product(["=1+1"], [0, 1], [None])]
@@ -95,7 +95,7 @@ def test_any_cutting_reads_the_same(stored, page_of, agent, filters, limit, at_o
     ]
     texts = ["".join(map(str, one)) for one in filters]
     results = stored.results()
-    with patch("banditgrid.store.results._PAGES_AT_ONCE", at_once):
+    with patch("banditgrid.store.reading.results._PAGES_AT_ONCE", at_once):
         assert results.read("curves", agent, texts).read_all().select(COLUMNS).to_pylist() == expected
     cursor = None
     for start in count(0, limit):
@@ -159,7 +159,7 @@ def test_an_experiment_deleted_meanwhile_is_an_error_and_not_an_empty_table(serv
 def test_exporting_does_not_import_pandas(stored):
     script = f"""
 import pathlib, sys
-from banditgrid.store.export import export
+from banditgrid.store.reading.export import export
 from banditgrid.service.service import Service, Settings
 results = Service(Settings(home=pathlib.Path(sys.argv[1]))).results("{stored.id}")
 assert all(b"".join(export(format, results.read("summary"))) for format in ("csv", "json", "parquet"))

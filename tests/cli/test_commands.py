@@ -10,8 +10,8 @@ import jsonschema
 import pytest
 
 from banditgrid import examples
+from banditgrid.core.spec.documents.parse import parse
 from banditgrid.core.spec.limits import Limits
-from banditgrid.core.spec.parse import parse
 from tests.api.support import serving
 from tests.client.support import certain, failing, with_formula
 from tests.support.studies import endless, study

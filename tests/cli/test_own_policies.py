@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import banditgrid
-from banditgrid.core.spec import supplied
+from banditgrid.core.spec.plugins import supplied
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
 from tests.client.support import LOYAL, LOYAL_SPEC
@@ -130,7 +130,7 @@ def test_a_fingerprint_follows_all_that_the_class_names_and_is_the_same_in_any_p
     changed = {fingerprint(*(int(place == one) for place in range(6))) for one in range(6)}
     plain = fingerprint(0, 0, 0, 0, 0, 0)
     assert len(changed | {plain}) == 7
-    code = "from banditgrid.core.spec.supplied import *; load_policy('idea.py')\n"
+    code = "from banditgrid.core.spec.plugins.supplied import *; load_policy('idea.py')\n"
     code += "print(snapshot_of(latest['loyal']).fingerprint)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == plain
 

@@ -15,7 +15,7 @@ from banditgrid.redis_url import RedisAddress
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
 from banditgrid.store.database import Database
-from banditgrid.store.urls import parse_url
+from banditgrid.store.databases.urls import parse_url
 from banditgrid.worker.broker import Broker
 from banditgrid.worker.embedded import Embedded
 from banditgrid.worker.transport import TransportDown

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from banditgrid.core.spec.functions import ON_ARRAYS
+from banditgrid.core.spec.formulas.functions import ON_ARRAYS
 from banditgrid.core.spec.limits import Limits
 from tests.core.support import (
     EXPLORER,

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from banditgrid.core.results.intervals import Range, interval
+from banditgrid.core.results.intervals import RunRange, interval
 
-SHARE, FROM_ZERO = Range(0, 1, pulls=1), Range(0)
+SHARE, FROM_ZERO = RunRange(0, 1, pulls=1), RunRange(0)
 RARE = np.geomspace(1e-4, 0.5, 150)
 
 few_runs = pytest.mark.parametrize("runs", [5, 16, 64, 200, 2000])
@@ -30,10 +30,10 @@ def misses(truth, low, high):
     [
         ([0, 1], SHARE),
         ([1, 0], SHARE),
-        ([0, 0.01], Range(0, 1, pulls=100)),
+        ([0, 0.01], RunRange(0, 1, pulls=100)),
         ([0, 1000], FROM_ZERO),
-        ([0, -1000], Range(skewed=False)),
-        ([1, 1000], Range(1, 1000)),
+        ([0, -1000], RunRange(skewed=False)),
+        ([1, 1000], RunRange(1, 1000)),
     ],
 )
 def test_one_rare_outcome_is_covered_at_every_chance(runs, values, within):
@@ -48,7 +48,7 @@ def test_one_rare_outcome_is_covered_at_every_chance(runs, values, within):
 @pytest.mark.parametrize("runs", [16, 64, 200])
 @pytest.mark.parametrize(
     ("values", "within"),
-    [([0, 1, -1], SHARE.of_differences), ([0, 1, 100], Range(0, 100, pulls=1))],
+    [([0, 1, -1], SHARE.of_differences), ([0, 1, 100], RunRange(0, 100, pulls=1))],
     ids=["paired", "jackpot"],
 )
 def test_two_rare_outcomes_are_covered_at_every_chance(runs, values, within):
@@ -86,7 +86,7 @@ def test_what_no_run_showed_gets_wilson_s_interval(runs):
 @few_runs
 def test_a_mean_without_skew_gets_student_s_interval(runs):
     reach = stats.t.ppf(0.975, runs - 1) / runs**0.5
-    low, high = interval(np.array(1e9), np.array(runs**-0.5), runs, Range(skewed=False))
+    low, high = interval(np.array(1e9), np.array(runs**-0.5), runs, RunRange(skewed=False))
     assert (1e9 - low, high - 1e9) == pytest.approx((reach, reach), 1e-3)
 
 
@@ -95,6 +95,6 @@ def test_many_runs_pay_little_for_the_allowance():
     assert 1.96 * 0.6 < high - low < 1.1 * 1.96 * 0.6
 
 
-@pytest.mark.parametrize(("se", "runs", "within"), [(np.nan, 1, SHARE), (0, 200, FROM_ZERO), (1e-17, 200, Range())])
+@pytest.mark.parametrize(("se", "runs", "within"), [(np.nan, 1, SHARE), (0, 200, FROM_ZERO), (1e-17, 200, RunRange())])
 def test_too_few_runs_give_null(se, runs, within):
     assert np.isnan(interval(np.array(0.5), np.array(se), runs, within)).all()

@@ -80,7 +80,7 @@ def test_it_works_once_installed(source, dependencies, tmp_path):
     assert [float(row[name]) for name in ("optimal", "average_reward", "regret")] == [1, 1, 0]
     assert "Ten-armed testbed" in call(command, "examples", **outside)
     if source is wheel:  # both install the same files, so once is enough
-        use = "import banditgrid.api.serve, banditgrid.worker.celery_app, banditgrid.store.postgres\n"
+        use = "import banditgrid.api.serve, banditgrid.worker.celery_app, banditgrid.store.databases.postgres\n"
         use += "experiment = banditgrid.run('certain.yaml')\n"
         use += "experiment.to_xarray(), experiment.plot().to_altair(); print(banditgrid.__file__)"
         assert call(python, "-c", use, **outside).startswith(str(packages))

@@ -2,8 +2,8 @@
 
 import pytest
 
+from banditgrid.core.spec.documents.places import places
 from banditgrid.core.spec.model import Spec
-from banditgrid.core.spec.places import places
 from tests.plots.support import SURE, TRIANGLES
 
 TEXT = """\

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from banditgrid.plots.report.numbers import Estimate
+from banditgrid.plots.report.numbers import MeanAndInterval
 from banditgrid.plots.report.page import report
 from tests.plots.support import SURE, TRIAL, TRIANGLES
 
@@ -97,12 +97,12 @@ def test_names_stay_text_and_the_page_needs_nothing_else(results):
 @pytest.mark.parametrize(
     ("estimate", "text"),
     [
-        (Estimate(0.04837, 0.0451, 0.0519, 100, "%"), "4.8% (4.5 to 5.2)"),
-        (Estimate(1234.56, 1180.2, 1301.9), "1,235 (1,180 to 1,302)"),
-        (Estimate(2450.01, 2449.98, 2450.03), "2,450 (± 0.03)"),
-        (Estimate(3e-12, 2e-12, 4e-12), "3e-12 (2e-12 to 4e-12)"),
-        (-Estimate(-17.8, -19.0, -16.1), "18 (16 to 19)"),
-        (Estimate(28), "28"),
+        (MeanAndInterval(0.04837, 0.0451, 0.0519, 100, "%"), "4.8% (4.5 to 5.2)"),
+        (MeanAndInterval(1234.56, 1180.2, 1301.9), "1,235 (1,180 to 1,302)"),
+        (MeanAndInterval(2450.01, 2449.98, 2450.03), "2,450 (± 0.03)"),
+        (MeanAndInterval(3e-12, 2e-12, 4e-12), "3e-12 (2e-12 to 4e-12)"),
+        (-MeanAndInterval(-17.8, -19.0, -16.1), "18 (16 to 19)"),
+        (MeanAndInterval(28), "28"),
     ],
 )
 def test_a_number_has_the_digits_that_its_interval_leaves(estimate, text):

@@ -11,7 +11,7 @@ from banditgrid.core.errors import QueryError
 from banditgrid.core.results.outcomes import STEP, Outcome
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
-from banditgrid.core.studies.game.study import Game
+from banditgrid.core.studies.game.study import GameStudy
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
 from banditgrid.store import experiments, schema, summary_rows
@@ -78,7 +78,7 @@ def test_results_read_as_they_were_stored_whatever_the_register_has_become(servi
     id = run(service, studies.study(agents=agents, compare={"baseline": "0.1"})).id
     before = {table: service.results(id).read(table).read_all() for table in ("summary", "comparison")}
     outcomes = [Outcome("luck", "Luck", STEP), *reversed(service.plan(id).study.outcomes)]
-    monkeypatch.setattr(Game, "outcomes", outcomes)
+    monkeypatch.setattr(GameStudy, "outcomes", outcomes)
     with Service(service.settings) as upgraded:
         assert all(upgraded.results(id).read(table).read_all() == rows for table, rows in before.items())
 

@@ -11,8 +11,8 @@ from banditgrid.core.errors import BanditgridError
 from banditgrid.core.spec.model import validate
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
-from banditgrid.store import sqlite
 from banditgrid.store.database import Database
+from banditgrid.store.databases import sqlite
 from banditgrid.store.errors import Unavailable
 from tests.support import studies
 from tests.support.cluster import COMMAND, environment

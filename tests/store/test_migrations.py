@@ -9,12 +9,12 @@ from sqlalchemy import inspect, text
 
 from banditgrid.store import schema
 from banditgrid.store.database import Database
+from banditgrid.store.databases.upgrade import configuration
 from banditgrid.store.errors import Incompatible
-from banditgrid.store.upgrade import configuration
 
 START = """
 import pathlib, sys
-import banditgrid.store.upgrade
+import banditgrid.store.databases.upgrade
 from banditgrid.store.database import Database
 database = Database(sys.argv[1], pathlib.Path())
 print(flush=True)

@@ -10,9 +10,9 @@ from banditgrid.core.errors import BanditgridError
 from banditgrid.core.spec.model import validate
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
-from banditgrid.store import postgres as settings
 from banditgrid.store.chunks import REMOVE
 from banditgrid.store.database import Database
+from banditgrid.store.databases import postgres as settings
 from banditgrid.store.errors import Unavailable
 from banditgrid.worker.runner import describe_self
 from tests.store.test_chunks import Job

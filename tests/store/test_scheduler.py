@@ -8,7 +8,7 @@ from banditgrid.core.running.chunks import work
 from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.service.scheduler import Scheduler
-from banditgrid.service.shares import Demand, Shares
+from banditgrid.service.shares import Demand, FairShares
 from banditgrid.settings import Settings
 from banditgrid.store.workers import WorkerInfo
 from banditgrid.worker.plans import Plans
@@ -17,17 +17,17 @@ from tests.support import studies
 
 
 def share(places, in_flight, experiments):
-    return Shares().give(places, [Demand(id, None, 1.0, in_flight.get(id, 0)) for id in experiments])
+    return FairShares().give(places, [Demand(id, None, 1.0, in_flight.get(id, 0)) for id in experiments])
 
 
 def test_owners_get_equal_shares_however_many_experiments_they_have():
     demand = [*(Demand(f"a{n}", "a", 1.0, 0) for n in range(50)), Demand("b0", "b", 9.0, 0), Demand("b1", "b", None, 2)]
-    given = Shares().give(10, demand)
+    given = FairShares().give(10, demand)
     assert (given["b0"], given["b1"], given.total(), max(given[f"a{n}"] for n in range(50))) == (4, 0, 10, 1)
 
 
 def test_small_experiments_and_the_longest_unserved_take_turns():
-    shares, demand = Shares(), [Demand("large", None, 1e6, 0), Demand("small", None, 0.1, 0)]
+    shares, demand = FairShares(), [Demand("large", None, 1e6, 0), Demand("small", None, 0.1, 0)]
     assert [id for _ in range(4) for id in shares.give(1, demand)] == ["small", "large"] * 2
 
 

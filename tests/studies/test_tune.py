@@ -5,7 +5,7 @@ from statistics import NormalDist
 import pytest
 
 import banditgrid
-from banditgrid.client.tuning.goals import Best, Line, Point, Target
+from banditgrid.client.tuning.goals import Best, Crossing, Line, Point
 
 Z = NormalDist().inv_cdf
 
@@ -126,7 +126,7 @@ def searched(goal, function, values, error=0.0, unit=1e-4):
 
 @pytest.mark.parametrize(("symbol", "value"), [(">=", 37), ("<", 36)])
 def test_at_a_jump_the_answer_is_on_the_side_that_meets_the_target(symbol, value):
-    answer, tried = searched(Target("m", symbol, 0.999), lambda n: float(n >= 37), [1, 1000], unit=1)
+    answer, tried = searched(Crossing("m", symbol, 0.999), lambda n: float(n >= 37), [1, 1000], unit=1)
     assert (answer.value, answer.notes) == (value, [])
     assert tried < 4 * math.log2(1000)
 
@@ -138,5 +138,5 @@ def test_level_ends_do_not_hide_a_valley():
 
 def test_differences_within_the_noise_are_pointed_out():
     assert "too few" in searched(Best("m", 1), lambda x: x * x, [-1, 1], error=1)[0].notes[0]
-    assert "too few" in searched(Target("m", "<", 0.5), lambda x: x, [0, 1], error=1)[0].notes[0]
-    assert "more than once" in searched(Target("m", "<", 0.5), lambda x: x * x, [-1, 0, 1])[0].notes[0]
+    assert "too few" in searched(Crossing("m", "<", 0.5), lambda x: x, [0, 1], error=1)[0].notes[0]
+    assert "more than once" in searched(Crossing("m", "<", 0.5), lambda x: x * x, [-1, 0, 1])[0].notes[0]

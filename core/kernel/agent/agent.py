@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple, cast
 
-from banditgrid.core.kernel.agent import choosing, scope
-from banditgrid.core.kernel.agent.context import Context, Contexts
-from banditgrid.core.kernel.agent.draws import Draws
-from banditgrid.core.kernel.agent.estimates import Arm, Estimates, Score
-from banditgrid.core.kernel.agent.groups import ArmValues
-from banditgrid.core.kernel.agent.history import History
-from banditgrid.core.kernel.agent.odds import BetaOdds
+from banditgrid.core.kernel.agent import scope
+from banditgrid.core.kernel.agent.choice import choosing
+from banditgrid.core.kernel.agent.choice.draws import Draws
+from banditgrid.core.kernel.agent.choice.groups import ArmValues
+from banditgrid.core.kernel.agent.choice.odds import BetaOdds
+from banditgrid.core.kernel.agent.knowledge.context import AgentContext, Contexts
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Estimates, Score
+from banditgrid.core.kernel.agent.knowledge.history import History
+from banditgrid.core.kernel.agent.knowledge.posterior import Beta, Normal, Posterior
+from banditgrid.core.kernel.agent.knowledge.ridge import Ridge
 from banditgrid.core.kernel.agent.operands import as_value
-from banditgrid.core.kernel.agent.posterior import Beta, Normal, Posterior
-from banditgrid.core.kernel.agent.ridge import Ridge
 from banditgrid.core.kernel.memory.block import fail_where
 from banditgrid.core.kernel.memory.state import Index, Initial, PerArm, State
 from banditgrid.core.kernel.memory.tape import Tape
@@ -27,9 +28,9 @@ from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.values import BOOL, F32, F64, U32, Kind, Operand, Value, of, where
 from banditgrid.core.lanes.written import draft
 from banditgrid.core.spec.agent import AgentSpec
-from banditgrid.core.spec.arithmetic import shape_of, uses_t
 from banditgrid.core.spec.domains import leaves
 from banditgrid.core.spec.family import stacked
+from banditgrid.core.spec.formulas.arithmetic import shape_of, uses_t
 
 _LONGEST_UNROLLED = 125  # instructions; a longer score compiles slowly and gains nothing
 
@@ -126,11 +127,11 @@ class Agent:
         return log(self.t if learning.window is None else minimum(self.t, self.number(learning.window)))
 
     @property
-    def context(self) -> Context:
+    def context(self) -> AgentContext:
         """The present one."""
         return self.context_at(self.step)
 
-    def context_at(self, step: Value) -> Context:
+    def context_at(self, step: Value) -> AgentContext:
         if not self._contexts:
             raise TypeError("only a subclass of Contextual sees the context")
         return self._contexts.at(step)

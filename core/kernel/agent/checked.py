@@ -13,8 +13,8 @@ from typing import NoReturn
 
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
-from banditgrid.core.kernel.agent.estimates import Arm, Score
-from banditgrid.core.kernel.agent.groups import ArmValues
+from banditgrid.core.kernel.agent.choice.groups import ArmValues
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Score
 from banditgrid.core.kernel.agent.mistakes import mistake, reported
 from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.memory import state

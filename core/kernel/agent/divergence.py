@@ -3,11 +3,11 @@
 from functools import partial
 
 from banditgrid.core.kernel.agent.agent import Agent
-from banditgrid.core.kernel.agent.estimates import Arm, Score
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Score
 from banditgrid.core.kernel.agent.scope import Variable, when
 from banditgrid.core.lanes.maths import LARGEST, exp, log, log1p, minimum, sqrt
 from banditgrid.core.lanes.values import F32, Operand, Value, alike, where
-from banditgrid.core.spec.functions import IN_KERNELS
+from banditgrid.core.spec.formulas.functions import IN_KERNELS
 
 
 def kl(p: Operand, q: Operand) -> Value:

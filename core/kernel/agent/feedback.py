@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
-from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.knowledge.history import History
 from banditgrid.core.kernel.agent.policy import Policy, Pull
 from banditgrid.core.kernel.agent.restarts import Restarts
 from banditgrid.core.kernel.memory.state import State, put
@@ -13,7 +13,7 @@ from banditgrid.core.lanes.flow import span, when
 from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of
 from banditgrid.core.spec.model import Spec
 
-Witness: TypeAlias = Callable[[Pull, Value], None]
+OnLateReward: TypeAlias = Callable[[Pull, Value], None]
 """Is told of each pull that is learnt late, and of its step."""
 
 
@@ -24,10 +24,10 @@ class Learner:
         history: History,
         spec: Spec,
         policy: Policy,
-        witness: Witness | None,
+        on_late_reward: OnLateReward | None,
         restarts: Restarts | None,
     ) -> None:
-        self._witness, self._restarts = witness, restarts
+        self._on_late_reward, self._restarts = on_late_reward, restarts
         self._state, self._history, self._feedback, self._policy = state, history, spec.feedback, policy
         self._window = policy.learning().window
         self._born = state.per_arm("born", F64) if history.lasting and spec.bandit.turnover is not None else None
@@ -68,8 +68,8 @@ class Learner:
             waited.value = of(0, I64)
             for due in span(learnt.value + 1, step - numbers.whole(self._feedback.delay) + 1):
                 self._learn(agent, pull := self._pull(agent, due, of(True, BOOL) if leaving is None else due > leaving))
-                if self._witness:
-                    self._witness(pull, due)
+                if self._on_late_reward:
+                    self._on_late_reward(pull, due)
                 learnt.value = due
 
     def _pull(self, agent: Agent, step: Value, counts: Value) -> Pull:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from functools import partial, reduce
 
 from banditgrid.core.kernel.agent.agent import Agent
-from banditgrid.core.kernel.agent.estimates import Arm, Score
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Score
 from banditgrid.core.lanes.maths import exp, log
 from banditgrid.core.lanes.samplers import beta_log_odds
 from banditgrid.core.lanes.values import Value, where
-from banditgrid.core.spec.formula import BEST, BETA, DRAWS, OF_ARM, Term
-from banditgrid.core.spec.functions import IN_KERNELS
+from banditgrid.core.spec.formulas.formula import BEST, BETA, DRAWS, OF_ARM, Term
+from banditgrid.core.spec.formulas.functions import IN_KERNELS
 
 _MOST_MULTIPLICATIONS = 8
 _OF_STEP = ("t", BEST)

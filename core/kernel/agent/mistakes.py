@@ -7,7 +7,7 @@ from pathlib import Path
 
 from banditgrid.core.errors import BanditgridError, SimulationError
 from banditgrid.core.spec.agent import AgentSpec
-from banditgrid.core.spec.supplied import files_of
+from banditgrid.core.spec.plugins.supplied import files_of
 
 _LONGEST = 300
 

@@ -8,10 +8,10 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, StrictBool, model_validator
 
 from banditgrid.core.kernel.agent.agent import Agent
-from banditgrid.core.kernel.agent.context import Context
-from banditgrid.core.kernel.agent.estimates import Arm
-from banditgrid.core.kernel.agent.history import History
-from banditgrid.core.kernel.agent.posterior import Beta
+from banditgrid.core.kernel.agent.knowledge.context import AgentContext
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm
+from banditgrid.core.kernel.agent.knowledge.history import History
+from banditgrid.core.kernel.agent.knowledge.posterior import Beta
 from banditgrid.core.kernel.decision import Verdict
 from banditgrid.core.lanes.maths import maximum
 from banditgrid.core.lanes.values import F64, Value
@@ -34,7 +34,7 @@ class Pull:
     _agent: Agent
 
     @property
-    def context(self) -> Context:
+    def context(self) -> AgentContext:
         """The one that it was made in."""
         return self._agent.context_at(self._step)
 

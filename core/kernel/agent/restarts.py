@@ -2,7 +2,7 @@
 
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
-from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.knowledge.history import History
 from banditgrid.core.kernel.memory.state import State, put
 from banditgrid.core.lanes.flow import when
 from banditgrid.core.lanes.values import F64, U32, Value, of, where

@@ -2,7 +2,7 @@
 
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.checked import put
-from banditgrid.core.kernel.agent.estimates import Arm
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm
 from banditgrid.core.kernel.decision import Verdict
 from banditgrid.core.lanes.values import U32, Value, of, where
 

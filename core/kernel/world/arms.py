@@ -9,7 +9,7 @@ from banditgrid.core.lanes.binomial import binomial_quantile
 from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import threshold
 from banditgrid.core.lanes.random import Stream
-from banditgrid.core.lanes.sample import Sample, Tally
+from banditgrid.core.lanes.sample import RunningSample, Sample
 from banditgrid.core.lanes.values import F64, U32, Kind, Operand, Value, where
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import Pattern
@@ -90,11 +90,11 @@ class Arms:
         mean = self._draw_means[arm]
         if self._family is None:
             return self._families[0].summed(stream, n, mean, *self._terms_of(self._families[0], arm))
-        code, tally = self._family[arm], Tally()
+        code, running = self._family[arm], RunningSample()
         for index, family in enumerate(self._families):
             with when(code == index):
-                tally.add(family.summed(stream, n, mean, *self._terms_of(family, arm)))
-        return tally.sample
+                running.add(family.summed(stream, n, mean, *self._terms_of(family, arm)))
+        return running.sample
 
     def _sample(self, family: type[Family], arm: Index, random: Taped) -> Value:
         mean = self._draw_means[arm]

@@ -21,7 +21,7 @@ _FAMILY, _PLACE, _LEAST, _LARGEST, _FAULT, _ARGUMENTS = range(6)
 """The columns of a draw's row. Each argument then has two: whether it is drawn, and else its number."""
 
 
-class Drawing:
+class ParameterDraws:
     """A draw leaves its value on a stack, at a place from which its own drawn arguments lie in their order."""
 
     def __init__(self, state: State) -> None:

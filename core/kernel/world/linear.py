@@ -7,7 +7,7 @@ from banditgrid.core.kernel.memory.block import lasting_stream, stream_for
 from banditgrid.core.kernel.memory.features import Features
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import State, differs
-from banditgrid.core.kernel.world.drawing import Drawing
+from banditgrid.core.kernel.world.drawing import ParameterDraws
 from banditgrid.core.lanes.flow import Variable, span
 from banditgrid.core.lanes.maths import exp, fused, maximum, minimum
 from banditgrid.core.lanes.memory import Array
@@ -46,7 +46,7 @@ class Weights:
     """Of the arms' linear parameters, each with its intercept first. If any is drawn, each run keeps all its own."""
 
     def __init__(self, state: State, features: Features) -> None:
-        self._state, self._features, self._drawing = state, features, Drawing(state)
+        self._state, self._features, self._drawing = state, features, ParameterDraws(state)
         self._drawn: dict[str, Callable[[], Array]] = {}
 
     def lay_out(self, linear: Linear) -> int:

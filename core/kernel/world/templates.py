@@ -8,17 +8,17 @@ from banditgrid.core.kernel.memory.block import fail_with
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.timed import out_of_range, worked_out
-from banditgrid.core.kernel.world.drawing import Drawing
+from banditgrid.core.kernel.world.drawing import ParameterDraws
 from banditgrid.core.kernel.world.linear import Weights
 from banditgrid.core.lanes.flow import span, when
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.values import I64, Value
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import Pattern
-from banditgrid.core.spec.arithmetic import BLANK, shape_of, uses_t
 from banditgrid.core.spec.domains import domains
 from banditgrid.core.spec.family import Family, Linear, Source
-from banditgrid.core.spec.formula import Term
+from banditgrid.core.spec.formulas.arithmetic import BLANK, shape_of, uses_t
+from banditgrid.core.spec.formulas.formula import Term
 
 _NEVER = 2**62
 
@@ -31,7 +31,7 @@ class Templates:
 
     def __init__(self, state: State, lineup: Lineup, patterns: list[Pattern], weights: Weights) -> None:
         self._weights = weights
-        self._state, self._patterns, self._drawing = state, patterns, Drawing(state)
+        self._state, self._patterns, self._drawing = state, patterns, ParameterDraws(state)
         lay_out = state.numbers.lay_out
         rows = [self._row(*template) for template in lineup.templates()]
         self._stride = max(map(len, rows))

@@ -8,9 +8,9 @@ from typing import NoReturn
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.checked import CheckedAgent
-from banditgrid.core.kernel.agent.draws import Draws
-from banditgrid.core.kernel.agent.estimates import Score
-from banditgrid.core.kernel.agent.groups import ArmValues
+from banditgrid.core.kernel.agent.choice.draws import Draws
+from banditgrid.core.kernel.agent.choice.groups import ArmValues
+from banditgrid.core.kernel.agent.knowledge.estimates import Score
 from banditgrid.core.lanes.flow import Variable, repeat_while
 from banditgrid.core.lanes.maths import maximum, minimum
 from banditgrid.core.lanes.values import F64, I64, U32, Operand, Value, of, where

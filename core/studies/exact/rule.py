@@ -7,10 +7,10 @@ from cachetools import LRUCache, cached
 from llvmlite import ir
 
 from banditgrid.core.kernel.agent import player
-from banditgrid.core.kernel.agent.estimates import Estimates
-from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.knowledge.estimates import Estimates
+from banditgrid.core.kernel.agent.knowledge.history import History
+from banditgrid.core.kernel.agent.knowledge.totals import RewardSums
 from banditgrid.core.kernel.agent.policy import policy_of
-from banditgrid.core.kernel.agent.totals import Sums
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.lanes.flow import Address, argument, parameters_of, routine, span
@@ -49,7 +49,7 @@ class Rule:
             chooser_type = Mixing if policy.built_in else Enumerating
             chooser = chooser_type(policy, state, estimates, History(state, 1, False), Tape(), spec.steps, binary=True)
             totals = estimates.totals
-            assert isinstance(totals, Sums)
+            assert isinstance(totals, RewardSums)
             pulls = argument("first_pulls"), argument("second_pulls")
             rows = (pulls[1] + LANES) // LANES
             for wins in span(0, pulls[0] + 1):

@@ -15,7 +15,7 @@ from banditgrid.core.results.outcomes import Outcome
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.results.statistics import at_last_step
 from banditgrid.core.spec.domains import Floats, Ints
-from banditgrid.core.spec.functions import ON_ARRAYS
+from banditgrid.core.spec.formulas.functions import ON_ARRAYS
 from banditgrid.core.studies.exact.rule import Rule, rule_of
 from banditgrid.core.studies.exact.states import advance, evaluate
 

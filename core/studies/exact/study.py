@@ -10,8 +10,8 @@ from banditgrid.core.errors import SpecError
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.outcomes import Outcome, named
 from banditgrid.core.results.partial import Partial
-from banditgrid.core.spec.arithmetic import axes_named
 from banditgrid.core.spec.domains import Floats, Ints, axes_in
+from banditgrid.core.spec.formulas.arithmetic import axes_named
 from banditgrid.core.studies.exact.rule import Rule
 from banditgrid.core.studies.study import Costs, Study, row_seconds
 
@@ -19,7 +19,7 @@ MOST_EXACT_STEPS = 1_000  # the weights of states reach 2^steps
 _COMPILING_SECONDS = 0.05
 
 
-class Exact(Study):
+class ExactStudy(Study):
     exact = True
 
     @property

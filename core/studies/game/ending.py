@@ -2,8 +2,8 @@
 
 from banditgrid.core.kernel.agent import player, scope
 from banditgrid.core.kernel.agent.agent import Agent
-from banditgrid.core.kernel.agent.estimates import Arm, Estimates
-from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Estimates
+from banditgrid.core.kernel.agent.knowledge.history import History
 from banditgrid.core.kernel.agent.policy import Policy, Pull
 from banditgrid.core.kernel.decision import Decision, Verdict
 from banditgrid.core.kernel.glr import Average, glr_verdict

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from banditgrid.core.kernel.agent import player, scope
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.checked import CheckedAgent
-from banditgrid.core.kernel.agent.context import Contexts
-from banditgrid.core.kernel.agent.estimates import Arm, Estimates
 from banditgrid.core.kernel.agent.feedback import Learner
-from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.knowledge.context import Contexts
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Estimates
+from banditgrid.core.kernel.agent.knowledge.history import History
 from banditgrid.core.kernel.agent.policy import policy_of
 from banditgrid.core.kernel.agent.restarts import Restarts
 from banditgrid.core.kernel.memory.block import each_strip

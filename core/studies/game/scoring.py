@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from banditgrid.core.kernel.agent import choosing
-from banditgrid.core.kernel.agent.estimates import Arm, Estimates, Score
-from banditgrid.core.kernel.agent.groups import ArmValues
+from banditgrid.core.kernel.agent.choice import choosing
+from banditgrid.core.kernel.agent.choice.groups import ArmValues
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Estimates, Score
 from banditgrid.core.kernel.memory.state import Index, put
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.shape import Shape

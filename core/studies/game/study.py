@@ -8,7 +8,7 @@ from banditgrid.core.studies.simulation import Simulation
 from banditgrid.core.studies.study import Costs
 
 
-class Game(Simulation):
+class GameStudy(Simulation):
     compiling = 0.1
 
     @staticmethod

@@ -7,17 +7,17 @@ from banditgrid.core.errors import SpecError
 from banditgrid.core.kernel.agent import player, scope
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.checked import CheckedAgent
-from banditgrid.core.kernel.agent.estimates import Arm, Estimates
-from banditgrid.core.kernel.agent.history import History
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Estimates
+from banditgrid.core.kernel.agent.knowledge.history import History
+from banditgrid.core.kernel.agent.knowledge.totals import RewardSums
 from banditgrid.core.kernel.agent.policy import Policy
-from banditgrid.core.kernel.agent.totals import Sums
 from banditgrid.core.kernel.ledger import Ledger
 from banditgrid.core.kernel.memory.state import Index, State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.random import Stream
-from banditgrid.core.lanes.sample import Sample, Tally, one_by_one
+from banditgrid.core.lanes.sample import RunningSample, Sample, one_by_one
 from banditgrid.core.lanes.values import F64, Value, of, where
 from banditgrid.core.lanes.written import draft
 from banditgrid.core.spec.agent import Learning
@@ -37,7 +37,7 @@ class Summaries(Estimates):
         super().__init__(state, "agent", learning, binary=False, keeping=False)
 
     def learn(self) -> None:
-        assert isinstance(self.totals, Sums)
+        assert isinstance(self.totals, RewardSums)
         for arm in self._state.each_arm(unroll=False):
             sample = self._known(arm)
             self.totals.counts[arm], self.totals.sums[arm] = sample.n, sample.total
@@ -50,7 +50,7 @@ class Summaries(Estimates):
         return sample.scatter / sample.n
 
 
-class Learner:
+class TrialLearner:
     """A policy that observes something else than a reward gets a ledger of its own, and its pulls go one by one."""
 
     def __init__(
@@ -98,7 +98,7 @@ class Learner:
         if len(self._all) == 1:
             paid = self._world.paid(arm, n, stream)
         else:
-            observed = Tally()
+            observed = RunningSample()
 
             def pull() -> Value:
                 count = stream.needed.to(F64)

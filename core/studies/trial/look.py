@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from banditgrid.core.kernel.agent import choosing
-from banditgrid.core.kernel.agent.groups import ArmValues
+from banditgrid.core.kernel.agent.choice import choosing
+from banditgrid.core.kernel.agent.choice.groups import ArmValues
 from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.timed import number_at

@@ -3,9 +3,9 @@
 import math
 from functools import cache
 
-from banditgrid.core.kernel.agent import choosing
-from banditgrid.core.kernel.agent.estimates import Arm
-from banditgrid.core.kernel.agent.groups import ArmValues
+from banditgrid.core.kernel.agent.choice import choosing
+from banditgrid.core.kernel.agent.choice.groups import ArmValues
+from banditgrid.core.kernel.agent.knowledge.estimates import Arm
 from banditgrid.core.kernel.agent.policy import policy_of
 from banditgrid.core.kernel.decision import Decision
 from banditgrid.core.kernel.ledger import Ledger
@@ -16,9 +16,9 @@ from banditgrid.core.kernel.transcript import TrialReplay, write_line
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import argument, span, when
 from banditgrid.core.lanes.values import F64, U32, Value, of, where
-from banditgrid.core.studies.trial.allocation import Allocator
-from banditgrid.core.studies.trial.beliefs import Beliefs
-from banditgrid.core.studies.trial.learning import Learner, Summaries
+from banditgrid.core.studies.trial.allocation.allocator import Allocator
+from banditgrid.core.studies.trial.integrals.beliefs import Beliefs
+from banditgrid.core.studies.trial.learning import Summaries, TrialLearner
 from banditgrid.core.studies.trial.look import Look
 from banditgrid.core.studies.trial.rules import Judge
 from banditgrid.core.studies.trial.stretch import Stretches
@@ -43,20 +43,22 @@ class TrialLoop:
         with program.routine("start"), each_strip():
             self._world.start()
             with program.routine("play"):
-                learner = Learner(self._shape, self._policy, self._state, program.tape, self._world, self._timetable)
+                learner = TrialLearner(
+                    self._shape, self._policy, self._state, program.tape, self._world, self._timetable
+                )
                 self._play(learner)
             with program.routine("finish"), each_strip():
                 self._finish(learner.rewards.paid)
             learner.observer.start()
 
-    def _look(self, number: Value, learner: Learner) -> Look:
+    def _look(self, number: Value, learner: TrialLearner) -> Look:
         state, timetable = self._state, self._timetable
         step, last, going = timetable.step(number), number == timetable.looks, self._decision.going
         return Look(
             state, self._program.tape, self._policy, number, step, last, going, self._world.control, learner.judged
         )
 
-    def _play(self, learner: Learner) -> None:
+    def _play(self, learner: TrialLearner) -> None:
         shape, state, arrivals, decision = self._shape, self._state, learner.rewards, self._decision
         recorder, estimates = self._program.recorder, learner.estimates
         allocator = Allocator(self._policy, learner, self._beliefs)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from banditgrid.core.kernel.agent.posterior import from_samples
+from banditgrid.core.kernel.agent.knowledge.posterior import from_samples
 from banditgrid.core.kernel.decision import Verdict
 from banditgrid.core.kernel.glr import Average, glr_verdict
 from banditgrid.core.kernel.memory.state import Index
@@ -11,9 +11,9 @@ from banditgrid.core.lanes.flow import Variable, repeat_while, when
 from banditgrid.core.lanes.maths import log, log1p, maximum, minimum, sqrt
 from banditgrid.core.lanes.values import BOOL, F64, U32, Value, of, where
 from banditgrid.core.spec.trial import GlrStop, PosteriorStop, Stop, ZTestStop
-from banditgrid.core.studies.trial.beliefs import Beliefs, BeliefsOf
+from banditgrid.core.studies.trial.integrals.beliefs import Beliefs, BeliefsOf
+from banditgrid.core.studies.trial.integrals.posteriors import Betas, Normals, Parameters
 from banditgrid.core.studies.trial.look import Look
-from banditgrid.core.studies.trial.posteriors import Betas, Normals, Parameters
 from banditgrid.core.studies.trial.timetable import Timetable
 
 _TUNING = 5000

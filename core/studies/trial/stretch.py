@@ -7,7 +7,7 @@ from banditgrid.core.lanes.binomial import binomial_quantile
 from banditgrid.core.lanes.flow import Variable, repeat_while
 from banditgrid.core.lanes.maths import fused, minimum
 from banditgrid.core.lanes.values import F64, Value, of, where
-from banditgrid.core.studies.trial.learning import Learner
+from banditgrid.core.studies.trial.learning import TrialLearner
 
 
 class Stretches:
@@ -17,7 +17,7 @@ class Stretches:
     nearly the same games.
     """
 
-    def __init__(self, state: State, world: World, learner: Learner, shares: PerArm) -> None:
+    def __init__(self, state: State, world: World, learner: TrialLearner, shares: PerArm) -> None:
         self._state, self._world, self._learner, self._shares = state, world, learner, shares
         self._earned, self._regret = state.slot("earned", F64), state.slot("regret", F64)
         self.pulls, self.rewards = (state.per_arm(f"{name} of the stretch", F64, None) for name in ("pulls", "rewards"))

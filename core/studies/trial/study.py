@@ -14,7 +14,7 @@ from banditgrid.core.studies.trial.loop import TrialLoop
 from banditgrid.core.studies.trial.timetable import waiting_looks
 
 
-class Trial(Simulation):
+class TrialStudy(Simulation):
     replay = TrialReplay
     compiling = 0.5
 

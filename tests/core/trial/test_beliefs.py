@@ -7,8 +7,8 @@ import pytest
 from scipy import special, stats
 
 from banditgrid.core.lanes.values import BOOL, of
-from banditgrid.core.studies.trial.beliefs import Beliefs
-from banditgrid.core.studies.trial.posteriors import Betas, Normals
+from banditgrid.core.studies.trial.integrals.beliefs import Beliefs
+from banditgrid.core.studies.trial.integrals.posteriors import Betas, Normals
 from tests.core.trial.bench import FOUND, GIVEN, Bench
 
 TOLERANCE = 1e-5

@@ -8,8 +8,8 @@ from scipy import optimize, stats
 
 from banditgrid.core.lanes.binomial import binomial_quantile
 from banditgrid.core.lanes.values import F64, U32, of
+from banditgrid.core.studies.trial.allocation.shares import Shares
 from banditgrid.core.studies.trial.bounds import SPENDING, spending_bounds
-from banditgrid.core.studies.trial.shares import Shares
 from tests.core.trial.bench import FOUND, GIVEN, Bench
 
 

@@ -1,0 +1,1 @@
+"""Picking an arm in each lane, and the random numbers for that."""

@@ -1,0 +1,1 @@
+"""What an agent has learnt: each arm's estimates and posterior, the context's model, and recent pulls."""

@@ -1,0 +1,97 @@
+"""Three ways to hold an arm's N and sum of rewards. Writing columns is most of a step's time, so each has few."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeAlias
+
+from banditgrid.core.kernel.memory.state import Index, PerArm, State
+from banditgrid.core.lanes.maths import fused
+from banditgrid.core.lanes.values import F32, F64, U32, Value, of, where
+
+Updates: TypeAlias = dict[PerArm, Value]
+
+
+class _Arm(Protocol):
+    def __getitem__(self, column: PerArm) -> Value: ...
+
+    @property
+    def n(self) -> Value: ...
+
+    @property
+    def total(self) -> Value: ...
+
+
+class RewardSums:
+    """N and the sum, for any rewards."""
+
+    def __init__(self, state: State, name: str, windowed: bool) -> None:
+        self._kind = kind = state.variant.kind
+        self.counts, self.sums = state.per_arm(f"{name} n", kind), state.per_arm(f"{name} total", kind)
+        # A sum that rewards leave again carries its rounding errors along, or a huge reward would leave a trace.
+        self._residue = state.per_arm(f"{name} residue", F64) if windowed and kind == F64 else None
+
+    def n(self, arm: _Arm) -> Value:
+        return arm[self.counts]
+
+    def total(self, arm: _Arm) -> Value:
+        return arm[self.sums]
+
+    def added(self, old: _Arm, reward: Value, sign: int) -> Updates:
+        n, amount = old.n + sign, reward if sign > 0 else -reward
+        if not self._residue:
+            return {self.counts: n, self.sums: old.total + amount}
+        rough, error = _sum_and_error(old.total, amount)
+        total, residue = _sum_and_error(rough, error + old[self._residue])
+        return {self.counts: n, self.sums: where(n > 0, total, 0), self._residue: where(n > 0, residue, 0)}
+
+    def emptied(self, index: Index) -> Updates:
+        zero = of(0, self._kind).spread()
+        return {column: zero for column in (self.counts, self.sums, self._residue) if column}
+
+
+class Wins:
+    """For fewer than 2^16 rewards of 0 or 1: N in the lower half of one word, and the wins in the upper."""
+
+    def __init__(self, state: State, name: str) -> None:
+        self._words = state.per_arm(f"{name} wins", U32)
+
+    def n(self, arm: _Arm) -> Value:
+        return (arm[self._words] & 0xFFFF).to(F32)
+
+    def total(self, arm: _Arm) -> Value:
+        return (arm[self._words] >> 16).to(F32)
+
+    def added(self, old: _Arm, reward: Value, sign: int) -> Updates:
+        word = old[self._words] + of(sign, U32)
+        return {self._words: where(reward > 0, word + of(sign << 16, U32), word)}
+
+    def emptied(self, index: Index) -> Updates:
+        return {self._words: of(0, U32).spread()}
+
+
+class Means:
+    """For a plain average of continuous rewards: N and the running mean, which is Q and so starts as the guess."""
+
+    def __init__(self, state: State, name: str, guess: Callable[[Index], Value]) -> None:
+        self._kind, self._guess = state.variant.kind, guess
+        self._counts = state.per_arm(f"{name} n", self._kind)
+        self.means = state.per_arm(f"{name} mean", self._kind, guess)
+
+    def n(self, arm: _Arm) -> Value:
+        return arm[self._counts]
+
+    def total(self, arm: _Arm) -> Value:
+        return arm[self.means] * arm.n
+
+    def added(self, old: _Arm, reward: Value, sign: int) -> Updates:
+        n, mean = old.n + 1, where(old.n > 0, old[self.means], reward)
+        return {self._counts: n, self.means: fused(reward - mean, 1 / n, mean)}
+
+    def emptied(self, index: Index) -> Updates:
+        return {self._counts: of(0, self._kind).spread(), self.means: self._guess(index)}
+
+
+def _sum_and_error(a: Value, b: Value) -> tuple[Value, Value]:
+    """Knuth's two-sum."""
+    total = a + b
+    from_b = total - a
+    return total, (a - (total - from_b)) + (b - from_b)

@@ -1,0 +1,1 @@
+"""A policy's formula and arithmetic in a number's place: reading and evaluating them."""

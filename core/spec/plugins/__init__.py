@@ -1,0 +1,1 @@
+"""Users' own policies: finding their code, and fingerprinting it."""

@@ -1,0 +1,1 @@
+"""From a policy's choice to each arm's share of a stretch."""

@@ -1,0 +1,1 @@
+"""Posterior probabilities, such as an arm's chance of being the best, by numerical integration."""

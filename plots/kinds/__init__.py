@@ -1,0 +1,1 @@
+"""The kinds of plot. `draw.py` has their register."""

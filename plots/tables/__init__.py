@@ -1,0 +1,1 @@
+"""Result tables for people to read: in a terminal, or as LaTeX or Markdown."""

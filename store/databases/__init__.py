@@ -1,0 +1,1 @@
+"""What differs between Postgres and SQLite, their URLs, and upgrading their tables."""

@@ -1,0 +1,1 @@
+"""Choosing, reading and exporting an experiment's results."""
