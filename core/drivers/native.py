@@ -116,6 +116,7 @@ def drive(
                         moments=address(stacks, member) + leaf * stacks.strides[1] - 8 * moments_before,
                         values=address(values, cell) + 8 * first,
                         totals=address(totals, cell),
+                        stop=address(stop),
                         seed=seed,
                         first_run=first_run + first,
                         runs=count,

@@ -38,6 +38,12 @@ class Array:
     def __setitem__(self, index: Operand, value: Operand) -> None:
         self._store(self.address(index), of(value, self.kind))
 
+    def latest(self, index: Operand) -> Value:
+        """An element that another thread may change at any time."""
+        value = self[index]
+        value.code.__class__ = _VolatileLoad
+        return value
+
     def after(self, rows: Operand) -> "Array":
         """The same array without its first rows."""
         return replace(self, offset=of(self.offset, I64) + of(rows, I64) * (self.kind.size * target().strip))

@@ -1,13 +1,17 @@
 """Many draws as their count, sum and sum of squares."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 from banditgrid.core.lanes.binomial import binomial_quantile
-from banditgrid.core.lanes.flow import Variable, repeat_while
+from banditgrid.core.lanes.flow import Variable, repeat_while, when
 from banditgrid.core.lanes.maths import fused, maximum, minimum
+from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Stream
-from banditgrid.core.lanes.values import F64, Operand, Value, of, where
+from banditgrid.core.lanes.values import F64, I64, Operand, Value, of, where
+
+_DRAWS_PER_POLL = 1024
 
 
 class Sample(NamedTuple):
@@ -74,6 +78,7 @@ class RunningSample:
 
 
 def one_by_one(stream: Stream, n: Value, draw: Callable[[], Value]) -> Sample:
+    """This can take hours, so it leaves off once the work is cancelled."""
     origin, deviations, squares = (Variable.in_lanes(0, F64) for _ in range(3))
     made = Variable(of(0, F64))
     with repeat_while(lambda: made.value < n):
@@ -84,6 +89,8 @@ def one_by_one(stream: Stream, n: Value, draw: Callable[[], Value]) -> Sample:
         deviations.value += distance
         squares.value = fused(distance, distance, squares.value)
         made.value += 1
+        with when((made.value.to(I64) & (_DRAWS_PER_POLL - 1)) == 0, likely=False):
+            made.value = where(Array("stop", I64).latest(0) != 0, math.inf, made.value)
     return Sample(n, origin.value, deviations.value, squares.value)
 
 

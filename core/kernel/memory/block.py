@@ -29,6 +29,8 @@ class Arguments(NamedTuple):
     values: Address
     totals: Address
     """These three are the outputs, as `Layout` describes them."""
+    stop: Address
+    """Not 0 once the work is cancelled, after which nothing reads its outputs."""
     seed: int
     first_run: int
     runs: int

@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from banditgrid.core.drivers.control import Control
+from banditgrid.core.errors import Stopped
+from banditgrid.core.running.chunks import first_round
+from banditgrid.core.running.rounds import play
 from tests.core.support import (
     GREEDY,
     SIGMAS,
@@ -15,6 +19,7 @@ from tests.core.support import (
     coins,
     constants,
     games,
+    planned,
     run,
     spec,
     summary,
@@ -124,3 +129,15 @@ def test_precision_takes_an_outcome_of_the_decision():
     rows = summary(LIFTS | {"runs": 10**6, "precision": {"metric": "wrong", "se": 0.003}})
     assert rows.wrong_se.max() <= 0.003
     assert rows.runs.min() == 1024 < rows.runs.max() <= 2**15  # no share's variance passes 1/4
+
+
+def test_a_cancel_ends_a_stretch_that_is_drawn_one_by_one():
+    class CancelledAsPlayBegins(Control):
+        def counter(self):
+            self.stop()
+            return super().counter()
+
+    arms = [{"family": "lognormal", "mu": [0, 1], "sigma": 1}]
+    plan = planned(spec(arms, UNIFORM, steps=10**9, runs=256, looks={"points": 1}))  # minutes for each block
+    with pytest.raises(Stopped):
+        play(plan, first_round(plan), 1, CancelledAsPlayBegins())
