@@ -40,7 +40,14 @@ __all__ = [
 ]
 
 # Searched in this order, lightest first, and only when a name is used: every process imports this file.
-_MODULES = ("core.errors", "store.errors", "client.errors", "core.spec.supplied", "client.client", "client.model")
+_MODULES = (
+    "core.errors",
+    "store.errors",
+    "client.errors",
+    "core.spec.plugins.supplied",
+    "client.client",
+    "client.model",
+)
 
 if not TYPE_CHECKING:  # or type checkers would accept any misspelt name
 
