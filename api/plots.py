@@ -80,8 +80,8 @@ def list_plots(results: ResultsOf) -> Choices:
         steps=manifest.steps.tolist() if len(manifest.steps) <= MOST_LISTED else None,
         tables=list(manifest.tables),
         layouts={
-            name: TableLayout(columns=list(manifest.columns(name)), keys=[] if name == "summary" else list(table.keys))
-            for name, table in manifest.tables.items()
+            name: TableLayout(columns=list(manifest.columns(name)), keys=manifest.keys(name))
+            for name in manifest.tables
         },
     )
 

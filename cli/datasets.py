@@ -7,7 +7,7 @@ import typer
 
 import banditgrid
 from banditgrid.cli import options
-from banditgrid.cli.output import note, show
+from banditgrid.cli.output import note, show, show_json_list
 from banditgrid.plots.tables.column import PrintedColumn
 
 app = typer.Typer(name="dataset", help="Upload, list and delete your own tables.", no_args_is_help=True)
@@ -40,7 +40,7 @@ def list_datasets(server: options.Server = None, json: options.Json = False) -> 
     with banditgrid.Client(server) as client:
         datasets = client.datasets()
     if json:
-        show(f"[{','.join(dataset.model_dump_json() for dataset in datasets)}]")
+        show_json_list(datasets)
     elif datasets:
         columns = [
             PrintedColumn("id", [dataset.id for dataset in datasets], left=True),

@@ -7,7 +7,7 @@ import typer
 
 import banditgrid
 from banditgrid.cli import options
-from banditgrid.cli.output import note, show
+from banditgrid.cli.output import note, show, show_json_list
 from banditgrid.cli.session import found
 from banditgrid.plots.tables.column import PrintedColumn
 
@@ -29,7 +29,7 @@ def list_experiments(
     with banditgrid.Client(server) as client:
         records = client.list(limit, cast("Status | None", status), mine=mine)
     if json:
-        show(f"[{','.join(record.model_dump_json() for record in records)}]")
+        show_json_list(records)
     elif records:
         show(_listing(records))
     else:

@@ -5,11 +5,14 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, cast, get_args
+from typing import TYPE_CHECKING, Literal, cast, get_args
 
 from banditgrid.client.files import replace_file
 from banditgrid.client.terminal import printable, printable_lines
 from banditgrid.core.errors import BanditgridError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 Format = Literal["table", "csv", "json", "parquet", "latex", "markdown"]
 
@@ -29,6 +32,10 @@ def note(text: str) -> None:
 
 def show(text: str) -> None:
     write([f"{text}\n".encode()], None)
+
+
+def show_json_list(records: Iterable["BaseModel"]) -> None:
+    show(f"[{','.join(record.model_dump_json() for record in records)}]")
 
 
 def chosen_format(format: Format | None, output: Path | None) -> Format:

@@ -6,7 +6,7 @@ import typer
 
 import banditgrid
 from banditgrid.cli import options
-from banditgrid.cli.output import note, show
+from banditgrid.cli.output import note, show, show_json_list
 from banditgrid.plots.tables.column import PrintedColumn
 
 app = typer.Typer(name="token", help="Create, list and revoke personal tokens.", no_args_is_help=True)
@@ -34,7 +34,7 @@ def list_tokens(server: options.Server = None, json: options.Json = False) -> No
     with banditgrid.Client(server) as client:
         tokens = client.tokens()
     if json:
-        show(f"[{','.join(token.model_dump_json() for token in tokens)}]")
+        show_json_list(tokens)
     elif tokens:
         columns = [
             PrintedColumn("name", [token.name for token in tokens], left=True),

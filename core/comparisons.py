@@ -1,4 +1,4 @@
-"""The comparisons that a spec's `where` and a query's filters are written with."""
+"""The comparisons of formulas, of a spec's `where` and of a query's filters."""
 
 import operator
 import re

@@ -6,6 +6,11 @@ from typing import NamedTuple
 Location = tuple[str | int, ...]
 
 
+def json_pointer(location: Location) -> str:
+    """By RFC 6901."""
+    return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in location)
+
+
 class BanditgridError(Exception):
     """An error whose message is written for the user."""
 
@@ -16,8 +21,7 @@ class Problem(NamedTuple):
 
     @classmethod
     def at(cls, location: Location, detail: str) -> "Problem":
-        """A problem at the JSON pointer (RFC 6901) of `location`."""
-        return cls("".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in location), detail)
+        return cls(json_pointer(location), detail)
 
     def __str__(self) -> str:
         return f"{self.pointer}: {self.detail}" if self.pointer else self.detail

@@ -33,7 +33,6 @@ from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Bools
 from banditgrid.core.spec.model import Spec, validate
 from banditgrid.core.spec.plugins.supplied import pinned
-from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.store import clock
 from banditgrid.store.chunks import Work, add
 from banditgrid.store.commits import write_rows
@@ -143,7 +142,7 @@ class Experiments:
         values = {
             "spec": plan.spec.to_data(),
             "text": text,
-            "engine_version": plan.spec.engine_version or ENGINE_VERSION,
+            "engine_version": plan.spec.engine,
             "needs": plan.needs,
             "request_hash": _hash(asked),
             "pulls_total": plan.pulls,

@@ -12,7 +12,7 @@ from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import BOOL, F64, U32, Operand, Value, of, where
 
 _GOING, _UNDECIDED, _NO_WINNER, _WRONG, _CORRECT = range(5)
-_Z = 1.96
+_Z = 1.96  # `coverage` is that of the interval that people work out themselves
 
 
 class Verdict(NamedTuple):

@@ -43,13 +43,13 @@ class CellLabels:
     def _indices(self) -> dict[str, Ints]:
         """For each axis, where each cell's value first appears on it, or -1."""
         firsts = {name: first_places(values) for name, values in self.axes.items()}
-        indices = {name: np.full(self.cells, -1, np.int32) for name in self.axes}
+        indices: dict[str, Ints] = {name: np.full(self.cells, -1, np.int32) for name in self.axes}
         for number, (first, stop) in zip(self.agent_sweeps, pairwise(self.starts), strict=True):
             sweep = self.sweeps[number]
             for names, places in zip(sweep.dimensions, np.atleast_1d(sweep.kept).nonzero(), strict=False):
                 for name in names:
                     indices[name][first:stop] = firsts[name][places]
-        return indices  # type: ignore[return-value]
+        return indices
 
     def axes_of(self, agent: int) -> list[str]:
         dimensions = self.sweeps[self.agent_sweeps[agent]].dimensions

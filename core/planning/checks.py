@@ -87,7 +87,7 @@ class Mismatches:
 
     def __init__(self, spec: Spec, grid: Grid, lineup: Lineup) -> None:
         self._spec, self._grid, self._lineup = spec, grid, lineup
-        self._lookup = grid.lookup(np.arange(grid.cells))
+        self._lookup = grid.lookup()
         self._bounds = lineup.bounds(self._lookup)
         self._arms = lineup.epochs[0].arms(self._lookup)
 

@@ -58,8 +58,9 @@ class Grid(CellLabels):
         ]
         return f", where {', '.join(values)}" if values else ""
 
-    def lookup(self, cells: Ints) -> Lookup:
-        """A number that depends on t has no one value, and so is NaN."""
+    def lookup(self, cells: Ints | None = None) -> Lookup:
+        """For these cells, or else for all. A number that depends on t has no one value, and so is NaN."""
+        cells = np.arange(self.cells) if cells is None else cells
         columns: dict[str, Floats] = {}
 
         def look_up(number: float | str) -> float | Floats:
@@ -75,7 +76,7 @@ class Grid(CellLabels):
     def _result(self, arithmetic: str) -> Floats:
         """Its value in every cell."""
         if arithmetic not in self._results:
-            lookup = self.lookup(np.arange(self.cells))
+            lookup = self.lookup()
 
             def value_of(name: float | str) -> Floats:
                 source = self._named.get(str(name), name)

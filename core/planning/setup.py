@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from banditgrid.core.errors import SpecError
+from banditgrid.core.lanes.values import LANES
 from banditgrid.core.planning.baselines import baselines_of
 from banditgrid.core.planning.checks import Mismatches, misplaced_names, numbers_out_of_range, refuse_any
 from banditgrid.core.planning.contexts import Log, context_faults, log_faults, size_faults
@@ -103,22 +104,32 @@ class Setup:
         )
 
     def _count_steps(self) -> Ints:
-        steps = self.grid.lookup(np.arange(self.cells))(self.spec.steps)
+        steps = self.grid.lookup()(self.spec.steps)
         self.limits.check("steps", np.max(steps), "steps", ("steps",))
         return np.broadcast_to(np.asarray(steps, np.int64), self.cells)
 
     def _count_features(self) -> Ints:
-        features = self.grid.lookup(np.arange(self.cells))(self.lineup.features)
+        features = self.grid.lookup()(self.lineup.features)
         self.limits.check("features", np.max(features), "features", ("bandit", "context", "size"))
         return np.broadcast_to(np.asarray(features, np.int64), self.cells)
 
     def _count_arms(self) -> Ints:
-        arms = self.lineup.epochs[0].arms(self.grid.lookup(np.arange(self.cells)))
+        arms = self.lineup.epochs[0].arms(self.grid.lookup())
         self.limits.check("arms", np.max(arms), "arms", ("bandit", "data" if self.dataset else "arms"))
         self.limits.check("rows", int(np.max(arms)) * self.cells, "rows of the arms table", ("bandit", "arms"))
         what = "parameters of swept arms, in all cells,"
         self.limits.check("rows", self.swept_numbers * self.cells, what, ("bandit",), 4)
         return np.broadcast_to(np.asarray(arms, np.int64), self.cells)
+
+    @property
+    def padded_runs(self) -> int:
+        """In whole strips, since spare lanes take time and memory too."""
+        return -(-self.runs // LANES) * LANES
+
+    @property
+    def block_runs(self) -> Ints:
+        """The lanes of each cell's blocks."""
+        return np.asarray(np.minimum(self.variants.widths, self.padded_runs))
 
     @cached_property
     def swept_numbers(self) -> int:

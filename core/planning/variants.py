@@ -89,7 +89,7 @@ class Variants:
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
             kind = F32 if self.narrow[cell] else F64
-            engine = self._spec.engine_version or ENGINE_VERSION
+            engine = self._spec.engine
             found.append((Variant(int(agents[places[0]]), kind, arms, bool(self._averaging[cell]), engine), places))
         return found
 
@@ -128,7 +128,7 @@ class Variants:
         spec, grid = self._spec, self._grid
         if self._lengths.min() > _LONGEST_IN_32_BITS or spec.looks:
             return np.zeros(grid.cells, bool)
-        lookup = grid.lookup(np.arange(grid.cells))
+        lookup = grid.lookup()
         payoffs = self._lineup.payoffs(lookup)
         if spec.bandit.drift:
             wander = 6 * lookup(spec.bandit.drift.std) * np.sqrt(self._lengths)

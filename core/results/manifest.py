@@ -87,6 +87,10 @@ class Manifest:
         axes = {axis: grid.column(axis, cells) for axis in grid.axes}
         return {"agent": Coded(grid.agent_of(cells), grid.agents), **axes, **self.tables[table].labels(rows)}
 
+    def keys(self, table: str) -> list[str]:
+        """The columns that tell a cell's rows apart."""
+        return [] if table == "summary" else list(self.tables[table].keys)
+
     def columns(self, table: str) -> dict[str, str]:
         """Each column's type, in the order that they are shown."""
         labels, values = self.labels(table, np.zeros(0, np.int64)), self.tables[table].values

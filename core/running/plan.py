@@ -46,7 +46,7 @@ class Plan(Setup):
     def _keys(self) -> dict[str, Key]:
         recorded, arms = self.recorded, Key.counting(self.arms)
         if self.lineup.named or self.spec.decides:
-            groups, sizes, codes, names = arm_names(self.lineup, self.grid.lookup(np.arange(self.cells)), self.arms)
+            groups, sizes, codes, names = arm_names(self.lineup, self.grid.lookup(), self.arms)
             arms = Key.of_groups(sizes, groups, name=Coded(codes, names))
         steps = Key.of_groups(recorded.sizes, recorded.groups, step=recorded.steps)
         return {"step": steps, "arm": arms, "run": Key(np.array([self.runs]))}
@@ -101,7 +101,7 @@ class Plan(Setup):
     def _reward_bounds(self) -> list[float]:
         if self.lineup.binary:
             return [0.0, 1.0]
-        bounds = self.lineup.bounds(self.grid.lookup(np.arange(self.cells)))
+        bounds = self.lineup.bounds(self.grid.lookup())
         supports = (template.pays(bounds) for _, template in self.lineup.templates())
         ends = np.array([(np.min(support.low), np.max(support.high)) for support in supports])
         wander = np.inf if self.spec.bandit.drift else 0

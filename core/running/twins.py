@@ -18,7 +18,7 @@ from banditgrid.core.running.outline import axes_in_text
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.spec.domains import Bools, Floats, Ints
 from banditgrid.core.spec.formulas.arithmetic import is_axis
-from banditgrid.core.version import BUILT_IN, ENGINE_VERSION
+from banditgrid.core.version import BUILT_IN
 
 OTHER_STEPS = "it recorded other steps"
 
@@ -81,7 +81,7 @@ class Twins:
         return self.cells.argsort(kind="stable")
 
     def _check_tables(self) -> None:
-        stored, engine = self._stored, self._plan.spec.engine_version or ENGINE_VERSION
+        stored, engine = self._stored, self._plan.spec.engine
         if engine != stored.engine_version:
             raise _Differs(f"its `engine_version` is {stored.engine_version}, and this spec's is {engine}")
         if stored.manifest.averaged != self._plan.manifest.averaged:

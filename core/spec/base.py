@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, NoReturn, TypeVar
+from typing import Annotated, Any, ClassVar, NoReturn, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, ValidationError, model_validator
 from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError, core_schema
@@ -98,7 +98,7 @@ def tagged(key: str, models: Callable[[], Mapping[str, type[Model]]]) -> Checked
 
 def tag_of(model: type[Model], key: str) -> str:
     """The one value that the model's `key: Literal[...]` allows."""
-    return str(model.model_fields[key].annotation.__args__[0])  # type: ignore[union-attr]
+    return str(get_args(model.model_fields[key].annotation)[0])
 
 
 def check_literal(value: object) -> float:

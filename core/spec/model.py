@@ -261,6 +261,11 @@ class Spec(Model):
         return self
 
     @property
+    def engine(self) -> int:
+        """The version that plays it."""
+        return self.engine_version or ENGINE_VERSION
+
+    @property
     def recording(self) -> Record:
         return self.record or Record()
 

@@ -186,7 +186,7 @@ class Results:
             "version": _VERSION,
             "engine_version": str(self.experiment.engine_version),
             "complete": json.dumps(complete),
-            "keys": json.dumps([] if name == "summary" else list(table.keys)),
+            "keys": json.dumps(self.manifest.keys(name)),
         }
         if self.experiment.log:
             metadata["note"] = self.experiment.log.note

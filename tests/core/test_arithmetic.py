@@ -27,7 +27,7 @@ from tests.core.support import (
 
 def values(text, **grid):
     plan = planned(spec(constants(text, 0, 0), grid=grid))
-    return plan.grid.lookup(np.arange(plan.cells))(text).tolist()
+    return plan.grid.lookup()(text).tolist()
 
 
 @pytest.mark.parametrize(

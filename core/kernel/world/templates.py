@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from banditgrid.core.errors import Location, Problem
+from banditgrid.core.errors import Location, json_pointer
 from banditgrid.core.kernel.memory.block import fail_with
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import State
@@ -56,7 +56,7 @@ class Templates:
         row += self._drawing.lay_out(template, arguments)
         for name, argument in arguments.items():
             if isinstance(argument, str) and uses_t(argument):
-                place, domain = Problem.at((*location, name), "").pointer, domains(type(template))[name]
+                place, domain = json_pointer((*location, name)), domains(type(template))[name]
                 row += self._state.fault(out_of_range(place, argument, domain)), *shape_of(argument)[1]
             elif isinstance(argument, Linear):
                 row.append(self._weights.lay_out(argument))

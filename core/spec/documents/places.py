@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from banditgrid.core.errors import Location, Problem
+from banditgrid.core.errors import Location, json_pointer
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def places(text: bytes, pointers: list[str], nesting: int) -> list[Place | None]
     found: dict[str, Place] = {}
     with suppress(yaml.YAMLError):  # what comes before a fault of syntax still has its place
         for location, start, end in _values(text, nesting) if wanted else ():
-            if (pointer := Problem.at(location, "").pointer) in wanted:
+            if (pointer := json_pointer(location)) in wanted:
                 found[pointer] = Place(
                     line=start.line, start=start.column, end=end.column if end.line == start.line else None
                 )

@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from banditgrid.core.comparisons import COMPARISONS
 from banditgrid.core.lanes import maths
 from banditgrid.core.lanes.values import Value, where
 
@@ -20,14 +21,6 @@ X = TypeVar("X", bound=Any)
 
 _DIGITS = 12
 _NOISE = 1e-14  # a difference of this share of its terms, or less, is what their rounding left
-_COMPARISONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 _SINE = [(-1) ** k / math.factorial(2 * k + 1) for k in range(11)]
 _ATANH = [2 / (2 * k + 1) for k in range(10)]
 _EXPONENTIAL = [1 / math.factorial(k) for k in range(14)]
@@ -62,7 +55,7 @@ class Functions(Generic[X]):
             "if": lambda condition, yes, no: self.where(condition != 0, yes, no),
             "and": lambda *values: reduce(lambda a, b: self.where(a != 0, b, a), values),
             "or": lambda *values: reduce(lambda a, b: self.where(a != 0, a, b), values),
-            **{symbol: partial(self._compared, holds) for symbol, holds in _COMPARISONS.items()},
+            **{symbol: partial(self._compared, holds) for symbol, holds in COMPARISONS.items()},
         }
 
     @cached_property

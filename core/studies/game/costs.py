@@ -18,7 +18,7 @@ _EARLY_STOP = 10_000
 
 
 def block_bytes(setup: Setup) -> int:
-    width, arms = min(int(setup.variants.widths.max()), _whole_strips(setup.runs)), int(setup.arms.max())
+    width, arms = int(setup.block_runs.max()), int(setup.arms.max())
     rings = max(
         setup.variants.ring(index) * (28 + 8 * agent.stops + 8 * arms * agent.notes_per_arm)
         + 8 * arms * setup.variants.restart_ring(index)
@@ -27,10 +27,6 @@ def block_bytes(setup: Setup) -> int:
     return context_costs.block_bytes(setup) + width * (
         rings + arms * (_BYTES_PER_ARM + _DECISION_BYTES_PER_ARM * setup.spec.decides)
     )
-
-
-def _whole_strips(runs: int) -> int:
-    return -(-runs // LANES) * LANES
 
 
 def _by_agent(setup: Setup, value: Callable[[AgentSpec, Floats], Amount]) -> Floats:
@@ -54,17 +50,17 @@ def costs(setup: Setup) -> Costs:
     agent += _by_agent(setup, lambda policy, arms: (policy.learning().discount is not None) * (0.3 + 0.15 * arms))
     agent += _by_agent(setup, lambda policy, _: bool(policy.common("restart"))) * (2 + 2 * update)
 
-    bounds = setup.lineup.bounds(setup.grid.lookup(np.arange(setup.cells)), tail=3)
+    bounds = setup.lineup.bounds(setup.grid.lookup(), tail=3)
     examples = {type(entry.family): entry.templates[-1] for entry in setup.lineup.entries}.values()
     world = 0.12 / setup.cells + sum(one.sample_nanoseconds(bounds) for one in examples)  # cells share random numbers
-    lanes = np.minimum(variants.widths, _whole_strips(setup.runs))
+    lanes = setup.block_runs
     if setup.lineup.timed:
         arithmetic = 16 + 2 * max(pattern.timed_parts for pattern in setup.patterns)  # once for a whole block
         world += 0.4 + (0.2 + arithmetic / lanes) * arms
     if spec.bandit.drift:
         world += 0.4 + 0.35 * arms
     if spec.bandit.turnover is not None:
-        chance = setup.grid.lookup(np.arange(setup.cells))(spec.bandit.turnover)
+        chance = setup.grid.lookup()(spec.bandit.turnover)
         world += np.minimum(1, LANES * chance) * (6 + drawing + 0.15 * arms)
 
     pull = agent * np.where(variants.narrow, 1.0, np.where(variants.unrolled, 2.2, 1.4)) + world
@@ -78,5 +74,5 @@ def costs(setup: Setup) -> Costs:
     after = 0 if setup.lineup.still else (setup.lengths - played) * (world + 0.5)
     game = played * pull + after + (0.25 + 0.5 * spec.decides) * setup.recorded.counts + 4
     game += arms * (1 + drawing * len(setup.lineup.epochs))
-    per_run = 1e-9 * game * _whole_strips(setup.runs) / setup.runs
+    per_run = 1e-9 * game * setup.padded_runs / setup.runs
     return Costs(per_run, row_seconds(setup), 1e-9 * float((game * lanes).max()), bool(stops.any()))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from banditgrid.core.kernel.agent.policy import Policy, policy_of
-from banditgrid.core.lanes.values import LANES
 from banditgrid.core.planning.setup import Setup
 from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.core.spec.family import Bounds
@@ -18,7 +17,7 @@ _INTEGRALS = {"thompson": 40.0, "gaussian_thompson": 18.0}  # for an arm's chanc
 
 
 def block_bytes(setup: Setup) -> int:
-    width = min(int(setup.variants.widths.max()), -(-setup.runs // LANES) * LANES)
+    width = int(setup.block_runs.max())
     return width * int(setup.arms.max()) * (_BYTES_PER_ARM + _BYTES_PER_WAITING_ARM * waiting_looks(setup))
 
 
@@ -26,9 +25,7 @@ def costs(setup: Setup) -> Costs:
     cells = map(setup.grid.cells_of, range(len(setup.spec.agents)))
     own = [_of_an_arm(setup, policy_of(setup.spec, agent), its) for agent, its in enumerate(cells)]
     run = 1e-9 * (40 + setup.recorded.counts * setup.arms * np.concatenate(own))
-    lanes = -(-setup.runs // LANES) * LANES
-    block = run * np.minimum(setup.variants.widths, lanes)
-    return Costs(run * lanes / setup.runs, row_seconds(setup), float(block.max()))
+    return Costs(run * setup.padded_runs / setup.runs, row_seconds(setup), float((run * setup.block_runs).max()))
 
 
 def _of_an_arm(setup: Setup, policy: Policy, cells: Ints) -> Floats:

@@ -21,7 +21,7 @@ _NEVER = 2**62
 
 def waiting_looks(setup: Setup) -> int:
     """The most looks whose rewards are all paid while `delay` still keeps them unknown."""
-    delay = np.max(setup.grid.lookup(np.arange(setup.cells))(setup.spec.feedback.delay))
+    delay = np.max(setup.grid.lookup()(setup.spec.feedback.delay))
     lists = setup.recorded.lists
     return max(int((looks.searchsorted(looks + delay, "right") - np.arange(len(looks))).max()) for looks in lists)
 
