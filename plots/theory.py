@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from banditgrid.core.planning.lineup import Lineup
+from banditgrid.core.spec.bandit import Bandit
 from banditgrid.core.spec.domains import Floats
 from banditgrid.core.spec.formulas.arithmetic import evaluated
 from banditgrid.core.spec.formulas.formula import parse_arithmetic
 from banditgrid.core.spec.formulas.functions import ON_ARRAYS
-from banditgrid.core.spec.model import Bandit
 from banditgrid.plots.cells import Cells
 from banditgrid.plots.combined import by_experiment
 from banditgrid.store.reading.results import Results

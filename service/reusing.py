@@ -14,8 +14,8 @@ from banditgrid.core.running.twins import OTHER_STEPS, StoredExperiment, Twins
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
 from banditgrid.store.errors import NotFound
-from banditgrid.store.experiments import Inherited
 from banditgrid.store.models import Origin
+from banditgrid.store.submissions import Inherited
 
 if TYPE_CHECKING:
     from banditgrid.store.reading.results import Results

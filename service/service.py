@@ -3,9 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict
-from typing import IO, TYPE_CHECKING, Any, Self, get_args
+from typing import IO, TYPE_CHECKING, Self, get_args
 
 from banditgrid.core.errors import QueryError
 from banditgrid.core.running.chunks import first_round
@@ -18,14 +18,13 @@ from banditgrid.service import sizing, verifying
 from banditgrid.service.background import Background
 from banditgrid.service.reusing import reusing
 from banditgrid.service.scheduler import other_code
-from banditgrid.service.states import progress, why_waiting
+from banditgrid.service.states import Describer
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import Chunks
-from banditgrid.store.clock import seconds_left
 from banditgrid.store.database import Database, Record
 from banditgrid.store.datasets import DatasetStore
-from banditgrid.store.errors import Incompatible, NotFound, OtherCode, check_owner
-from banditgrid.store.experiments import Experiments, Inherited, Owned
+from banditgrid.store.errors import OtherCode, check_owner
+from banditgrid.store.experiments import Experiments, Owned
 from banditgrid.store.models import (
     UNFINISHED,
     Counts,
@@ -40,6 +39,7 @@ from banditgrid.store.models import (
     Worker,
 )
 from banditgrid.store.pages import Pages
+from banditgrid.store.submissions import Inherited, Submissions
 from banditgrid.store.tokens import Tokens
 from banditgrid.store.workers import WorkerInfo, Workers
 from banditgrid.worker.plans import Plans, Workload
@@ -65,11 +65,13 @@ class Service:
         self.settings = settings
         self._database = Database(settings.database_url, settings.home)
         self._experiments = Experiments(self._database)
+        self._submissions = Submissions(self._database)
         self._workers = Workers(self._database)
         self._plans = Plans(self._database)
         self._compiling = sizing.Compiling()
         self._listeners: set[Callable[[str], object]] = set()
         self._background = Background(self._database, self._plans, settings, self._on_announcement)
+        self._describer = Describer(self._database, self._plans, settings, self._background)
         self.datasets = DatasetStore(self._database)
         self.tokens = Tokens(self._database)
 
@@ -117,11 +119,11 @@ class Service:
             raise next(stays_here(index, one.policy) for index, one in enumerate(request.agents) if one.policy in own)
         work = Workload(plan).measured(first_round(plan)) if len(plan.order) else None
         self._background.start()
-        row = self._experiments.add(request, plan, work, key, by, self.settings.limits.unfinished, text, inherited)
+        row = self._submissions.add(request, plan, work, key, by, self.settings.limits.unfinished, text, inherited)
         if row.status in UNFINISHED:
             self._background.take_up(row.id)
             self._compiling.expect(plan)
-        return ExperimentInfo(**self._describe([row])[0])
+        return self._describer.info(row)
 
     def sample(self, id: str, cells: int | None, key: str | None = None, by: str | None = None) -> ExperimentInfo:
         """A new experiment that plays some of this one's finished cells again. Raises OtherCode."""
@@ -151,8 +153,8 @@ class Service:
 
         limits = self.settings.limits
         with unpacked(file, limits, self.datasets, self._plans.datasets, by) as imported:
-            row = self._experiments.add_imported(imported, key, by, limits.unfinished)
-        return ExperimentInfo(**self._describe([row])[0])
+            row = self._submissions.add_imported(imported, key, by, limits.unfinished)
+        return self._describer.info(row)
 
     def resume(self, id: str, by: str | None = None) -> ExperimentInfo:
         """Go on with an experiment that was interrupted, cancelled or failed. Finished chunks are not played again.
@@ -189,14 +191,14 @@ class Service:
 
     def get(self, id: str) -> ExperimentInfo:
         """Raises NotFound, as does every call that takes an id."""
-        return ExperimentInfo(**self._describe([self._experiments.get(id)])[0])
+        return self._describer.info(self._experiments.get(id))
 
     def text(self, id: str) -> str:
         return self._experiments.text(id)
 
     def states(self, ids: Collection[str]) -> dict[str, State]:
         """Those of these experiments that exist, without their specs."""
-        return {fields["id"]: State(**fields) for fields in self._describe(self._experiments.states(ids))}
+        return self._describer.states(self._experiments.states(ids))
 
     def wait(self, id: str, seconds: float) -> ExperimentInfo:
         """The experiment, as soon as it has ended or `seconds` have passed."""
@@ -276,38 +278,6 @@ class Service:
                 own.device, own.power = last.device, last.power
         return [own]
 
-    def _describe(self, rows: Sequence[Record]) -> Sequence[dict[str, Any]]:
-        idle = [row for row in rows if row.status in UNFINISHED and not row.leased]
-        waiting = self._why_waiting(idle) if idle else {}
-        return [
-            row._asdict()
-            | {
-                "progress": progress(row),
-                "seconds_left": None if waiting.get(row.id) else seconds_left(row),
-                "other_code": other_code(row),
-                "log": self._log(row),
-                "waiting": waiting.get(row.id),
-            }
-            for row in rows
-        ]
-
-    def _log(self, row: Record) -> dict[str, int] | None:
-        if "spec" in row._fields and "data" in row.spec["bandit"]:
-            with suppress(NotFound, Incompatible):  # a list must not fail for one of its experiments
-                return self._plans.manifest(row.id).log
-        return None
-
-    def _why_waiting(self, rows: Sequence[Record]) -> dict[str, str | None]:
-        embedded, others = not self.settings.broker_url, Chunks(self._database).experiments_in_play()
-        shared = [worker for worker in self._workers.live() if worker.shared]
-        with_own = [*shared, describe_self(self.settings, shared=False)] if embedded else shared
-        return {
-            row.id: why_waiting(
-                row, with_own if self.works_on(row.id) else shared, embedded, self._background.obstacle, others
-            )
-            for row in rows
-        }
-
     def workers(self) -> Sequence[Worker]:
         return [Worker(**asdict(worker)) for worker in self._workers.live()]
 
@@ -316,4 +286,4 @@ class Service:
     ) -> ExperimentList:
         """Newest first. Raises QueryError for a cursor that is not one."""
         rows, next = self._experiments.newest(limit, cursor, status, owned)
-        return ExperimentList(items=[ExperimentInfo(**fields) for fields in self._describe(rows)], next=next)
+        return ExperimentList(items=self._describer.infos(rows), next=next)

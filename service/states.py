@@ -1,23 +1,87 @@
 """What is said of an experiment beside what is stored: how far it has come, and why it waits."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from banditgrid.core.spec.agent import policies
 from banditgrid.core.spec.plugins import supplied
 from banditgrid.core.version import ENGINE_VERSION, still_plays
+from banditgrid.service.background import Background
 from banditgrid.service.scheduler import other_code
-from banditgrid.store.database import Record
-from banditgrid.store.models import Progress
-from banditgrid.store.workers import WorkerInfo
+from banditgrid.settings import Settings
+from banditgrid.store.chunks import Chunks
+from banditgrid.store.clock import seconds_left
+from banditgrid.store.database import Database, Record
+from banditgrid.store.errors import Incompatible, NotFound
+from banditgrid.store.models import UNFINISHED, ExperimentInfo, LogUse, Progress, State
+from banditgrid.store.workers import WorkerInfo, Workers
+from banditgrid.worker.plans import Plans
+from banditgrid.worker.runner import describe_self
 
 
-def progress(row: Record) -> Progress:
+class Describer:
+    """Turns stored rows into the service's answers."""
+
+    def __init__(self, database: Database, plans: Plans, settings: Settings, background: Background) -> None:
+        self._chunks, self._workers = Chunks(database), Workers(database)
+        self._plans, self._settings, self._background = plans, settings, background
+
+    def info(self, row: Record) -> ExperimentInfo:
+        return self.infos([row])[0]
+
+    def infos(self, rows: Sequence[Record]) -> list[ExperimentInfo]:
+        return [
+            ExperimentInfo(**fields, log=self._log(row)) for row, fields in zip(rows, self._describe(rows), strict=True)
+        ]
+
+    def states(self, rows: Sequence[Record]) -> dict[str, State]:
+        return {fields["id"]: State(**fields) for fields in self._describe(rows)}
+
+    def _describe(self, rows: Sequence[Record]) -> Sequence[dict[str, Any]]:
+        idle = [row for row in rows if row.status in UNFINISHED and not row.leased]
+        waiting = self._why_waiting(idle) if idle else {}
+        return [
+            row._asdict()
+            | {
+                "progress": _progress(row),
+                "seconds_left": None if waiting.get(row.id) else seconds_left(row),
+                "other_code": other_code(row),
+                "waiting": waiting.get(row.id),
+            }
+            for row in rows
+        ]
+
+    def _log(self, row: Record) -> LogUse | None:
+        if "data" in row.spec["bandit"]:
+            with suppress(NotFound, Incompatible):  # a list must not fail for one of its experiments
+                if log := self._plans.manifest(row.id).log:
+                    return LogUse(**log)
+        return None
+
+    def _why_waiting(self, rows: Sequence[Record]) -> dict[str, str | None]:
+        embedded, others = not self._settings.broker_url, self._chunks.experiments_in_play()
+        shared = [worker for worker in self._workers.live() if worker.shared]
+        with_own = [*shared, describe_self(self._settings, shared=False)] if embedded else shared
+        return {
+            row.id: _reason_to_wait(
+                row,
+                with_own if self._background.covers(row.id) else shared,
+                embedded,
+                self._background.obstacle,
+                others,
+            )
+            for row in rows
+        }
+
+
+def _progress(row: Record) -> Progress:
     # Under `precision` it can succeed long before the last pull. Rounding hides what sums in other orders leave.
     fraction = 1.0 if row.status == "succeeded" else min(1.0, max(0.0, round(row.share_done, 12)))
     return Progress(fraction=fraction, pulls_done=int(row.pulls_done), pulls_total=row.pulls_total)
 
 
-def why_waiting(
+def _reason_to_wait(
     row: Record, workers: Sequence[WorkerInfo], embedded: bool, obstacle: str | None, others: int
 ) -> str | None:
     """For an unfinished experiment with no chunk being played, while so many `others` have one. None if it is next."""

@@ -9,7 +9,7 @@ from banditgrid.core.names import nearest
 from banditgrid.core.planning.grid import Grid
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Ints
-from banditgrid.core.spec.model import Compare
+from banditgrid.core.spec.measuring import Compare
 
 
 def baselines_of(grid: Grid, compare: Compare) -> Ints:

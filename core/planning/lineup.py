@@ -9,11 +9,11 @@ import numpy as np
 
 from banditgrid.core.errors import Location, SpecError
 from banditgrid.core.planning.dataset import Facts
+from banditgrid.core.spec.bandit import Bandit
 from banditgrid.core.spec.context import Ends, LinearSupport
 from banditgrid.core.spec.domains import Amount, Bools, any_axis, leaves
 from banditgrid.core.spec.family import Bounds, Family, Lookup, families
 from banditgrid.core.spec.formulas.arithmetic import uses_t
-from banditgrid.core.spec.model import Bandit
 
 _LIKELY = 6  # standard deviations
 

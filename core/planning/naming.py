@@ -9,11 +9,11 @@ import numpy as np
 from banditgrid.core.errors import Problem
 from banditgrid.core.names import nearest
 from banditgrid.core.planning.lineup import Entry, Epoch, Lineup
+from banditgrid.core.spec.bandit import Bandit
 from banditgrid.core.spec.base import Word
 from banditgrid.core.spec.domains import Amount, Ints
 from banditgrid.core.spec.family import Lookup, Source
 from banditgrid.core.spec.literals import shown
-from banditgrid.core.spec.model import Bandit
 
 
 class ArmNames(NamedTuple):

@@ -9,7 +9,8 @@ from banditgrid.core.spec.axes import log_spaced
 from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.literals import shown
-from banditgrid.core.spec.model import Record, Spec
+from banditgrid.core.spec.measuring import Record
+from banditgrid.core.spec.model import Spec
 from banditgrid.core.spec.trial import Looks
 
 DEFAULT_ROWS = 1_000_000

@@ -22,8 +22,8 @@ from banditgrid.service.archive.tables import rows_of
 from banditgrid.store.dataset_ids import dataset_id
 from banditgrid.store.datasets import DatasetStore
 from banditgrid.store.errors import NotFound
-from banditgrid.store.experiments import Imported, Inherited
 from banditgrid.store.models import Origin
+from banditgrid.store.submissions import Imported, Inherited
 
 _TEXT_PER_BODY = 8  # a spec grows by its defaults
 

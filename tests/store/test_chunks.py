@@ -18,6 +18,7 @@ from banditgrid.store import clock, parts, schema
 from banditgrid.store.chunks import Chunks
 from banditgrid.store.commits import Commits
 from banditgrid.store.experiments import Experiments
+from banditgrid.store.submissions import Submissions
 from banditgrid.store.workers import WorkerInfo
 from banditgrid.worker.plans import Workload
 from tests.support import studies
@@ -32,9 +33,11 @@ class Job:
         self.chunks, self.commits, self.experiments = Chunks(database), Commits(database), Experiments(database)
         self.plan = Plan(validate(spec))
         self.workload, self.seconds = Workload(self.plan), self.plan.work / pieces
-        self.id = self.experiments.add(
-            self.plan.spec, self.plan, self.workload.measured(first_round(self.plan)), None, None, 99
-        ).id
+        self.id = (
+            Submissions(database)
+            .add(self.plan.spec, self.plan, self.workload.measured(first_round(self.plan)), None, None, 99)
+            .id
+        )
 
     def queue(self, places=1, seconds=60.0, power=1):
         split = partial(self.workload.split, seconds=power * self.seconds, threads=1)

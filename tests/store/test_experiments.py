@@ -16,6 +16,7 @@ from banditgrid.service.service import Service
 from banditgrid.settings import Settings
 from banditgrid.store import experiments, schema, summary_rows
 from banditgrid.store.errors import Incompatible, KeyReused, NotFound, TooManyUnfinished
+from banditgrid.store.submissions import Submissions
 from benchmarks.measure import example
 from tests.core.support import page
 from tests.support import studies
@@ -157,14 +158,12 @@ def test_the_query_of_the_manual_ranks_the_testbed(service, database):
 
 
 def test_a_keyed_submit_succeeds_whenever_a_delete_meets_it(service, monkeypatch):
-    spec, with_key = validate(studies.study()), experiments.Experiments._with_key
+    spec, with_key = validate(studies.study()), Submissions._with_key
     first = service.submit(spec, "key").id
-    monkeypatch.setattr(experiments.Experiments, "_with_key", lambda *call: service.delete(first) or with_key(*call))
+    monkeypatch.setattr(Submissions, "_with_key", lambda *call: service.delete(first) or with_key(*call))
     second = service.submit(spec, "key").id
     assert [each.id for each in service.list().items] == [second] != [first]
-    monkeypatch.setattr(
-        experiments.Experiments, "_with_key", lambda *call: (with_key(*call), service.delete(second))[0]
-    )
+    monkeypatch.setattr(Submissions, "_with_key", lambda *call: (with_key(*call), service.delete(second))[0])
     assert service.submit(spec, "key").id == second
 
 
