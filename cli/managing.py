@@ -10,6 +10,7 @@ from banditgrid.cli import options
 from banditgrid.cli.output import note, show, show_json_list
 from banditgrid.cli.session import found
 from banditgrid.plots.tables.column import PrintedColumn
+from banditgrid.store.errors import NotFound
 
 if TYPE_CHECKING:
     from banditgrid.store.models import ExperimentInfo, Status
@@ -69,7 +70,7 @@ def status(id: options.Id, server: options.Server = None, json: options.Json = F
 def cancel(ids: options.Ids, server: options.Server = None) -> None:
     """Stop experiments, and keep their finished cells."""
     with banditgrid.Client(server) as client:
-        for experiment in [client.get(id) for id in ids]:
+        for experiment in _by_id(client, ids):
             ended = experiment.cancel().status
             note(f"{experiment.id} {'is cancelled' if ended == 'cancelled' else f'had already {ended}'}")
 
@@ -78,7 +79,7 @@ def cancel(ids: options.Ids, server: options.Server = None) -> None:
 def delete(ids: options.Ids, server: options.Server = None) -> None:
     """Remove experiments with their results."""
     with banditgrid.Client(server) as client:
-        for experiment in [client.get(id) for id in dict.fromkeys(ids)]:  # one wrong id, and nothing is removed
+        for experiment in _by_id(client, ids):
             experiment.delete()
             note(f"{experiment.id} is deleted")
 
@@ -99,6 +100,13 @@ def prune(
         show(_listing(records))
     size = decimal(sum(record.stored_bytes or 0 for record in records))
     note(f"{'Would delete' if dry_run else 'Deleted'} {len(records):,} experiment{'s' * (len(records) != 1)}, {size}")
+
+
+def _by_id(client: "banditgrid.Client", ids: Sequence[str]) -> list["banditgrid.Experiment"]:
+    """All are looked up first, so that one wrong id changes nothing."""
+    if "last" in ids:  # a command that is run twice would reach another experiment
+        raise NotFound("cancel and delete take an id, not `last`; `banditgrid list` shows the ids")
+    return [client.get(id) for id in dict.fromkeys(ids)]
 
 
 def _listing(records: Sequence["ExperimentInfo"]) -> str:

@@ -153,6 +153,13 @@ def test_the_schema_accepts_every_example_and_catches_slips(cli):
         assert not validator.is_valid(certain(**slip))
 
 
+@pytest.mark.parametrize("verb", ["cancel", "delete"])
+def test_last_does_not_stand_for_an_id_that_is_stopped_or_removed(cli, save, verb):
+    id = cli("submit", save(endless())).out.strip()
+    assert "not `last`" in cli(verb, id, "last", code=3).err
+    assert json.loads(cli("status", id, "--json").out)["status"] not in ("cancelled", "failed")
+
+
 def test_last_and_prune_keep_to_the_callers_own_experiments(cli, folder, save, monkeypatch):
     def listed(*options):
         return [record["id"] for record in json.loads(cli("list", "--json", *options).out)]
