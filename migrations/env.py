@@ -1,4 +1,4 @@
-"""Alembic's entry point. `store.upgrade` provides the connection and the transaction."""
+"""Alembic's entry point. `store/databases/upgrade.py` provides the connection and the transaction."""
 
 from alembic import context
 
