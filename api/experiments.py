@@ -7,12 +7,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import PlainTextResponse
 from fastapi.sse import EventSourceResponse
 from pydantic import Field
 
 from banditgrid.api.dependencies import SPEC_BODY, Caller, IdempotencyKey, ServiceOf, SpecOf, SpecText, StrictQuery
 from banditgrid.api.pools import pools
-from banditgrid.api.specs import YamlResponse
 from banditgrid.core.spec.documents.parse import decoded
 from banditgrid.store.errors import NotFound
 from banditgrid.store.experiments import Owned
@@ -79,9 +79,9 @@ async def get_experiment(
     return await run_in_threadpool(service.get, id)
 
 
-@router.get("/{id}/spec", response_class=YamlResponse)
+@router.get("/{id}/spec", response_class=PlainTextResponse)
 def get_spec(service: ServiceOf, id: str) -> str:
-    """The spec as it was submitted, with its comments and without defaults."""
+    """The YAML or JSON that was submitted, with its comments and without defaults."""
     return service.text(id)
 
 
