@@ -12,12 +12,17 @@ from banditgrid.store.schema import experiments
 TICK_SECONDS = 0.5
 _LONGEST_TICK = 2.0  # of a longer gap between two ticks, the rest was a pause
 _MEMORY_SECONDS = 30.0  # the pace follows the workers, as they come and go, within about this time
-_SETTLING_SECONDS = 2.0  # before this, compiling would pass for a slow pace
+_SETTLING_SECONDS = 2.0  # workers report about once a second
 
 _gap = Now() - experiments.c.clocked_at
 _elapsed = case((_gap > _LONGEST_TICK, _LONGEST_TICK), (_gap > 0, _gap), else_=0.0)
 
 STOP = {"seconds_played": experiments.c.seconds_played + _elapsed, "clocked_at": None}
+
+
+def new_pace(share_done: ColumnElement[float]) -> dict[str, object]:
+    """Forget the recent past, as after compiling, which says nothing of the work that is left."""
+    return {"recent_seconds": 0, "recent_from": share_done}
 
 
 def tick(share_done: ColumnElement[float]) -> dict[str, object]:

@@ -175,6 +175,15 @@ class Experiments:
         with self._database.writing() as connection:
             connection.execute(_TICK)
 
+    def restart_pace(self, ids: Collection[str]) -> None:
+        chosen = (
+            select(experiments.c.id).where(experiments.c.id.in_(ids)).with_for_update(skip_locked=True, key_share=True)
+        )
+        with self._database.writing() as connection:
+            connection.execute(
+                update(experiments).where(experiments.c.id.in_(chosen)).values(clock.new_pace(_share_done))
+            )
+
     def end(self, id: str, status: Status, error: str | None = None) -> None:
         """Cancel or fail an experiment, unless it has ended. Its chunks stay, so that it can be resumed."""
         self._end(named(id), status=status, error=error)

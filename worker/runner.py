@@ -61,6 +61,8 @@ class Runner:
         if worker.device != "cpu" or settings.device == "cuda":  # otherwise not before a job is large enough
             self._devices.look()
         self._held: dict[Claim, Control] = {}
+        self._held_since_report: dict[Claim, Control] = {}
+        self._reported_at = time.monotonic()
         self._aside: dict[threading.Thread, int] = {}  # those that play long games, and the threads that each uses
         self._failures_in_a_row = 0
         self._joined, self._stopped, self._closed = threading.Event(), threading.Event(), threading.Event()
@@ -120,7 +122,7 @@ class Runner:
         self._announce(None)
 
     def _hold(self, claim: Claim) -> Control:
-        control = self._held[claim] = Control()
+        control = self._held[claim] = self._held_since_report[claim] = Control()
         if self._stopped.is_set():
             control.stop()
         return control
@@ -238,6 +240,13 @@ class Runner:
             return 0.0
         return min(1.0, control.work_done / work(self._plans.open(claim.experiment).plan, claim.chunk))
 
+    def _report_compiling(self) -> None:
+        """So that it does not pass for a slow pace in the time left."""
+        since, self._reported_at = self._reported_at, time.monotonic()
+        recent, self._held_since_report = self._held_since_report, self._held.copy()
+        if slowed := {claim.experiment for claim, control in recent.copy().items() if control.compiled_since(since)}:
+            self._experiments.restart_pace(slowed)
+
     def _report(self) -> None:
         if joining := not self._joined.is_set():
             if last := self._workers.last_on(self._worker.host):
@@ -252,6 +261,7 @@ class Runner:
         for claim, control in held.items():
             if claim.id in lost:
                 control.stop()
+        self._report_compiling()
         if joining:
             log.info("worker=%s joined with %d threads", self._worker.name, self._worker.threads)
             self._announce(None)

@@ -67,11 +67,13 @@ class Driver(ABC, Generic[Values]):
         """For one thread at a time. Raises Stopped."""
         if shape not in self.kernels:
             control.check()
-            with writing_for(self.target):
-                program = Program(shape, write)
-            control.check()
+            with control.compiling():
+                with writing_for(self.target):
+                    program = Program(shape, write)
+                control.check()
+                kernel = self.compile(program)
             weight = min(KEPT_KERNELS, 1 + sum(map(len, shape.key[1:])) // _CHARACTERS_PER_KERNEL)
-            self.kernels[shape] = Built(self.compile(program), program.state.numbers, [*program.state.faults], weight)
+            self.kernels[shape] = Built(kernel, program.state.numbers, [*program.state.faults], weight)
         return self.kernels[shape]
 
     def tasks_at_once(self, threads: int) -> int:

@@ -160,10 +160,18 @@ def test_the_clock_runs_only_while_a_worker_plays(job):
     assert clock.seconds_left(after(3600)) is None
     job.experiments.reopen(job.id, 99)
     job.chunks.expire_leases()
-    job.chunks.claim(*job.queue(), BOB, 60)
+    claim = job.chunks.claim(*job.queue(), BOB, 60)
     resumed = after(0)
     assert resumed.seconds_played == pytest.approx(6 + 2, abs=2)  # with one tick for the outage
     assert clock.seconds_left(resumed) == pytest.approx(14, rel=0.4)
+
+    after(2)  # spent compiling
+    job.experiments.restart_pace([job.id])
+    for done in (0.4, 0.5):
+        assert clock.seconds_left(job.experiments.get(job.id)) is None
+        job.chunks.renew(BOB, {claim.id: done}, 60)
+        playing = after(2)
+    assert clock.seconds_left(playing) == pytest.approx(10, rel=0.1)
 
 
 def test_a_spec_whose_text_was_not_kept_names_no_agent_after_its_policy(database):
