@@ -14,7 +14,7 @@ from banditgrid.store.reading.results import Results
 
 MOST_POINTS = 250
 
-_Q = Metric("q", "MeanAndInterval Q", is_share=False)
+_Q = Metric("q", "Estimate Q", is_share=False)
 _CHANCE = Metric("chance", "Probability of a pull", is_share=True, domain=(0, 1))
 
 
