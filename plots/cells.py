@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditgrid.core.results.manifest import Manifest
+from banditgrid.core.spec.domains import Ints
 from banditgrid.plots.text import number, rounded, shortened
-
-Indices = NDArray[np.int64]
 
 AGENT = "agent"  # a result column, so no axis has this name
 
@@ -21,11 +20,11 @@ class Cells:
     `swept` gives, by agent, the axes that a line runs along. They count as absent, so a line's cells look alike.
     """
 
-    def __init__(self, manifest: Manifest, numbers: Indices, swept: Mapping[int, Sequence[str]] | None = None) -> None:
+    def __init__(self, manifest: Manifest, numbers: Ints, swept: Mapping[int, Sequence[str]] | None = None) -> None:
         self.manifest = manifest
         self.numbers = numbers
         self._swept = swept or {}
-        self._levels: dict[str, tuple[NDArray[Any], Indices]] = {}
+        self._levels: dict[str, tuple[NDArray[Any], Ints]] = {}
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -42,7 +41,7 @@ class Cells:
         hiding = [agent for agent, axes in self._swept.items() if dimension in axes]
         return np.where(np.isin(self.column(AGENT), hiding), np.nan, values) if hiding else values
 
-    def levels(self, dimension: str) -> tuple[NDArray[Any], Indices]:
+    def levels(self, dimension: str) -> tuple[NDArray[Any], Ints]:
         """A dimension's distinct values in order, NaN last, and which of them each cell has."""
         if dimension not in self._levels:
             self._levels[dimension] = np.unique(self.column(dimension), return_inverse=True)
@@ -76,7 +75,7 @@ class Cells:
         return sorted(self.varying, key=lambda name: name not in common)
 
     @property
-    def last_steps(self) -> Indices:
+    def last_steps(self) -> Ints:
         key = self.manifest.tables["summary"].keys["step"]
         return np.asarray(np.asarray(key.labels["step"])[key.group_of(self.numbers), 0])
 
@@ -86,7 +85,7 @@ class Cells:
         for agent, place in zip(agents.tolist(), map(slice, starts, [*starts[1:], None]), strict=True):
             yield agent, self[place], place
 
-    def groups(self, dimensions: Iterable[str]) -> Indices:
+    def groups(self, dimensions: Iterable[str]) -> Ints:
         """Number the combinations of `dimensions` from 0, in order, and give each cell's."""
         codes = np.zeros(len(self), np.int64)
         for name in dimensions:
@@ -138,17 +137,17 @@ class Cells:
         return f"{name} ({shortened(own[0])})" if own and any(own != axes for axes in self._swept.values()) else name
 
 
-def firsts(codes: Indices) -> Indices:
+def firsts(codes: Ints) -> Ints:
     """Where each group's first member is."""
     return np.unique(codes, return_index=True)[1]
 
 
-def spread(count: int, most: int) -> Indices:
+def spread(count: int, most: int) -> Ints:
     """At most `most` of `count` positions, evenly spaced, with both ends."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
-def among_few(codes: Indices, most: int) -> NDArray[np.bool_]:
+def among_few(codes: Ints, most: int) -> NDArray[np.bool_]:
     """Which members belong to `most` evenly spaced groups."""
     present = np.unique(codes)
     return np.isin(codes, present[spread(len(present), most)])

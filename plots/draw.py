@@ -13,7 +13,7 @@ from banditgrid.plots.figure import Figure
 from banditgrid.plots.kinds import arms, curves, decisions, heatmap, intervals, run, stacks, study
 from banditgrid.plots.reading import metrics_of
 from banditgrid.plots.restyling import channels, customise, parts
-from banditgrid.plots.selecting import meant_first, selection
+from banditgrid.plots.selecting import filtered_first, selection
 from banditgrid.plots.text import Metric, shortened
 from banditgrid.plots.view import Kind, View, check_choice
 from banditgrid.store.reading.results import Results
@@ -100,7 +100,7 @@ def draw(results: Results, view: View) -> Figure:
     plot = PLOTS[kind]
     _check(kind, results, view, cells)
     if "run" in plot.options:
-        cells = meant_first(cells, view)
+        cells = filtered_first(cells, view)
     metrics = _metrics(kind, results.manifest, view)
     drawing = _stacked([plot.draw(results, of_rows, metric, cells) for metric in metrics])
     customise(drawing.chart, view)

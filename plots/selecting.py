@@ -35,7 +35,7 @@ def selection(results: Results, view: View) -> tuple[Cells, View]:
     return Cells(manifest, cells), replace(view, agent=None, filters=of_rows)
 
 
-def meant_first(cells: Cells, view: View) -> Cells:
+def filtered_first(cells: Cells, view: View) -> Cells:
     """For a plot of one cell: those that have the axes which the filters name come first."""
     named = {parse_filter(text).name for text in view.filters} & cells.manifest.grid.axes.keys()
     lacking = sum((np.isnan(cells.column(axis)) for axis in named), np.zeros(len(cells)))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from banditgrid.core.errors import QueryError
-from banditgrid.plots.cells import AGENT, Cells, Indices, among_few, firsts
+from banditgrid.core.spec.domains import Ints
+from banditgrid.plots.cells import AGENT, Cells, among_few, firsts
 from banditgrid.plots.chart import PALETTE, Chart, in_panels, metric_channel, panel_layout, series_channel
 from banditgrid.plots.reading import Columns
 from banditgrid.plots.text import Metric, counted
@@ -23,9 +24,9 @@ _HEIGHTS = ("value", "low", "high", "level", "ceiling", "bound")
 class Series:
     """Which cells are shown, and the panel and colour of each."""
 
-    shown: Indices
-    panel: Indices
-    series: Indices
+    shown: Ints
+    panel: Ints
+    series: Ints
     panel_labels: list[str]
     series_labels: list[str]
     facet: str | None

@@ -59,3 +59,12 @@ def brief(value: float, is_share: bool = False) -> str:
         text = f"{100 * value:.1f}%".replace(".0%", "%")
         return {"0%": "<0.1%", "100%": ">99.9%"}.get(text, text) if 0 < value < 1 else text
     return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+
+
+def cells_left_out(shown: int, selected: int) -> list[str]:
+    """The note for a plot that shows only some of its cells."""
+    return [f"Shows {shown:,} of {selected:,} cells, evenly spaced; filters choose others."] * (shown < selected)
+
+
+def steps_left_out(shown: int, recorded: int) -> list[str]:
+    return [f"Shows {shown:,} of {recorded:,} recorded steps."] * (shown < recorded)

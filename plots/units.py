@@ -3,8 +3,8 @@
 import numpy as np
 
 from banditgrid.core.results.manifest import Manifest
-from banditgrid.core.spec.domains import Floats
-from banditgrid.plots.cells import Cells, Indices
+from banditgrid.core.spec.domains import Floats, Ints
+from banditgrid.plots.cells import Cells
 from banditgrid.plots.chart import Chart, literal, measure
 from banditgrid.plots.text import shortened
 
@@ -13,7 +13,7 @@ def unit_of(manifest: Manifest) -> str:
     return shortened(manifest.unit or "").strip() or "step"
 
 
-def in_units(cells: Cells, steps: Floats | Indices) -> Floats | Indices:
+def in_units(cells: Cells, steps: Floats | Ints) -> Floats | Ints:
     """One step for each of `cells`, as a time. The nth look is at n units."""
     if not cells.manifest.unit:
         return steps
@@ -25,7 +25,7 @@ def in_units(cells: Cells, steps: Floats | Indices) -> Floats | Indices:
     return times
 
 
-def time_channel(manifest: Manifest, times: Floats | Indices, log: bool = False) -> Chart:
+def time_channel(manifest: Manifest, times: Floats | Ints, log: bool = False) -> Chart:
     """The position across, for the field `step`."""
     first, last = times.min(), times.max()
     scale = {"type": "log", "nice": False} if log else {"nice": False, "zero": bool(first < last / 10)}

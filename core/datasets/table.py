@@ -100,13 +100,9 @@ def _plain_type(type: pa.DataType) -> pa.DataType:
 
 def _kind(type: pa.DataType) -> Kind:
     plain = _plain_type(type)
-    return (
-        "number"
-        if any(fits(plain) for fits in _NUMERIC)
-        else "text"
-        if any(fits(plain) for fits in _TEXTUAL)
-        else "other"
-    )
+    if any(fits(plain) for fits in _NUMERIC):
+        return "number"
+    return "text" if any(fits(plain) for fits in _TEXTUAL) else "other"
 
 
 def _damaged(cause: object) -> DataError:

@@ -4,8 +4,8 @@ import numpy as np
 
 from banditgrid.core.kernel.transcript import AnyReplay, Replay, line_length
 from banditgrid.core.results.tables import Coded
-from banditgrid.core.spec.domains import Floats
-from banditgrid.plots.cells import Cells, Indices, spread
+from banditgrid.core.spec.domains import Floats, Ints
+from banditgrid.plots.cells import Cells, spread
 from banditgrid.plots.chart import GREY, INK, MARGIN, Chart, Drawing, data, look_up, measure
 from banditgrid.plots.reading import chosen_steps
 from banditgrid.plots.text import Metric, counted, shortened
@@ -24,7 +24,7 @@ HALF_WIDTH = 0.42
 def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawing:
     game, left_out = replayed(results, view, selected)
     assert isinstance(game, Replay)  # this plot is refused for trials
-    arms, (steps, arm_count) = telling_arms(game, MOST_ARMS), game.true_means.shape
+    arms, (steps, arm_count) = arms_to_show(game, MOST_ARMS), game.true_means.shape
     caption = (
         f"Run {view.run}, over {counted(steps, 'step')}. Grey: what each arm would have paid. "
         "Black line: its true mean. Dots: the pulls. Within each arm, time runs from left to right."
@@ -52,7 +52,7 @@ def replayed(results: Results, view: View, selected: Cells) -> tuple[AnyReplay, 
     return results.replay(view.run, cell["agent"], cell["filters"], steps), left_out
 
 
-def telling_arms(game: AnyReplay, most: int) -> Indices:
+def arms_to_show(game: AnyReplay, most: int) -> Ints:
     """The best one, and those pulled most."""
     is_game = isinstance(game, Replay)
     rank = np.bincount(game.pulls.astype(int), minlength=game.q.shape[1]) if is_game else game.pulls.sum(axis=0)
@@ -68,7 +68,7 @@ def arm_names(results: Results, cell: Cells) -> list[str]:
     return [f"arm {arm}" for arm in arms]
 
 
-def _distributions(game: Replay, arms: Indices, width: int) -> Chart:
+def _distributions(game: Replay, arms: Ints, width: int) -> Chart:
     steps, places = len(game.pulls), np.arange(len(arms))
     counts = [int((game.pulls == arm).sum()) for arm in arms]
     labels = [f"{arm}\n{count:,}" for arm, count in zip(arms, counts, strict=True)]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from banditgrid.core.errors import QueryError
-from banditgrid.core.spec.domains import Floats
+from banditgrid.core.spec.domains import Floats, Ints
 from banditgrid.plots import theory
-from banditgrid.plots.cells import Cells, Indices, is_geometric
+from banditgrid.plots.cells import Cells, is_geometric
 from banditgrid.plots.chart import INK, Chart, Drawing, data, metric_channel
 from banditgrid.plots.reading import (
     Columns,
@@ -16,7 +16,7 @@ from banditgrid.plots.reading import (
     thinned,
 )
 from banditgrid.plots.series import MOST_POINTS, Series, level_layer, line_layers, on_scale
-from banditgrid.plots.text import Metric, brief
+from banditgrid.plots.text import Metric, brief, cells_left_out, steps_left_out
 from banditgrid.plots.units import in_units, time_channel, unit_of
 from banditgrid.plots.view import View
 from banditgrid.store.reading.results import Results
@@ -67,16 +67,14 @@ def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawi
             caption += f" Dashed: Lai and Robbins's asymptotic lower bound, {slope} ln t."
 
     columns, left_out = on_scale(columns, metric)
-    if len(cells) < len(selected):
-        left_out.append(f"Shows {len(cells)} of {len(selected):,} cells, evenly spaced; filters choose others.")
-    if len(steps) < len(recorded):
-        left_out.append(f"Shows {len(steps):,} of {len(recorded):,} recorded steps.")
+    left_out += cells_left_out(len(cells), len(selected))
+    left_out += steps_left_out(len(steps), len(recorded))
     chart = {"data": data(**columns), **lines.chart(layers, view.width)}
     chosen = {"facet": lines.facet, "log": log} | ({"lai_robbins": "bound" in columns} if metric.is_regret else {})
     return Drawing(chart, caption, selected.shared(), left_out, chosen)
 
 
-def _add_bound(columns: Columns, bound: Floats, slopes: Floats, line: Indices, x: Chart, metric: Metric) -> Chart:
+def _add_bound(columns: Columns, bound: Floats, slopes: Floats, line: Ints, x: Chart, metric: Metric) -> Chart:
     """Curves of one bandit share a line: the longest one's. It is black, unless a panel has several bandits."""
     longest: dict[tuple[int, float], int] = {}
     ends = np.flatnonzero((np.diff(line, append=-1) != 0) & np.isfinite(slopes))

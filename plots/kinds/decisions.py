@@ -8,7 +8,7 @@ from banditgrid.plots.cells import AGENT, Cells, spread
 from banditgrid.plots.chart import INK, PALETTE, Chart, Drawing, balanced, data, in_rows, look_up, measure
 from banditgrid.plots.kinds import curves, study
 from banditgrid.plots.reading import Reading, intervals_caption, metric_columns, metrics_of
-from banditgrid.plots.text import Metric, brief
+from banditgrid.plots.text import Metric, brief, cells_left_out
 from banditgrid.plots.view import View
 from banditgrid.store.reading.results import Results
 
@@ -46,9 +46,7 @@ def designs(results: Results, view: View, metric: Metric, selected: Cells) -> Dr
     caption = (
         f"Means over {reading.basis()}. Regret is the reward lost on the way.{intervals_caption(columns, 'Lines')}"
     )
-    left_out = []
-    if count < len(whole.cells):
-        left_out.append(f"Shows {count} of {len(whole.cells):,} cells, evenly spaced; filters choose others.")
+    left_out = cells_left_out(count, len(whole.cells))
     chart = _bars(labels, [one.title for one in metrics], texts, view.width)
     return Drawing({"data": rows, **chart}, caption, reading.cells.shared(), left_out)
 

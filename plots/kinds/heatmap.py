@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from banditgrid.core.errors import QueryError
-from banditgrid.plots.cells import Cells, Indices, among_few, firsts
+from banditgrid.core.spec.domains import Ints
+from banditgrid.plots.cells import Cells, among_few, firsts
 from banditgrid.plots.chart import (
     CHARACTER_WIDTH,
     GREY,
@@ -139,10 +140,10 @@ def _side(field: str, cells: Cells, axis: str, side: int) -> Chart:
     }
 
 
-def _ticks(labels: list[str], side: int, is_across: bool) -> Indices:
+def _ticks(labels: list[str], side: int, is_across: bool) -> Ints:
     """Which values get a label: all if they fit, and otherwise some of the roundest, at equal strides."""
 
-    def room(places: Indices) -> int:
+    def room(places: Ints) -> int:
         return max(2, int(side // (CHARACTER_WIDTH * max(len(labels[at]) for at in places) + 10 if is_across else 22)))
 
     places = np.arange(len(labels))

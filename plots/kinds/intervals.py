@@ -5,7 +5,7 @@ import numpy as np
 from banditgrid.plots.cells import Cells, spread
 from banditgrid.plots.chart import INK, PALETTE, Chart, Drawing, data, in_rows, look_up, measure, metric_channel
 from banditgrid.plots.reading import Columns, Reading, intervals_caption
-from banditgrid.plots.text import Metric, brief, counted, shortened
+from banditgrid.plots.text import Metric, brief, cells_left_out, counted, shortened
 from banditgrid.plots.view import View
 from banditgrid.store.reading.results import Results
 
@@ -103,7 +103,5 @@ def _rows(cells: Cells, columns: Columns, layers: list[Chart], caption: str, wid
     shown = spread(len(cells), MOST_ROWS)
     labels = cells.labels(cells.varying or cells.dimensions, shown)
     rows = data(row=np.arange(len(shown)), **{name: column[shown] for name, column in columns.items()})
-    left_out = []
-    if len(shown) < len(cells):
-        left_out.append(f"Shows {len(shown)} of {len(cells):,} cells, evenly spaced; filters choose others.")
+    left_out = cells_left_out(len(shown), len(cells))
     return Drawing({"data": rows, **in_rows(labels, layers, width)}, caption, cells.shared(), left_out)

@@ -5,7 +5,7 @@ import numpy as np
 from banditgrid.core.kernel.transcript import Replay
 from banditgrid.plots.cells import Cells
 from banditgrid.plots.chart import MARGIN, PALETTE, Drawing, data, metric_channel, series_channel
-from banditgrid.plots.kinds.arms import arm_names, replayed, telling_arms
+from banditgrid.plots.kinds.arms import arm_names, arms_to_show, replayed
 from banditgrid.plots.reading import thinned
 from banditgrid.plots.text import Metric
 from banditgrid.plots.units import in_units, time_channel
@@ -22,7 +22,7 @@ def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawi
     game, left_out = replayed(results, view, selected)
     every = np.arange(1, len(game.q) + 1) if isinstance(game, Replay) else game.looks
     steps = thinned(every, MOST_POINTS, bool(view.log))
-    turns, arms, cell = every.searchsorted(steps), telling_arms(game, len(PALETTE)), selected[:1]
+    turns, arms, cell = every.searchsorted(steps), arms_to_show(game, len(PALETTE)), selected[:1]
     if isinstance(game, Replay):
         pulls = results.tried_pulls(int(cell.numbers[0]), view.run, steps)
         chances = np.stack([(pulls == arm).mean(axis=1) for arm in arms], axis=1)

@@ -7,7 +7,7 @@ from banditgrid.plots.cells import Cells, spread
 from banditgrid.plots.chart import GREY, PALETTE, Drawing, data, in_panels, measure, panel_layout, series_channel
 from banditgrid.plots.kinds.arms import arm_names
 from banditgrid.plots.reading import Reading, chosen_steps, read_over_time, thinned
-from banditgrid.plots.text import Metric
+from banditgrid.plots.text import Metric, cells_left_out, steps_left_out
 from banditgrid.plots.units import in_units, time_channel, unit_of
 from banditgrid.plots.view import View
 from banditgrid.store.reading.results import Results
@@ -47,11 +47,9 @@ def shares(results: Results, view: View, metric: Metric, selected: Cells) -> Dra
 
 def _read(results: Results, view: View, table: str, selected: Cells, names: list[str]) -> tuple[Reading, list[str]]:
     cells, recorded = selected[spread(len(selected), MOST_PANELS)], chosen_steps(results, view)
-    steps, left_out = thinned(recorded, MOST_STEPS, log=False), []
-    if len(cells) < len(selected):
-        left_out.append(f"Shows {len(cells)} of {len(selected):,} cells, evenly spaced; filters choose others.")
-    if len(steps) < len(recorded):
-        left_out.append(f"Shows {len(steps):,} of {len(recorded):,} recorded steps.")
+    steps = thinned(recorded, MOST_STEPS, log=False)
+    left_out = cells_left_out(len(cells), len(selected))
+    left_out += steps_left_out(len(steps), len(recorded))
     return read_over_time(results, view, table, cells, steps, ["step", *names]), left_out
 
 

@@ -9,7 +9,7 @@ from banditgrid.plots.chart import Chart, Drawing, data, literal, measure
 from banditgrid.plots.kinds import intervals
 from banditgrid.plots.reading import at_one_step, intervals_caption
 from banditgrid.plots.series import MOST_POINTS, Series, level_layer, line_layers, on_scale
-from banditgrid.plots.text import Metric, number, shortened
+from banditgrid.plots.text import Metric, cells_left_out, number, shortened
 from banditgrid.plots.view import View
 from banditgrid.store.reading.results import Results
 
@@ -42,8 +42,7 @@ def draw(results: Results, view: View, metric: Metric, selected: Cells) -> Drawi
         layers.append(level_layer(metric, "level"))
         caption += " Dashed: agents without this parameter."
     columns, left_out = on_scale(columns, metric)
-    if keep.sum() < total:
-        left_out.append(f"Shows {keep.sum():,} of {total:,} cells, evenly spaced; filters choose others.")
+    left_out += cells_left_out(int(keep.sum()), total)
     chart = {
         "data": data(**{name: column[keep] for name, column in columns.items()}),
         **lines.chart(layers, view.width),

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from banditgrid.plots.cells import AGENT, Cells, Indices, firsts, spread
+from banditgrid.core.spec.domains import Ints
+from banditgrid.plots.cells import AGENT, Cells, firsts, spread
 from banditgrid.plots.reading import Columns, Reading, metric_columns, metrics_of
 from banditgrid.plots.report.numbers import MeanAndInterval
 from banditgrid.plots.report.setup import is_lowest
@@ -94,7 +95,7 @@ class Findings:
         labels = zip(cells.labels([AGENT]), cells.labels(self._own), strict=True)
         return [f"{agent} ({own})" if own else agent for agent, own in labels]
 
-    def _one(self, places: Indices, is_null: bool) -> Scenario:
+    def _one(self, places: Ints, is_null: bool) -> Scenario:
         ranked = [
             self._reading.columns[name][places] for name in (*_RANKED, self.measure) if name in self._reading.columns
         ]
