@@ -22,7 +22,7 @@ from banditgrid.store.reading.results import Results
 MOST_SCENARIOS = 6
 MOST_ROWS = 30  # in one scenario
 
-_MEASURES = ("correct", "wrong", "size", "size_p50", "size_p95", "lift_bias", "regret", "regret_p95")
+_MEASURES = ("stopped", "correct", "wrong", "size", "size_p50", "size_p95", "lift_bias", "regret", "regret_p95")
 _MEASURES_OF_GAMES = ("optimal", "average_reward", "identified")
 _RANKED = ("correct", "wrong", "size")
 
@@ -81,6 +81,12 @@ class Findings:
     def fewest_runs(self) -> float:
         """NaN for exact results."""
         return float(self._reading.columns["runs"].min())
+
+    def stopping(self) -> set[int]:
+        """The agents that have a rule, or whose policy has ended a run by itself."""
+        ruled = {number for number, agent in enumerate(self._results.experiment.spec["agents"]) if "stop" in agent}
+        stopping = (self._reading.columns["stopped"] > 0) | np.isin(self.cells.column(AGENT), list(ruled))
+        return set(self.cells.column(AGENT)[stopping].tolist())
 
     def overall(self) -> list[tuple[str, float]]:
         """Each design's regret, averaged over the scenarios, least first; nothing unless each design has them all."""

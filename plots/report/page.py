@@ -53,7 +53,7 @@ def report(results: Results, agent: str | None = None, filters: Sequence[str] = 
         arms=list(setup.arms(spec)),
         findings=findings,
         agents={number: spec["agents"][number] for number in agents[:MOST_DESIGNS]},
-        stopping=[number for number in agents if "stop" in spec["agents"][number]],
+        stopping=findings.stopping() if is_decided else [],
         other_agents=len(agents[MOST_DESIGNS:]),
         figures=_figures(results, view, findings),
     )

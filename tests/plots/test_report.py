@@ -58,6 +58,14 @@ def test_a_missing_false_positive_rate_and_low_power_are_pointed_out(results):
     assert "This report covers only: never, p==1." in text
 
 
+def test_a_policy_that_stops_by_itself_is_told_as_one_that_names_winners(results):
+    arms = [{"family": "bernoulli", "p": [0, 1]}]
+    spec = {"runs": 400, "steps": 20, "bandit": {"arms": arms}, "agents": [{"policy": "sequential_halving"}]}
+    text = words(report(results(spec)))
+    assert "It finds the right winner in 100.0% (99.0 to 100.0) of tests" in text
+    assert "rule for stopping" not in text
+
+
 def test_other_experiments_get_a_report(results):
     text = words(report(results(SURE)))
     assert "hopeful loses the least (successes lost: 1), and stuck the most (10)." in text
