@@ -49,7 +49,8 @@ def tune(
         note(f"{len(found.attrs['experiments'])} experiments; the last confirms, with the seed {found.attrs['seed']}")
     described = {"grid": [*labels[1:], over], "method": "exact" if found.runs.isna().all() else "simulate"}
     metadata = {"complete": "true", "spec": json.dumps(described), "tuned": over}
-    table = pa.Table.from_pandas(found.drop(columns="note") if format == "table" else found, preserve_index=False)
+    has_notes = format in ("csv", "json", "parquet") or (format != "table" and (found.note != "").any())
+    table = pa.Table.from_pandas(found if has_notes else found.drop(columns="note"), preserve_index=False)
     table = table.replace_schema_metadata({f"banditgrid.{key}": value for key, value in metadata.items()})
     deliver(table.to_reader(), "tuned", format, output, rows)
     _warn(found[found.note != ""], labels)

@@ -57,11 +57,12 @@ def printed(shown: pa.Table, whole: pa.Table | None) -> Printed:
         for name, values in shown.to_pydict().items()
         if any(one is not None for one in values) or name in ("se", *_BOUNDS)
     }
-    texts = [field.name for field in shown.schema if pa.types.is_string(field.type)]
+    texts = [field.name for field in shown.schema if field.type in (pa.string(), pa.large_string())]
     labels = [name for name in columns if name in (*texts, *(spec.get("grid") or ()), *_COUNTS)]
     exact = spec.get("method") == "exact"
     same = [name for name in labels if whole is not None and _is_constant(whole, name)]
     same = [name for name in same if name != "agent" or len(same) < len(labels)]
+    same = [name for name in same if name.encode() != shown.schema.metadata.get(b"banditgrid.tuned")]
     about = "; ".join(filter(None, [_settings(columns, same), _unit(spec), _reading(spec, columns, exact)]))
     values = [
         measured(name, values, columns.get(_error_of(name)), exact)
