@@ -1,9 +1,8 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from banditgrid.core.spec.domains import Bools
 from banditgrid.core.spec.family import Lookup, stacked
-from banditgrid.core.toolkit import BY_ARM, F64, NON_NEGATIVE, Agent, Amount, Number, Policy, Value
+from banditgrid.core.toolkit import BY_ARM, F64, NON_NEGATIVE, Agent, Amount, Fault, Number, Policy, Value
 
 
 class AnyArm(Policy):
@@ -19,7 +18,8 @@ class AnyArm(Policy):
             return agent.any_arm()
         return agent.in_proportion(lambda arm: agent.number_of(arm, weights, F64)).arm
 
-    def faults(self, lookup: Lookup) -> Iterator[tuple[bool | Bools, str, str]]:
+    def faults(self, lookup: Lookup) -> Iterator[Fault]:
+        yield from super().faults(lookup)
         if self.weights:
             yield stacked(lookup, self.weights).sum(1) == 0, "weights", "the weights are all 0"
 

@@ -70,5 +70,6 @@ def test_windows_of_a_grid_share_a_kernel_without_changing_a_bit():
         ({"window": 10**8}, {"steps": 10**9}, "bytes of working memory"),
     ],
 )
-def test_what_cannot_work_is_refused(restart, keys, words):
-    assert words in str(refusal(game("ucb", {"restart": RESTART | restart}, coins(0.4, 0.5), **keys)))
+@pytest.mark.parametrize("policy", ["ucb", "uniform"])
+def test_what_cannot_work_is_refused(policy, restart, keys, words):
+    assert words in str(refusal(game(policy, {"restart": RESTART | restart}, coins(0.4, 0.5), **keys)))
