@@ -13,7 +13,7 @@ from banditgrid.core.lanes.sample import Sample, by_value
 from banditgrid.core.lanes.values import F64, U32, Value, where
 from banditgrid.core.spec.base import Many, Number, refuse
 from banditgrid.core.spec.domains import NON_NEGATIVE, REAL, Amount, Bools, Domain, Floats, Interval
-from banditgrid.core.spec.family import Bounds, Distribution, Family, Linear, Lookup, Source, stacked
+from banditgrid.core.spec.family import Bounds, Distribution, Family, LinearParameter, Lookup, Source, stacked
 
 
 class Discrete(Family):
@@ -55,7 +55,7 @@ class Discrete(Family):
         weights = self._weights(lookup)
         return np.asarray((values * weights).cumsum(1)[:, -1] / weights.cumsum(1)[:, -1])
 
-    def arguments(self, lay_out: Callable[[Source], int]) -> dict[str, Source | Family | Linear]:
+    def arguments(self, lay_out: Callable[[Source], int]) -> dict[str, Source | Family | LinearParameter]:
         return {
             "mean": lambda lookup: self._average(lookup, self._values(lookup)),
             "rounding": lambda lookup: self._average(lookup, abs(self._values(lookup))) * math.sqrt(len(self.values)),

@@ -13,7 +13,7 @@ from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.naming import name_faults
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Amount, Bools, Domain, Interval, Ints, Leaf, axes_in, domains, leaves
-from banditgrid.core.spec.family import Family, Linear
+from banditgrid.core.spec.family import Family, LinearParameter
 from banditgrid.core.spec.formulas.arithmetic import is_axis, names_in, uses_t
 from banditgrid.core.spec.model import MOST_PROBLEMS, Spec
 from banditgrid.core.spec.trial import GlrStop
@@ -111,7 +111,7 @@ class Mismatches:
                 if (bad := ~domain.holds(parameter.support(self._bounds))).any():
                     cause = f"could draw a value that is not {domain.description}"
                     yield Problem.at((*location, name), f"{self._described(parameter, bad)} {cause}")
-            elif isinstance(parameter, Linear):
+            elif isinstance(parameter, LinearParameter):
                 for key, drawn in ("weights", parameter.coefficients()), ("intercept", [parameter.intercept]):
                     for family in (one for one in drawn if isinstance(one, Family)):
                         yield from self._of_template((*location, name, key), family)
@@ -211,7 +211,7 @@ class Mismatches:
 
 
 def _origin(parameter: object) -> str:
-    return "from the context" if isinstance(parameter, Linear) else "drawn"
+    return "from the context" if isinstance(parameter, LinearParameter) else "drawn"
 
 
 def _first(values: Amount, bad: bool | Bools) -> str:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from banditgrid.core.errors import SpecError
 from banditgrid.core.planning.lineup import Lineup
-from banditgrid.core.spec.family import Family, Linear, Source
+from banditgrid.core.spec.family import Family, LinearParameter, Source
 from banditgrid.core.spec.formulas.arithmetic import shape_of, uses_t
 from banditgrid.core.spec.formulas.formula import Term
 
@@ -20,7 +20,7 @@ class Link(NamedTuple):
     logistic: bool
 
     @classmethod
-    def of(cls, linear: Linear) -> "Link":
+    def of(cls, linear: LinearParameter) -> "Link":
         return cls(
             isinstance(linear.weights, Family) or isinstance(linear.intercept, Family), linear.link == "logistic"
         )
@@ -33,7 +33,7 @@ class Pattern(NamedTuple):
     """For arithmetic in t, its shape."""
 
     @classmethod
-    def of(cls, template: Family, arguments: Mapping[str, Source | Family | Linear]) -> "Pattern":
+    def of(cls, template: Family, arguments: Mapping[str, Source | Family | LinearParameter]) -> "Pattern":
         return cls(type(template), tuple(arguments), tuple(map(_origin, arguments.values())))
 
     @property
@@ -58,8 +58,8 @@ class Pattern(NamedTuple):
         return sum(shape.size for shape in self.timed.values())
 
 
-def _origin(argument: Source | Family | Linear) -> Literal["given", "drawn"] | Term | Link:
-    if isinstance(argument, Linear):
+def _origin(argument: Source | Family | LinearParameter) -> Literal["given", "drawn"] | Term | Link:
+    if isinstance(argument, LinearParameter):
         return Link.of(argument)
     if isinstance(argument, str) and uses_t(argument):
         return shape_of(argument)[0]

@@ -10,7 +10,7 @@ from pydantic import SerializeAsAny, SerializerFunctionWrapHandler, model_serial
 
 from banditgrid.core.spec.base import NUMBER, Checked, Model, Number, refuse, shown
 from banditgrid.core.spec.domains import COUNT, Floats, Interval
-from banditgrid.core.spec.family import Bounds, Family, Linear, check_drawn, families, stacked
+from banditgrid.core.spec.family import Bounds, Family, LinearParameter, check_drawn, families, stacked
 
 
 class Context(Model):
@@ -53,7 +53,7 @@ class LinearSupport:
         self._size, self._features = bounds.lookup(context.size), Ends.of(context.feature, bounds)
 
     @np.errstate(all="ignore")
-    def __call__(self, linear: Linear, bounds: Bounds) -> Interval:
+    def __call__(self, linear: LinearParameter, bounds: Bounds) -> Interval:
         if linear.link == "logistic":
             return Interval(0, 1, open=True)
         factors, intercept = (Ends.of(linear.weights, bounds), self._features), bounds(linear.intercept)

@@ -100,9 +100,15 @@ def _check_number_or_drawn(value: object) -> object:
 
 def _check_parameter(value: object) -> object:
     linear = (
-        isinstance(value, Mapping) and "family" not in value and any(closest(key, Linear.model_fields) for key in value)
+        isinstance(value, Mapping)
+        and "family" not in value
+        and any(closest(key, LinearParameter.model_fields) for key in value)
     )
-    return Linear.model_validate(value) if linear or isinstance(value, Linear) else _check_number_or_drawn(value)
+    return (
+        LinearParameter.model_validate(value)
+        if linear or isinstance(value, LinearParameter)
+        else _check_number_or_drawn(value)
+    )
 
 
 def _check_weights(value: object) -> object:
@@ -124,7 +130,7 @@ _WEIGHTS = Checked(
 _PARAMETER = or_list(
     Checked(
         _check_parameter,
-        lambda handler: {"anyOf": [*_NUMBER_OR_DRAWN.schema(handler)["anyOf"], schema_of(Linear, handler)]},
+        lambda handler: {"anyOf": [*_NUMBER_OR_DRAWN.schema(handler)["anyOf"], schema_of(LinearParameter, handler)]},
     )
 )
 
@@ -132,7 +138,7 @@ _OF_ENTRY = ("name", "count", "chance")
 """The keys that only an entry of `arms` takes, and not the family that a parameter is drawn from."""
 
 
-class Linear(Model):
+class LinearParameter(Model):
     """`intercept` plus the context's features times `weights`, put through `link`. Each arm draws its own."""
 
     weights: Annotated["list[float | str] | Family", _WEIGHTS, REAL]
@@ -242,7 +248,7 @@ class Family(Model):
         own = {name: getattr(self, name) for name in self.own_domains()}
         return own if self.chance is None else own | {"chance": self.chance}
 
-    def arguments(self, lay_out: Callable[[Source], int]) -> dict[str, "Source | Family | Linear"]:
+    def arguments(self, lay_out: Callable[[Source], int]) -> dict[str, "Source | Family | LinearParameter"]:
         """What `distribution` is called with, and then any chance. `lay_out` stores a table and returns its start."""
         return {name: parameter for name, parameter in self.parameters().items() if not isinstance(parameter, list)}
 
@@ -254,13 +260,15 @@ class Family(Model):
             elif isinstance(parameter, Family):
                 yield from (((name, *location), length) for location, length in parameter.lists())
 
-    def linear(self) -> Iterator[tuple[Location, Linear]]:
+    def linear(self) -> Iterator[tuple[Location, LinearParameter]]:
         """Its parameters that depend on the context, with their places."""
         for name, parameter in self.parameters().items():
-            if isinstance(parameter, Linear):
+            if isinstance(parameter, LinearParameter):
                 yield (name,), parameter
             elif isinstance(parameter, list):
-                yield from (((name, index), one) for index, one in enumerate(parameter) if isinstance(one, Linear))
+                yield from (
+                    ((name, index), one) for index, one in enumerate(parameter) if isinstance(one, LinearParameter)
+                )
 
     def nested(self) -> Iterator["Family"]:
         """Itself, and the families that its parameters are drawn from, at any depth."""
@@ -292,11 +300,11 @@ class Bounds(NamedTuple):
 
     lookup: Lookup
     tail: float = np.inf
-    of_linear: Callable[[Linear, "Bounds"], Interval] | None = None
+    of_linear: Callable[[LinearParameter, "Bounds"], Interval] | None = None
 
     def __call__(self, parameter: "Parameter") -> Interval:
         assert not isinstance(parameter, list)
-        if isinstance(parameter, Linear):
+        if isinstance(parameter, LinearParameter):
             assert self.of_linear
             return self.of_linear(parameter, self)
         return parameter.support(self) if isinstance(parameter, Family) else Interval.point(self.lookup(parameter))
@@ -306,7 +314,7 @@ class Bounds(NamedTuple):
         return np.where(deviation > 0, self.tail, 0.0) * deviation
 
 
-Option: TypeAlias = float | str | Family | Linear
+Option: TypeAlias = float | str | Family | LinearParameter
 """A number, a family that it is drawn from in each run, or a function of the context."""
 Parameter = Annotated[Option | list[Option], _PARAMETER, TIMED]
 """A list makes one arm per element."""

@@ -14,7 +14,7 @@ from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.values import F64, I64, Value, where
 from banditgrid.core.spec.base import Model
 from banditgrid.core.spec.domains import domains
-from banditgrid.core.spec.family import Family, Linear, Source
+from banditgrid.core.spec.family import Family, LinearParameter, Source
 from banditgrid.core.spec.literals import SMALLEST, shown
 
 _FAMILY, _PLACE, _LEAST, _LARGEST, _FAULT, _ARGUMENTS = range(6)
@@ -29,14 +29,14 @@ class ParameterDraws:
         self._families: dict[type[Family], int] = {}
         """With their numbers of arguments."""
 
-    def lay_out(self, owner: Model, arguments: Mapping[str, Source | Family | Linear]) -> tuple[int, int]:
+    def lay_out(self, owner: Model, arguments: Mapping[str, Source | Family | LinearParameter]) -> tuple[int, int]:
         """Where the draws of its `arguments` start in the tables, and where they end."""
         numbers = [number for row in self._rows(owner, arguments, 0) for number in row]
         start = self._state.numbers.lay_out(*numbers) if numbers else 0
         return start, start + len(numbers)
 
     def _rows(
-        self, owner: Model, arguments: Mapping[str, Source | Family | Linear], first: int
+        self, owner: Model, arguments: Mapping[str, Source | Family | LinearParameter], first: int
     ) -> Iterator[list[Source]]:
         for place, (name, source) in enumerate(arguments.items(), first):
             if isinstance(source, Family):
@@ -47,7 +47,7 @@ class ParameterDraws:
                 bounds = SMALLEST if domain.open else -math.inf, domain.largest, self._state.fault(cause)
                 row: list[Source] = [list(self._families).index(type(source)), place, *bounds]
                 for argument in own.values():
-                    row += (1, 0) if isinstance(argument, Family | Linear) else (0, argument)
+                    row += (1, 0) if isinstance(argument, Family | LinearParameter) else (0, argument)
                 yield row
 
     @property

@@ -16,7 +16,7 @@ from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Value, of
 from banditgrid.core.planning.patterns import Link
 from banditgrid.core.spec.context import Context
 from banditgrid.core.spec.domains import Domain
-from banditgrid.core.spec.family import Family, Linear, Source, families
+from banditgrid.core.spec.family import Family, LinearParameter, Source, families
 from banditgrid.core.spec.literals import SMALLEST
 
 
@@ -49,7 +49,7 @@ class Weights:
         self._state, self._features, self._drawing = state, features, ParameterDraws(state)
         self._drawn: dict[str, Callable[[], Array]] = {}
 
-    def lay_out(self, linear: Linear) -> int:
+    def lay_out(self, linear: LinearParameter) -> int:
         """A table of the weights; or else the number of the last family, which serves to the end, and their draws."""
         weights = [linear.intercept, *linear.coefficients()]
         if not Link.of(linear).drawn:

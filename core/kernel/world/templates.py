@@ -16,7 +16,7 @@ from banditgrid.core.lanes.values import I64, Value
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import Pattern
 from banditgrid.core.spec.domains import domains
-from banditgrid.core.spec.family import Family, Linear, Source
+from banditgrid.core.spec.family import Family, LinearParameter, Source
 from banditgrid.core.spec.formulas.arithmetic import BLANK, shape_of, uses_t
 from banditgrid.core.spec.formulas.formula import Term
 
@@ -58,7 +58,7 @@ class Templates:
             if isinstance(argument, str) and uses_t(argument):
                 place, domain = json_pointer((*location, name)), domains(type(template))[name]
                 row += self._state.fault(out_of_range(place, argument, domain)), *shape_of(argument)[1]
-            elif isinstance(argument, Linear):
+            elif isinstance(argument, LinearParameter):
                 row.append(self._weights.lay_out(argument))
             elif not isinstance(argument, Family):
                 row.append(argument)
