@@ -1,4 +1,4 @@
-"""The `banditgrid` command. Each command imports what it needs only when it runs, so that help comes at once."""
+"""The `banditgrid` command. Commands import rich, pydantic and NumPy only when they run, so that help comes at once."""
 
 import atexit
 import gc

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import banditgrid
 from banditgrid.cli.output import Format, Refused
 from banditgrid.core.results.outcomes import TABLES
+from banditgrid.core.spec.limits import Limits
 
 DEFAULT_ROWS = 60
 
@@ -15,7 +16,6 @@ DEFAULT_ROWS = 60
 def assignments(option: str, texts: list[str] | None) -> dict[str, Any]:
     """Each NAME=VALUE, with the value read as a spec's would be."""
     from banditgrid.core.spec.documents.parse import parse
-    from banditgrid.core.spec.limits import Limits
 
     found = {}
     for name, equals, value in (text.partition("=") for text in texts or ()):

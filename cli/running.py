@@ -2,6 +2,7 @@
 
 import os
 import time
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,10 @@ import banditgrid
 from banditgrid.cli import options
 from banditgrid.cli.output import Refused, chosen_format, note, show
 from banditgrid.cli.session import command, deliver, delivering, waiting
+from banditgrid.client.terminal import printable
 from banditgrid.core.errors import QueryError
+from banditgrid.core.names import nearest
+from banditgrid.core.spec.limits import Limits
 
 app = typer.Typer()
 
@@ -112,7 +116,6 @@ def check_policy(
     ] = None,
 ) -> None:
     """Hold a policy to the checks that the built-in ones pass."""
-    from banditgrid.client.terminal import printable
 
     checked = banditgrid.check_policy(file, **options.assignments("--set", settings))
     for policy, verdicts in checked.items():
@@ -127,9 +130,7 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="
     """List the example specs, or print one."""
     from banditgrid import examples
     from banditgrid.cli.layout import facts
-    from banditgrid.core.names import nearest
     from banditgrid.core.spec.documents.parse import parse
-    from banditgrid.core.spec.limits import Limits
 
     if name is None:
         specs = {name: parse(examples.text(name).encode(), Limits(), syntax="yaml") for name in examples.names()}
@@ -143,6 +144,4 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of a spec, for editors."""
-    import json
-
-    show(json.dumps(banditgrid.Spec.model_json_schema(), indent=2))
+    show(dumps(banditgrid.Spec.model_json_schema(), indent=2))
