@@ -1,4 +1,4 @@
-"""Playing chunks: claim, play under a lease that a second thread renews, and store while the next one plays."""
+"""Playing chunks: claim, play under a lease, and store while the next one plays."""
 
 import math
 import os
@@ -13,7 +13,7 @@ from typing import TypeVar
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.errors import DeviceError, SimulationError, Stopped
 from banditgrid.core.results.partial import Partial
-from banditgrid.core.running.chunks import next_round, work
+from banditgrid.core.running.chunks import next_round
 from banditgrid.core.running.devices import Devices
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import Finished, conclude, play
@@ -25,7 +25,8 @@ from banditgrid.store.commits import Commits
 from banditgrid.store.database import Database
 from banditgrid.store.errors import NotFound, Unavailable
 from banditgrid.store.experiments import Experiments
-from banditgrid.store.workers import WorkerInfo, Workers
+from banditgrid.store.workers import WorkerInfo
+from banditgrid.worker.leases import Leases
 from banditgrid.worker.logs import unrepeating_log
 from banditgrid.worker.plans import Plans
 from banditgrid.worker.speed import Speedometer, first_guess
@@ -51,7 +52,6 @@ class Runner:
         self._chunks = Chunks(database)
         self._commits = Commits(database)
         self._experiments = Experiments(database)
-        self._workers = Workers(database)
         self._plans = plans
         self._settings = settings
         self._worker = worker
@@ -60,19 +60,14 @@ class Runner:
         self._devices = Devices(settings.device, settings.threads)
         if worker.device != "cpu" or settings.device == "cuda":  # otherwise not before a job is large enough
             self._devices.look()
-        self._held: dict[Claim, Control] = {}
-        self._held_since_report: dict[Claim, Control] = {}
-        self._reported_at = time.monotonic()
         self._aside: dict[threading.Thread, int] = {}  # those that play long games, and the threads that each uses
         self._failures_in_a_row = 0
-        self._joined, self._stopped, self._closed = threading.Event(), threading.Event(), threading.Event()
         self._storing: threading.Thread | None = None
-        self._reporting = threading.Thread(target=self._keep_reporting, name="banditgrid-leases", daemon=True)
-        self._reporting.start()
+        self._leases = Leases(database, plans, settings, worker, announce, self._note_device)
 
     def run(self, id: int) -> None:
         """Play the chunk that a message names. A message that cannot be acted on is dropped: it will be sent again."""
-        if not self._joined.wait(self._settings.beat_seconds) or self._stopped.is_set():
+        if not self._leases.joined.wait(self._settings.beat_seconds) or self._leases.stopped.is_set():
             return
         try:
             claim = self._chunks.claim(id, self._worker, self._settings.lease_seconds)
@@ -81,7 +76,7 @@ class Runner:
             return
         if claim is None:
             return
-        control = self._hold(claim)
+        control = self._leases.hold(claim)
         self._announce(None)
         # A retry runs alone, so that if it crashes this process again, no other chunk loses an attempt with it.
         alone = claim.attempt > 1
@@ -101,13 +96,13 @@ class Runner:
         if alone:
             self._finish_storing()
         if self._failures_in_a_row:  # a broken worker must not be quick enough to use up a chunk's attempts by itself
-            self._stopped.wait(min(0.02 * 2 ** min(self._failures_in_a_row, 10), self._settings.lease_seconds / 4))
+            self._leases.stopped.wait(
+                min(0.02 * 2 ** min(self._failures_in_a_row, 10), self._settings.lease_seconds / 4)
+            )
 
     def stop(self) -> None:
         """Hand back the chunk that is being played, and take no more. Any thread may call this."""
-        self._stopped.set()
-        for control in self._held.copy().values():
-            control.stop()
+        self._leases.stop()
 
     def close(self) -> None:
         """Store what has been played, and leave the list of workers."""
@@ -115,17 +110,10 @@ class Runner:
         for thread in self._aside.copy():
             thread.join()
         self._finish_storing()
-        self._closed.set()
-        self._reporting.join()
-        with suppress(Unavailable):
-            self._workers.leave(self._worker)
-        self._announce(None)
+        self._leases.close()
 
-    def _hold(self, claim: Claim) -> Control:
-        control = self._held[claim] = self._held_since_report[claim] = Control()
-        if self._stopped.is_set():
-            control.stop()
-        return control
+    def _note_device(self) -> None:
+        self._speedometer.use(self._devices.name)
 
     def _plan(self, claim: Claim) -> Plan:
         return self._through_outages(lambda: self._plans.open(claim.experiment).plan)
@@ -148,7 +136,7 @@ class Runner:
         if plan.dataset:
             self._through_outages(plan.dataset.records)  # now, so that it does not count against the speed
         gpu = self._devices.gpu_for(plan, len(chunk.playing()) * (chunk.stop_run - chunk.first_run))
-        self._speedometer.use(self._devices.name)
+        self._note_device()
         start = time.perf_counter()
         partials = [play(plan, part, threads, control, gpu) for part in chunk.subtrees()]
         seconds = time.perf_counter() - start
@@ -166,9 +154,9 @@ class Runner:
         with self._releasing_on_error(claim):
             conclusion = self._through_outages(lambda: self._commit(claim, partials))
             self._failures_in_a_row = 0
-            self._held.pop(claim, None)
+            self._leases.drop(claim)
             if conclusion:
-                self._hold(conclusion)
+                self._leases.hold(conclusion)
                 self._store(conclusion, [])
             self._announce(None)
 
@@ -191,7 +179,7 @@ class Runner:
                 return action()
             except Unavailable as error:
                 log.warning("%s", error)
-                if self._stopped.wait(self._settings.beat_seconds):
+                if self._leases.stopped.wait(self._settings.beat_seconds):
                     raise Stopped from None
 
     @contextmanager
@@ -200,7 +188,7 @@ class Runner:
         try:
             yield
         except Exception as error:
-            self._held.pop(claim, None)
+            self._leases.drop(claim)
             with suppress(Unavailable):  # then its lease runs out
                 self._release(claim, error)
 
@@ -211,8 +199,8 @@ class Runner:
             self._chunks.hand_back(claim.id, self._worker.name)
         elif isinstance(error, DeviceError):
             self._devices.failed(error)
-            self._speedometer.use(self._devices.name)
-            self._report()  # so that the chunk is cut for the power that is left
+            self._note_device()
+            self._leases.renew()  # so that the chunk is cut for the power that is left
             self._chunks.hand_back(claim.id, self._worker.name)
         elif isinstance(error, SimulationError):
             log.info("%s ends the experiment: %s", label, error)
@@ -223,48 +211,6 @@ class Runner:
             self._failures_in_a_row += 1
             self._chunks.fail(claim.id, self._worker.name, describe_error(error))
         self._announce(claim.experiment if isinstance(error, SimulationError) else None)
-
-    def _keep_reporting(self) -> None:
-        while True:
-            try:
-                self._report()
-            except Unavailable as error:
-                log.warning("%s", error)
-            except Exception:
-                log.exception("could not renew leases")
-            if self._closed.wait(self._settings.beat_seconds):
-                return
-
-    def _part_done(self, claim: Claim, control: Control) -> float:
-        if not control.work_done:
-            return 0.0
-        return min(1.0, control.work_done / work(self._plans.open(claim.experiment).plan, claim.chunk))
-
-    def _report_compiling(self) -> None:
-        """So that it does not pass for a slow pace in the time left."""
-        since, self._reported_at = self._reported_at, time.monotonic()
-        recent, self._held_since_report = self._held_since_report, self._held.copy()
-        if slowed := {claim.experiment for claim, control in recent.copy().items() if control.compiled_since(since)}:
-            self._experiments.restart_pace(slowed)
-
-    def _report(self) -> None:
-        if joining := not self._joined.is_set():
-            if last := self._workers.last_on(self._worker.host):
-                self._worker.speed = last.speed
-            self._speedometer.use(self._devices.name)
-            for id, experiment in self._chunks.recover_from_crash(self._worker.name):
-                log.warning("experiment=%s chunk=%d was in hand when this worker's process died", experiment, id)
-            self._joined.set()
-        held = self._held.copy()
-        progress = {claim.id: self._part_done(claim, control) for claim, control in held.items()}
-        lost = self._chunks.renew(self._worker, progress, self._settings.lease_seconds)
-        for claim, control in held.items():
-            if claim.id in lost:
-                control.stop()
-        self._report_compiling()
-        if joining:
-            log.info("worker=%s joined with %d threads", self._worker.name, self._worker.threads)
-            self._announce(None)
 
 
 def describe_error(error: Exception) -> str:
