@@ -41,7 +41,7 @@ def unrecorded(spec: SpecData, target: Target) -> str:
     plan = Plan(validate(spec | {"runs": 1}))
     [(variant, _)] = plan.variants.among(np.array([0]))
     with writing_for(target):
-        module = Program(plan, variant, plan.study.layout, plan.study.write).module
+        module = Program(plan.study.shape(variant), plan.study.write).module
     play = module.globals["play"]
     for block in play.blocks:
         for instruction in block.instructions:
