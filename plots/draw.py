@@ -32,6 +32,8 @@ class Plot:
     usual: str = "optimal"
 
     def usual_metric(self, manifest: Manifest) -> str:
+        if manifest.precision and manifest.precision in self.metrics(manifest):
+            return manifest.precision
         if decides(manifest) and self.table != "comparison":
             return "correct"
         if "regret" in manifest.undefined:
@@ -136,7 +138,7 @@ def _metrics(kind: Kind, manifest: Manifest, view: View) -> list[Metric]:
     of_regret = [option for option in _OF_REGRET if getattr(view, option)]
     if of_regret and "regret" in manifest.undefined:
         raise QueryError(f"`{of_regret[0]}` goes with regret, which a log does not tell")
-    usual = "regret" if of_regret else manifest.precision or PLOTS[kind].usual_metric(manifest)
+    usual = "regret" if of_regret else PLOTS[kind].usual_metric(manifest)
     known, names = metrics_of(manifest, "summary"), ["correct"] if kind == "power" else view.metrics or [usual]
     metrics = [known[name]._replace(log=view.log_y) for name in names]
     if of_regret and not any(metric.is_regret for metric in metrics):

@@ -1,5 +1,6 @@
 """Numbers, names and metrics as a plot prints them."""
 
+import math
 from typing import NamedTuple
 
 
@@ -55,6 +56,8 @@ def counted(count: float, noun: str) -> str:
 
 def brief(value: float, is_share: bool = False) -> str:
     """To about three digits."""
+    if math.isnan(value):
+        return "none"
     if is_share:
         text = f"{100 * value:.1f}%".replace(".0%", "%")
         return {"0%": "<0.1%", "100%": ">99.9%"}.get(text, text) if 0 < value < 1 else text

@@ -25,6 +25,7 @@ MOST_ROWS = 30  # in one scenario
 _MEASURES = ("stopped", "correct", "wrong", "size", "size_p50", "size_p95", "lift_bias", "regret", "regret_p95")
 _MEASURES_OF_GAMES = ("optimal", "average_reward", "identified")
 _RANKED = ("correct", "wrong", "size")
+_STOP_THEMSELVES = ("lucb", "sequential_halving", "successive_rejects")
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,9 @@ class Findings:
         return float(self._reading.columns["runs"].min())
 
     def stopping(self) -> set[int]:
-        """The agents that have a rule, or whose policy has ended a run by itself."""
-        ruled = {number for number, agent in enumerate(self._results.experiment.spec["agents"]) if "stop" in agent}
+        """The agents that have a rule, their own or their policy's. A plug-in's shows only if it has ended a run."""
+        agents = enumerate(self._results.experiment.spec["agents"])
+        ruled = {number for number, agent in agents if "stop" in agent or agent["policy"] in _STOP_THEMSELVES}
         stopping = (self._reading.columns["stopped"] > 0) | np.isin(self.cells.column(AGENT), list(ruled))
         return set(self.cells.column(AGENT)[stopping].tolist())
 

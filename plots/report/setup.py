@@ -44,6 +44,9 @@ def facts(spec: Mapping[str, Any], manifest: Manifest, terms: Terms) -> Iterator
     yield "Length", f"{amount(spec['steps'])} {terms.steps}, each given one arm"
     if data := bandit.get("data"):
         yield "Data", _table(data)
+    if context := bandit.get("context"):
+        drawn = f"{context['family']}, with {settings(context, 'family', 'size')}"
+        yield "Context", f"features of size {amount(context['size'])}, drawn at each step from {drawn}"
     if looks := spec.get("looks"):
         yield "Reading the results", _looks(looks, manifest, terms)
     if feedback.get("batch", 1) != 1:
@@ -119,7 +122,7 @@ def arms(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         if re.search(r"\bt\b", gives):
             gives += ", where t counts from the start"
         name = arm.get("name", f"arm {number}" if are_single else f"{amount(arm.get('count', 1))} of this kind")
-        yield name if isinstance(name, str) else ", ".join(name[:MOST_ARMS]), gives
+        yield name if isinstance(name, str) else ", ".join(name[:MOST_ARMS]) + ", …" * (len(name) > MOST_ARMS), gives
     if found[MOST_ARMS:]:
         yield "…", "and more"
 

@@ -70,3 +70,13 @@ def test_cells_of_different_lengths_each_reach_their_own_end(plot):
     assert [max(heights(plot(spec, "endings", agent="never"), panel)) for panel in (0, 1)] == [2, 5]
     figure = plot(spec, "power", agent="sound")
     assert texts(figure, "axis-title")[0] == "n" and "at the end" in caption(figure)
+
+
+def test_a_plot_shows_the_metric_of_precision_only_if_it_can(plot):
+    spec = TRIAL | {"precision": {"metric": "lift_bias", "se": 0.01}}
+    shown = [chosen(plot(spec, kind))["metric"] for kind in ("study", "curves", "comparison")]
+    assert shown == ["lift_bias", "correct", "regret"]
+
+
+def test_a_mean_over_no_runs_is_written_as_none(plot):
+    assert "none" in texts(plot(TRIAL, "study", metric="lift_bias", agent="never", filters=["p==1"]))

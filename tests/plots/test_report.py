@@ -8,7 +8,7 @@ import pytest
 
 from banditgrid.plots.report.numbers import MeanAndInterval
 from banditgrid.plots.report.page import report
-from tests.plots.support import SURE, TRIAL, TRIANGLES
+from tests.plots.support import SURE, TRIAL, TRIANGLES, coins
 
 
 def words(page):
@@ -115,3 +115,8 @@ def test_names_stay_text_and_the_page_needs_nothing_else(results):
 )
 def test_a_number_has_the_digits_that_its_interval_leaves(estimate, text):
     assert words(estimate.__html__()) == text
+
+
+def test_a_policy_that_can_stop_is_not_said_to_lack_a_rule_when_it_never_did(results):
+    text = words(report(results(coins([0.5, 0.5], {"policy": "lucb", "delta": 1e-9}))))
+    assert "rule for stopping" not in text
