@@ -82,6 +82,8 @@ class AgentSpec(TrialKeys):
     )
     restart: Restart | None = None
 
+    takes_guess: ClassVar[bool] = False
+    """It has the parameter `initial`."""
     unit_rewards: ClassVar[bool] = False
     """Refuse arms that can pay outside [0, 1], or outside a `range` that is rescaled to that."""
     bernoulli_only: ClassVar[bool] = False
@@ -158,7 +160,9 @@ class AgentSpec(TrialKeys):
         """In a world whose rewards may be losses, and may all be 0 or 1."""
         low, high = self.common("range") or (0, 1)
         mirrored = Scale(high, low, True) if binary or self.unit_rewards else Scale(0, -1, True)
-        return self.learning()._replace(scale=mirrored if lowest else Scale(low, high))
+        learning = self.learning()._replace(scale=mirrored if lowest else Scale(low, high))
+        # A loss of 0 that nobody guessed would put untried arms ahead of all others.
+        return learning if self.takes_guess else learning._replace(initial=learning.scale.zero)
 
     def lists(self) -> dict[str, list[float | str]]:
         """The parameters that give a number for each arm."""

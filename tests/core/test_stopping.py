@@ -186,3 +186,8 @@ def test_refusals(data, pointer, cause):
     problem = refusal(data)
     assert problem.pointer == pointer
     assert cause in problem.detail
+
+
+def test_an_arm_that_was_never_tried_is_not_chosen_for_having_lost_nothing():
+    data = spec(coins(0.5, 0.5), STOPPER | {"weights": [0, 1]}, world={"best": "lowest"}, steps=60)
+    assert list(run(data)["arms"].chosen) == [0, 1]

@@ -106,6 +106,8 @@ class Guessing(Policy):
         default=None, description="Each reward moves Q by this part of the gap, in place of averaging."
     )
 
+    takes_guess = True
+
     def learning(self) -> Learning:
         own = super().learning()
         return own._replace(initial=self.initial, initial_weight=self.initial_weight, step_size=self.step_size)
