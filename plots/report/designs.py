@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from banditgrid.core.spec.trial import SHARE_KEYS
 from banditgrid.plots.report.numbers import amount, percentage
 
 _THOMPSON = "favours each arm by the chance that it is the best, given the results so far (Thompson sampling)"
@@ -34,8 +35,15 @@ _BOUNDS = {
 }
 
 
-def described(agent: Mapping[str, Any]) -> str:
-    return " ".join([*_allocation(agent), *_stopping(agent.get("stop", {}))])
+def described(agent: Mapping[str, Any], is_trial: bool) -> str:
+    """Without `looks`, a key of a trial's shares can only be a plug-in's own parameter."""
+    keys = {key: value for key, value in agent.items() if is_trial or key not in SHARE_KEYS}
+    return " ".join([*_allocation(keys), *_stopping(rule_of(agent))])
+
+
+def rule_of(agent: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Empty if it has none. A plug-in may have a parameter of its own that is named `stop`."""
+    return stop if isinstance(stop := agent.get("stop"), Mapping) and "rule" in stop else {}
 
 
 def _allocation(agent: Mapping[str, Any]) -> Iterator[str]:

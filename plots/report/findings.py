@@ -13,6 +13,7 @@ from markupsafe import Markup
 from banditgrid.core.spec.domains import Ints
 from banditgrid.plots.cells import AGENT, Cells, firsts, spread
 from banditgrid.plots.reading import Columns, Reading, metric_columns, metrics_of
+from banditgrid.plots.report.designs import rule_of
 from banditgrid.plots.report.numbers import MeanAndInterval
 from banditgrid.plots.report.setup import is_lowest
 from banditgrid.plots.selecting import selection
@@ -86,8 +87,8 @@ class Findings:
     def stopping(self) -> set[int]:
         """The agents that have a rule, their own or their policy's. A plug-in's shows only if it has ended a run."""
         agents = enumerate(self._results.experiment.spec["agents"])
-        ruled = {number for number, agent in agents if "stop" in agent or agent["policy"] in _STOP_THEMSELVES}
-        stopping = (self._reading.columns["stopped"] > 0) | np.isin(self.cells.column(AGENT), list(ruled))
+        ruled = [number for number, agent in agents if rule_of(agent) or agent["policy"] in _STOP_THEMSELVES]
+        stopping = (self._reading.columns["stopped"] > 0) | np.isin(self.cells.column(AGENT), ruled)
         return set(self.cells.column(AGENT)[stopping].tolist())
 
     def overall(self) -> list[tuple[str, float]]:

@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from banditgrid.plots.report.designs import described
 from banditgrid.plots.report.numbers import MeanAndInterval
 from banditgrid.plots.report.page import report
 from tests.plots.support import SURE, TRIAL, TRIANGLES, coins
@@ -64,6 +65,11 @@ def test_a_policy_that_stops_by_itself_is_told_as_one_that_names_winners(results
     text = words(report(results(spec)))
     assert "It finds the right winner in 100.0% (99.0 to 100.0) of tests" in text
     assert "rule for stopping" not in text
+
+
+def test_a_plug_ins_own_parameters_do_not_pass_for_the_keys_of_a_trial():
+    agent = {"policy": "mine", "stop": 5, "floor": 3, "power": 2}
+    assert described(agent, is_trial=False) == "It follows the policy mine."
 
 
 def test_other_experiments_get_a_report(results):
