@@ -15,9 +15,9 @@ import numpy as np
 from banditgrid.core.errors import SpecError
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import run_whole
-from banditgrid.core.spec.agent import policies
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import validate
+from banditgrid.core.spec.register import policies
 from banditgrid.core.studies.precomputing import table_seconds
 from banditgrid.worker.speed import first_guess
 from benchmarks.measure import AVX2, BLOCK, Report, SpecData

@@ -10,7 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from banditgrid.core.spec.agent import policies
+from banditgrid.core.spec.register import policies
 
 SHARE, GAMMA, HORIZON_DISCOUNT, DELTA, WINDOW, THRESHOLD, EVERY = 0.001, 0.1, 0.9, 1e-24, 64, 16, 10_000
 

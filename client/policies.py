@@ -19,7 +19,7 @@ def check_policy(policy: type | str | os.PathLike[str], /, **parameters: Any) ->
     """
     from banditgrid.core.running.contract import Candidate
     from banditgrid.core.running.devices import Devices
-    from banditgrid.core.spec.agent import fingerprint, known_policies
+    from banditgrid.core.spec.register import fingerprint, known_policies
 
     settings = Settings()
     names = [supplied.name_of(policy)] if isinstance(policy, type) else supplied.load_policy(policy)

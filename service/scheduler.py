@@ -10,8 +10,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from banditgrid.core.spec.agent import fingerprints, policies
 from banditgrid.core.spec.plugins import supplied
+from banditgrid.core.spec.register import fingerprints, policies
 from banditgrid.core.version import BUILT_IN, ENGINE_VERSION, code_difference, still_plays, supplied_among
 from banditgrid.service import sizing
 from banditgrid.service.shares import Demand, FairShares

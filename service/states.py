@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from banditgrid.core.spec.agent import policies
 from banditgrid.core.spec.plugins import supplied
+from banditgrid.core.spec.register import policies
 from banditgrid.core.version import ENGINE_VERSION, still_plays
 from banditgrid.service.background import Background
 from banditgrid.service.scheduler import other_code

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from banditgrid.core import machine
-from banditgrid.core.spec.agent import fingerprints, policies
 from banditgrid.core.spec.plugins import supplied
+from banditgrid.core.spec.register import fingerprints, policies
 from tests.support.cluster import Api, environment, running_cluster
 from tests.support.servers import Postgres
 

@@ -17,7 +17,7 @@ from banditgrid.core.running.chunks import next_round
 from banditgrid.core.running.devices import Devices
 from banditgrid.core.running.plan import Plan
 from banditgrid.core.running.rounds import Finished, conclude, play
-from banditgrid.core.spec.agent import fingerprints
+from banditgrid.core.spec.register import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.settings import Settings
 from banditgrid.store.chunks import Chunks, Claim

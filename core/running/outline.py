@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 from banditgrid.core.policies.uniform import AnyArm
-from banditgrid.core.spec.agent import fingerprints
 from banditgrid.core.spec.base import Number
 from banditgrid.core.spec.domains import REAL
 from banditgrid.core.spec.formulas.arithmetic import axes_named
 from banditgrid.core.spec.model import Spec, validate
+from banditgrid.core.spec.register import fingerprints
 from banditgrid.core.version import BUILT_IN
 
 

@@ -15,11 +15,11 @@ from banditgrid.core.planning.setup import Setup
 from banditgrid.core.results.manifest import Manifest
 from banditgrid.core.results.outcomes import COMPARISON, RUN, STEP, Outcome
 from banditgrid.core.results.tables import Coded, Key, tables_of
-from banditgrid.core.spec.agent import fingerprint, source_texts
 from banditgrid.core.spec.base import shown
 from banditgrid.core.spec.domains import Bools, Ints
 from banditgrid.core.spec.limits import Limits
 from banditgrid.core.spec.model import Spec
+from banditgrid.core.spec.register import fingerprint, source_texts
 from banditgrid.core.studies.precomputing import table_seconds
 from banditgrid.core.studies.register import study_of
 from banditgrid.core.studies.study import Costs

@@ -1,36 +1,28 @@
-"""An agent in a spec, and the register of policies: the files in `core/policies`, plug-ins, and the user's."""
+"""An agent in a spec: the keys that every policy takes, and what planning needs to know of it."""
 
 import inspect
-import logging
 import pkgutil
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, get_origin
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from banditgrid.core.spec.base import Model, Name, Number, refuse, tag_of, tagged
+from banditgrid.core.spec.base import Model, Name, Number, refuse, tag_of
 from banditgrid.core.spec.domains import COUNT, NON_NEGATIVE, PROBABILITY, REAL, TIMED, WHOLE, Amount, Bools, Floats
 from banditgrid.core.spec.family import Lookup, stacked
 from banditgrid.core.spec.plugins import supplied
-from banditgrid.core.spec.plugins.sources import fingerprint_of, sources_of
 from banditgrid.core.spec.precomputed import Precomputed
 from banditgrid.core.spec.scale import Scale
 from banditgrid.core.spec.trial import GlrStop, TrialKeys
-from banditgrid.core.version import BUILT_IN
-
-ENTRY_POINTS = "banditgrid.policies"
 
 BY_ARM = "may be a list with a number for each arm"
 """Beside a domain in an annotation."""
 
 Fault: TypeAlias = tuple[bool | Bools, str, str]
 """In which cells, under which key, and why."""
-
-log = logging.getLogger(__name__)
 
 
 class Learning(NamedTuple):
@@ -104,7 +96,7 @@ class AgentSpec(TrialKeys):
                 and get_origin(cls.model_fields["policy"].annotation) is Literal
             )
             name = tag_of(cls, "policy") if is_named else None
-            if name in _built_in():
+            if name in built_in_policies():
                 raise TypeError(f"{name!r} is a built-in policy; give {cls.__name__} a name of its own")
             supplied.define(cls, name)
 
@@ -124,7 +116,7 @@ class AgentSpec(TrialKeys):
 
     @property
     def built_in(self) -> bool:
-        return self.policy in _built_in()
+        return self.policy in built_in_policies()
 
     def common(self, key: str) -> Any:
         """A key that every agent takes; or None, if a plug-in has a parameter of its own by that name."""
@@ -206,7 +198,8 @@ class AgentSpec(TrialKeys):
 
 
 @cache
-def _built_in() -> dict[str, type[AgentSpec]]:
+def built_in_policies() -> dict[str, type[AgentSpec]]:
+    """Those in the files of `core/policies`."""
     built_in = import_module("banditgrid.core.policies")
     modules = [import_module(f"{built_in.__name__}.{file.name}") for file in pkgutil.iter_modules(built_in.__path__)]
     return {
@@ -215,46 +208,3 @@ def _built_in() -> dict[str, type[AgentSpec]]:
         for _, member in inspect.getmembers(module, inspect.isclass)
         if issubclass(member, AgentSpec) and member.__module__ == module.__name__
     }
-
-
-@cache
-def policies() -> dict[str, type[AgentSpec]]:
-    """The built-in and the installed ones."""
-    known = dict(_built_in())
-    for point in sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.value):
-        try:
-            with supplied.undefined():
-                policy = point.load()
-            if not issubclass(policy, AgentSpec) or tag_of(policy, "policy") in known:
-                raise TypeError("it is not a Policy with a name of its own")
-            sources_of(policy)  # now, while its files hold the code that was imported
-        except Exception as error:  # one broken plug-in must not take the other policies with it
-            log.warning("the policy plug-in %s is left out: %r", point.value, error)
-        else:
-            known[tag_of(policy, "policy")] = policy
-    return known
-
-
-@cache
-def fingerprints() -> dict[str, str]:
-    """Equal on machines where the policy gives the same bits. The engine's version covers the built-in ones."""
-    return {name: BUILT_IN if name in _built_in() else fingerprint_of(policy) for name, policy in policies().items()}
-
-
-def known_policies() -> dict[str, type[AgentSpec]]:
-    return policies() | supplied.in_use()
-
-
-def fingerprint(policy: type[AgentSpec]) -> str:
-    name = tag_of(policy, "policy")
-    return fingerprints()[name] if policies().get(name) is policy else supplied.snapshot_of(policy).fingerprint
-
-
-def source_texts(policy: type[AgentSpec]) -> dict[str, str]:
-    """Of one that is not built in, by module."""
-    if policy not in policies().values():
-        return supplied.snapshot_of(policy).sources
-    return {module: text.decode(errors="replace") for module, text in sources_of(policy).items()}
-
-
-ANY_POLICY = tagged("policy", known_policies)

@@ -12,7 +12,7 @@ from pydantic import (
 
 from banditgrid.core.errors import Problem, SpecError
 from banditgrid.core.names import nearest
-from banditgrid.core.spec.agent import ANY_POLICY, AgentSpec
+from banditgrid.core.spec.agent import AgentSpec
 from banditgrid.core.spec.axes import Axis
 from banditgrid.core.spec.bandit import Bandit, Feedback
 from banditgrid.core.spec.base import (
@@ -31,6 +31,7 @@ from banditgrid.core.spec.base import (
 )
 from banditgrid.core.spec.domains import COUNT
 from banditgrid.core.spec.measuring import Compare, Precision, Record
+from banditgrid.core.spec.register import ANY_POLICY
 from banditgrid.core.spec.trial import SHARE_KEYS, Looks
 from banditgrid.core.version import ENGINE_VERSION
 

@@ -6,7 +6,7 @@ import pytest
 
 import banditgrid
 from banditgrid.core.errors import QueryError
-from banditgrid.core.spec.agent import fingerprints, policies
+from banditgrid.core.spec.register import fingerprints, policies
 from banditgrid.service.service import Service
 from banditgrid.settings import Settings
 from tests.support import studies

@@ -1,6 +1,6 @@
 """A small game for any policy."""
 
-from banditgrid.core.spec.agent import fingerprints
+from banditgrid.core.spec.register import fingerprints
 from tests.core import reference
 from tests.core.support import coins, spec
 

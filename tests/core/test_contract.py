@@ -3,7 +3,7 @@
 import pytest
 
 from banditgrid.core.running.contract import CHECKS, Candidate
-from banditgrid.core.spec.agent import policies
+from banditgrid.core.spec.register import policies
 from tests.core.games import REQUIRED
 from tests.core.support import DEVICES
 

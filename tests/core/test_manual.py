@@ -6,9 +6,9 @@ import re
 import pytest
 
 from banditgrid import examples
-from banditgrid.core.spec.agent import policies
 from banditgrid.core.spec.family import Family, families
 from banditgrid.core.spec.model import Spec
+from banditgrid.core.spec.register import policies
 from banditgrid.core.toolkit import Contextual, Fading, Guessing, Policy
 from tests.core.games import BUILT_IN, CONTEXTUAL
 from tests.core.support import EXPLORER, GREEDY, GREEDY_PAIR_MEANS, page, planned, spec

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from banditgrid.core.running.contract import CHECKS, Candidate
-from banditgrid.core.spec.agent import policies
+from banditgrid.core.spec.register import policies
 from tests.core.games import COINS
 from tests.core.support import DEVICES, SIGMAS, assert_near, coins, games, last, page, planned, refusal, spec
 

@@ -6,8 +6,8 @@ import yaml
 from playwright.sync_api import expect
 
 from banditgrid import examples
-from banditgrid.core.spec.agent import policies
 from banditgrid.core.spec.family import families
+from banditgrid.core.spec.register import policies
 from tests.page.support import agents, button, column, expect_status, run, write
 from tests.plots.support import SURE, SWEEP, TRIANGLES, coins
 

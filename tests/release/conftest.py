@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
-from banditgrid.core.spec.agent import fingerprints, policies
+from banditgrid.core.spec.register import fingerprints, policies
 from tests.api.support import serving
 from tests.release.golden import FOLDER
 from tests.release.stored import PLUG_IN

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from banditgrid.core.running.chunks import work
-from banditgrid.core.spec.agent import fingerprints
+from banditgrid.core.spec.register import fingerprints
 from banditgrid.core.version import ENGINE_VERSION
 from banditgrid.service.scheduler import Scheduler
 from banditgrid.service.shares import Demand, FairShares
