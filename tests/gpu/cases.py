@@ -30,7 +30,7 @@ OF_SHAPES = {
     "contexts": linear(*({"policy": one} for one in CONTEXTUAL), size="$d", grid={"d": [2, 20]}, steps=60, runs=300),
     "contexts in upheaval": linear(LINUCB, count=15, world={"turnover": 0.1}, steps=60, **LATE),
     "labelled rows": on(LABELLED, LINUCB, UNIFORM, steps=60, runs=300),
-    "a replayed log": on(LOG, {"policy": "thompson"}, LINUCB, steps=60, runs=300),
+    "a replayed log": on(LOG, {"policy": "thompson"}, LINUCB | {"epsilon": 0.5}, steps=60, runs=300),
     "every flag": game("greedy", runs=700, record=FLAGS | {"every": 7}),
     "runs that end early": spec(
         coins(0.2, 0.6), UNIFORM | {"stop": {"rule": "glr", "delta": 0.1}}, steps=10**5, runs=700, record={"points": 9}
