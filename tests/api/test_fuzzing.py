@@ -1,5 +1,6 @@
 """No request gets a 5xx: neither what schemathesis makes of our OpenAPI document, nor an example with odd values."""
 
+import json
 import random
 import subprocess
 import sys
@@ -53,13 +54,36 @@ def test_an_example_with_an_odd_value_is_estimated_or_refused(http, name):
         container[key] = usual
 
 
-def test_schemathesis_gets_only_documented_answers(tmp_path):
+def without_repeats(document):
+    """The spec's schema repeats its parts under every policy and family. Only the first copy of each stays whole."""
+    seen = set()
+
+    def is_repeat(*part):
+        found = json.dumps(part) in seen
+        seen.add(json.dumps(part))
+        return found
+
+    for name in ("Spec", "Bandit", "Change"):
+        for schema, keyword in places(document["components"]["schemas"][name]):
+            part = schema[keyword]
+            if keyword in ("anyOf", "oneOf") and is_repeat(part):
+                del part[1:]
+            elif keyword == "properties":
+                required = schema.get("required", ())
+                schema[keyword] = {key: one for key, one in part.items() if key in required or not is_repeat(key, one)}
+    return document
+
+
+@pytest.mark.parametrize("phase", ["coverage", "fuzzing"])
+def test_schemathesis_gets_only_documented_answers(tmp_path, phase):
     # With room for no unfinished experiment, no random spec is compiled and played.
     with serving(tmp_path) as http:
         id = finished(http, SMALL | {"compare": {"baseline": "=1+1"}}).rpartition("/")[2]
     (tmp_path / "schemathesis.toml").write_text(CONFIGURATION.format(id=id))
     with serving(tmp_path, limits=Limits(unfinished=0)) as http:
-        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{http.base_url}/openapi.json"]
-        options = [f"--checks={CHECKS}", "--seed=1", "--max-examples=15", "--phases=coverage,fuzzing"]
+        document = http.get("/openapi.json").json()
+        (tmp_path / "api.json").write_text(json.dumps(without_repeats(document) if phase == "coverage" else document))
+        command = [Path(sys.executable).with_name("schemathesis"), "run", "api.json", f"--url={http.base_url}"]
+        options = [f"--checks={CHECKS}", "--seed=1", "--max-examples=15", f"--phases={phase}"]
         run = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
