@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 import pytest
@@ -17,6 +18,8 @@ FIRST = ("tests/docs/", "tests/cluster/", "tests/install/", "tests/page/")
 
 # Writing a kernel makes so many objects that the search for garbage would take a quarter of the tests' time.
 gc.set_threshold(50_000)
+# A shell's background job ignores Ctrl-C, and so would the processes that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
