@@ -19,7 +19,10 @@ from banditgrid.core.spec.model import MOST_PROBLEMS, Spec
 from banditgrid.core.spec.trial import GlrStop
 
 _RARELY = 10  # standard deviations
-_TAKING_T = "parameters of arms (but not the lists of discrete), epsilon, temperature, c, power and thresholds of stop"
+_TAKING_T = (
+    "parameters of arms (but not the lists of discrete), epsilon, temperature, c, power "
+    "and thresholds of stop (but not alpha or tuning)"
+)
 
 
 def refuse_any(problems: Iterator[Problem]) -> None:

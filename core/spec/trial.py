@@ -118,7 +118,7 @@ class GlrStop(Stop):
     """Garivier and Kaufmann's likelihood ratio test, which aims to name a wrong arm in at most `delta` of the runs."""
 
     rule: Literal["glr"]
-    delta: Annotated[Number, LEVEL]
+    delta: Annotated[Number, LEVEL, TIMED]
 
 
 _ANY_STOP = tagged("rule", lambda: {"posterior": PosteriorStop, "z_test": ZTestStop, "glr": GlrStop})

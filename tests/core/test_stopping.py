@@ -121,6 +121,11 @@ def test_an_agent_with_no_rule_keeps_its_values_beside_one_that_stops():
 IN_TURN = {"policy": "index", "formula": "-n", "ties": "first"} | RULE
 
 
+def test_delta_may_depend_on_t():
+    late = IN_TURN | {"stop": {"rule": "glr", "delta": "1e-30 if t < 10 else 0.2"}}
+    assert list(run(spec(constants(0, 1), late, steps=40))["summary"]["size"]) == [10]
+
+
 def test_the_steps_after_the_stop_take_no_time_and_go_to_the_choice():
     data = spec(constants(0, 1), IN_TURN, steps=10**9, runs=1000)  # played one by one, these would take hours
     tables = run(data, seconds=1e9)
