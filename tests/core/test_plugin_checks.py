@@ -5,7 +5,7 @@ import textwrap
 import numpy as np
 import pytest
 
-from banditgrid.core.errors import SimulationError
+from banditgrid.core.errors import BanditgridError, SimulationError
 from tests.core.support import SIGMAS, assert_same_tables, coins, games, last, refusal, run, spec
 
 HEAD = """\
@@ -154,6 +154,14 @@ def test_a_nan_or_a_missing_arm_fails_the_experiment_unless_it_is_passed_over(pr
         with pytest.raises(SimulationError, match=f"the agent 'probe' failed: .*{cause}"):
             played(case)
     assert played(len(FAULTS)).regret == arms - 1
+
+
+@pytest.mark.parametrize(
+    "choice", ["agent.any_arm() == agent.any_arm()", "agent.highest(lambda arm: agent.chance(0.5))"]
+)
+def test_draws_that_were_once_alike_are_not_passed_off_as_the_first_engine_s(probe, choice):
+    with pytest.raises(BanditgridError, match="same draw twice"):
+        run(spec(None, probe(f"return {choice}"), engine_version=1))
 
 
 def test_writing_to_a_missing_arm_fails_the_experiment(probe):

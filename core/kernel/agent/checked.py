@@ -15,7 +15,7 @@ from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.choice.groups import ArmValues
 from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Score
-from banditgrid.core.kernel.agent.mistakes import mistake, reported
+from banditgrid.core.kernel.agent.mistakes import PolicyError, mistake, reported
 from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.memory import state
 from banditgrid.core.kernel.memory.state import Index, Initial, PerArm
@@ -40,6 +40,11 @@ class CheckedAgent(Agent):
             yield
             if frames := scope.left_early():
                 raise mistake(self._policy, "`break` and `return` cannot leave a loop of the kernel", frames)
+        if self._state.variant.engine == 1 and not self.draws.as_in_version_1:
+            raise PolicyError(
+                f"engine version 1 could give the policy {self._policy.policy!r} the same draw twice, so its games "
+                "cannot be played again; submit the spec anew, without `engine_version`"
+            )
 
     def pulled(self, arm: Value) -> Value:
         return self.required(arm, "chose", of(True, BOOL)).spread()

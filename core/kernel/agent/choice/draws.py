@@ -25,6 +25,8 @@ class Draws:
     def __init__(self, state: State, tape: Tape, step: Callable[[], Value]) -> None:
         self._state, self._tape, self._step = state, tape, step
         self._streaming = False
+        self.as_in_version_1 = True
+        """That engine gave one draw to all repeats of a line, and one word to all picks of a step."""
         self._taped: Counter[str] = Counter()
         self._tie: tuple[Value, Value] | None = None
         self._reused: list[tuple[Value, Value]] = []
@@ -66,6 +68,7 @@ class Draws:
                 redefine(word, self.word)
 
     def _source(self, purpose: str) -> Random:
+        self.as_in_version_1 &= not (scope.repeats() or (purpose == "pick" and self._taped[purpose]))
         if scope.repeats():
             return self.stream()
         self._taped[purpose] += 1
