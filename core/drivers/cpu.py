@@ -24,7 +24,7 @@ from banditgrid.core.spec.domains import Floats, Ints
 _LARGEST_BATCH = 64  # cells that share a tape
 _BATCH_CACHE_BYTES = 2**20
 _BATCH_STACK_BYTES = 2**25
-_VALUES_PER_TASK = 2**20
+_VALUES_PER_TASK = 2**21
 _NUMBERS_PER_TASK = 2**19
 _TASKS_PER_THREAD = 8
 _WINDOW = 2**14  # points
