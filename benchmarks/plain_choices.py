@@ -265,6 +265,12 @@ def lucb(rng, t, steps, q, n, totals, pulled, reward, memory, leaders, table):
     leader, level = _highest(rng, q, leaders), np.log((np.log(t - 1) + 1) / DELTA)
     for arm in range(size):
         bounds[arm] = kl_bound(q[arm], level / n[arm]) if arm != leader else -np.inf
+        if bounds[arm] > 1 - 1e-12:  # too near 1 to tell apart, so by -ln(1 - bound)
+            bounds[arm] = (
+                np.inf
+                if q[arm] == 1
+                else (level / n[arm] - q[arm] * np.log(max(q[arm], 1e-300))) / (1 - q[arm]) - np.log(1 - q[arm])
+            )
     rival = _highest(rng, bounds, leaders)
     memory[1, 0], memory[1, 1] = rival, bounds[rival] < q[leader] and n[leader] * _kl(q[leader], bounds[rival]) >= level
     return leader
