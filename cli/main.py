@@ -13,6 +13,7 @@ from banditgrid.cli import archives, datasets, managing, reading, running, servi
 from banditgrid.cli.output import Refused, note, show
 from banditgrid.client.errors import ExperimentCancelled
 from banditgrid.core.errors import BanditgridError, DataError, QueryError, SettingsError, SpecError
+from banditgrid.core.pool import exit_at_once
 from banditgrid.store.errors import NotFound, TooManyUnfinished, Unavailable
 
 _EXIT_CODES: dict[type[BaseException], int] = {
@@ -60,7 +61,12 @@ def main() -> None:
     # Searching the imported modules for garbage, while they load and again at exit, takes a third of a short run.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    execute(sys.argv[1:])
+    try:
+        execute(sys.argv[1:])
+    except SystemExit as end:
+        if isinstance(end.code, int):
+            exit_at_once(end.code)
+        raise
 
 
 def execute(arguments: list[str]) -> None:

@@ -1,6 +1,7 @@
 """What the commands that deal with one experiment have in common."""
 
 import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,7 @@ def waiting(experiment: "banditgrid.Experiment", server: str | None) -> Iterator
     try:
         yield
     except (KeyboardInterrupt, SystemExit, Unavailable):
+        sys.setswitchinterval(1e-4)  # or a thread that is tracing would hold up each step of closing for 5 ms
         if server:
             note(f"The experiment stays on the server. For its results: {command('results', experiment, server)}")
             note(f"To stop it: {command('cancel', experiment, server)}")

@@ -7,6 +7,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from banditgrid.client.specs import text_of
 from banditgrid.core.errors import QueryError
+from banditgrid.core.pool import interruptible
 from banditgrid.core.spec.model import validate
 from banditgrid.plots.view import View
 from banditgrid.service.service import Service
@@ -76,13 +77,13 @@ class Local:
     def game(
         self, id: str, run: int, agent: str | None, filters: Sequence[str], steps: int | None
     ) -> Mapping[str, Any]:
-        return self._service.results(id).game(run, agent, filters, steps)
+        return interruptible(lambda: self._service.results(id).game(run, agent, filters, steps))
 
     def plot(self, ids: Sequence[str], view: View) -> "Figure":
         from banditgrid.plots.combined import as_one
         from banditgrid.plots.draw import draw
 
-        return draw(as_one([*map(self._service.results, ids)]), view)
+        return interruptible(lambda: draw(as_one([*map(self._service.results, ids)]), view))  # a run's is a replay
 
     def report(self, id: str, agent: str | None, filters: Sequence[str]) -> str:
         from banditgrid.plots.report.page import report

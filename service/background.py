@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from weakref import WeakSet
 
+from banditgrid.core.pool import finish_left_behind
 from banditgrid.service.scheduler import Scheduler
 from banditgrid.settings import Settings
 from banditgrid.store.database import Database
@@ -63,6 +64,7 @@ class Background:
         with self._changing:
             process, was_running = os.getpid(), self._scheduler is not None
             self.stop()
+            finish_left_behind()
             with self._database.disconnected():
                 yield
             if os.getpid() != process:
@@ -87,6 +89,7 @@ _pauses = ExitStack()
 
 def _before_fork() -> None:
     _pauses.enter_context(_forking)
+    finish_left_behind()
     for background in _all:
         _pauses.enter_context(background.paused())
 

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from banditgrid.core.drivers.control import Control
 from banditgrid.core.errors import DeviceError, SimulationError, Stopped
+from banditgrid.core.pool import interruptible
 from banditgrid.core.results.partial import Partial
 from banditgrid.core.running.chunks import next_round
 from banditgrid.core.running.devices import Devices
@@ -132,6 +133,10 @@ class Runner:
         del self._aside[threading.current_thread()]
 
     def _play(self, claim: Claim, control: Control, threads: int) -> list[Partial]:
+        """After a cancel this waits for any compiling, so that it cannot pile up. A worker that leaves does not."""
+        return interruptible(lambda: self._play_here(claim, control, threads), self._leases.stopped)
+
+    def _play_here(self, claim: Claim, control: Control, threads: int) -> list[Partial]:
         plan, chunk = self._plan(claim), claim.chunk
         if plan.dataset:
             self._through_outages(plan.dataset.records)  # now, so that it does not count against the speed

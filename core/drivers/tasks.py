@@ -88,6 +88,7 @@ class Player:
             control.check()
             ready = self._ready(driver, variant, control)
             job = self._job(driver, ready, cells[places], runs, work[places], control)
+            control.check()
             pieces.append(ready.built.kernel.play(job, values, first))
             for view in spill.in_order(pieces[-1][0][..., len(job.schedule.points) * len(self._layout.curves) :]):
                 view[...] = 0  # past a shorter game's end

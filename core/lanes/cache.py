@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from banditgrid.core import machine
+from banditgrid.core.pool import uncut
 
 KEPT_ON_DISK = 1_000
 
@@ -30,8 +31,9 @@ def kept(recipe: object, make: Callable[[], bytes], suffix: str = ".kernel") -> 
     code = make()
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # whoever can write here can run code as us
-        path.unlink(missing_ok=True)
-        path.write_bytes(hashlib.sha256(key.digest() + code).digest() + code)
+        with uncut:
+            path.unlink(missing_ok=True)
+            path.write_bytes(hashlib.sha256(key.digest() + code).digest() + code)
     except OSError as error:
         _warn_once(path.parent, error.strerror)
     with suppress(OSError):  # another process is trimming too

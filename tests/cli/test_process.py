@@ -14,6 +14,7 @@ import pytest
 
 import banditgrid
 from tests.client.support import certain
+from tests.cluster.odd_command import ODD_COMMAND
 from tests.support.cluster import COMMAND, environment
 from tests.support.processes import until
 from tests.support.studies import endless, many_cells
@@ -28,9 +29,11 @@ def _heed_ctrl_c():
 
 
 @contextmanager
-def started(*arguments, stderr=PIPE, **variables):
+def started(*arguments, stderr=PIPE, command=(COMMAND,), **variables):
     env = environment(BANDITGRID_HOME=os.environ["BANDITGRID_HOME"], **variables)
-    with subprocess.Popen([COMMAND, *arguments], stdin=PIPE, stdout=PIPE, stderr=stderr, env=env, text=True) as process:
+    with subprocess.Popen(
+        [*command, *arguments], stdin=PIPE, stdout=PIPE, stderr=stderr, env=env, text=True
+    ) as process:
         try:
             yield process
         finally:
@@ -58,6 +61,15 @@ def test_work_outlasts_ctrl_c_sigterm_and_a_kill(cli, save):
             assert 0 < done < 500 * 20_000 * 200
     options = ["--table", "curves", "--format", "csv"]
     assert cli(*command, *options).out == cli("run", spec, *options).out
+
+
+def test_ctrl_c_hands_back_work_that_cannot_be_cut_short(cli, save):
+    with started("run", save(certain(name="deaf")), command=ODD_COMMAND, BANDITGRID_LEASE_SECONDS=600) as process:
+        assert process.stdout.readline() == "deaf\n"
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130 and "To go on" in process.stderr.read().splitlines()[-1]
+    with banditgrid.Client() as client:
+        assert client.get("last").wait(30).status == "succeeded"  # long before the lease would have run out
 
 
 def test_ctrl_c_leaves_an_experiment_on_its_server(save, embedded_api):

@@ -24,6 +24,9 @@ def odd_play(plan, chunk, threads, control, gpu):
         while gate.exists():
             control.check()
             time.sleep(0.01)
+    if plan.spec.name == "deaf":  # as compiling is
+        print("deaf", flush=True)
+        time.sleep(600)
     if plan.spec.name == "raises":
         raise MemoryError("no room")
     if plan.spec.name == "crashes":
