@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from banditgrid.core.errors import SpecError
+from banditgrid.core.lanes.target import LANES
 from banditgrid.core.spec.axes import log_spaced
 from banditgrid.core.spec.domains import Ints
 from banditgrid.core.spec.limits import Limits
@@ -99,7 +100,8 @@ def _check_flags(spec: Spec, cells: int, arms: int, points: int, limits: Limits)
         limits.check("game_bytes", runs * arms * _BYTES_PER_RUN_ROW, what, ("record", "runs"))
     if flags.percentiles:
         what = f"bytes of working memory for the percentiles of {points:,} recorded steps"
-        limits.check("game_bytes", points * min(runs, _BINS) * _BYTES_PER_BIN, what, ("record", "percentiles"))
+        bins = min(max(runs, LANES), _BINS)  # a strip's values take their room however few of its runs are played
+        limits.check("game_bytes", points * bins * _BYTES_PER_BIN, what, ("record", "percentiles"))
 
 
 def _check_size(record: Record, lengths: Ints, cells: int, limits: Limits, key: str) -> None:

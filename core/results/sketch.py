@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from banditgrid.core.results import spill
-from banditgrid.core.spec.domains import Amount, Floats, Ints
+from banditgrid.core.spec.domains import Amount, Bools, Floats, Ints
 
 DROPPED_BITS = 40
 BIN_BITS = 64 - DROPPED_BITS
@@ -25,17 +26,19 @@ class Sketch(NamedTuple):
     @classmethod
     def of(cls, values: Floats) -> "Sketch":
         """Of values from 0 up, [cell, series, run]."""
-        (cells, size, runs), keys, counts = values.shape, [], []
-        bins = np.empty((cells * size, runs), np.uint32)
+        cells, size, runs = values.shape
+        bins, step = np.empty((cells * size, runs), np.uint32), max(1, _SKETCHED_AT_ONCE // runs)
         np.right_shift(values.view(np.uint64), DROPPED_BITS, out=bins.reshape(values.shape), casting="unsafe")
         bins.sort()
-        for slab in spill.slabs(len(bins), max(1, _SKETCHED_AT_ONCE // runs)):
-            new = np.ones(bins[slab].shape, bool)
-            np.not_equal(bins[slab, 1:], bins[slab, :-1], out=new[:, 1:])
-            firsts = np.flatnonzero(new)
-            keys.append((slab.start + firsts // runs << BIN_BITS) + bins[slab].ravel()[firsts])
-            counts.append(np.diff(firsts, append=new.size))
-        return cls(np.array(size), np.concatenate(keys), np.concatenate(counts))
+        occupied = sum(np.count_nonzero(_are_new(bins[slab])) for slab in spill.slabs(len(bins), step))
+        keys, counts = (spill.zeros([int(occupied)], np.int64) for _ in range(2))
+        filled = 0
+        for slab in spill.slabs(len(bins), step):
+            firsts = np.flatnonzero(_are_new(bins[slab]))
+            keys[filled : filled + len(firsts)] = (slab.start + firsts // runs << BIN_BITS) + bins[slab].ravel()[firsts]
+            counts[filled : filled + len(firsts)] = np.diff(firsts, append=bins[slab].size)
+            filled += len(firsts)
+        return cls(np.array(size), keys, counts)
 
     @classmethod
     def joined(cls, cells: int, pieces: Sequence[tuple[Ints, "Sketch"]]) -> "Sketch":
@@ -66,14 +69,27 @@ class Sketch(NamedTuple):
 
         With a `last_step`, the values are steps up to it.
         """
-        runs = runs.repeat(self.size)
-        ranks = runs.cumsum() - runs - (-runs * np.array(levels)[:, None] // 100)
-        bins = self.keys[self.counts.cumsum().searchsorted(ranks)] & 2**BIN_BITS - 1
-        bins = bins.reshape(len(levels), -1, int(self.size))
-        low, high = ((edges << DROPPED_BITS).view(np.float64) for edges in (bins, bins + 1))
-        return (
-            _to_four_digits(low) if last_step is None else np.where(high > last_step, last_step, _roundest(low, high))
-        )
+        series = len(runs) * int(self.size)
+        found = spill.zeros((len(levels), series))
+        for slab in spill.slabs(series, max(1, _MERGED_AT_ONCE * series // len(self.keys))):
+            cells = np.arange(slab.start, slab.stop) // self.size
+            own = slice(*self.keys.searchsorted([slab.start << BIN_BITS, slab.stop << BIN_BITS]))
+            ranks = runs[cells].cumsum() - runs[cells] - (-runs[cells] * np.array(levels)[:, None] // 100)
+            bins = self.keys[own][self.counts[own].cumsum().searchsorted(ranks)] & 2**BIN_BITS - 1
+            low, high = ((edges << DROPPED_BITS).view(np.float64) for edges in (bins, bins + 1))
+            if last_step is None:
+                found[:, slab] = _to_four_digits(low)
+            else:
+                last = np.broadcast_to(last_step, (len(runs), 1))[cells, 0]
+                found[:, slab] = np.where(high > last, last, _roundest(low, high))
+        return found.reshape(len(levels), len(runs), -1)
+
+
+def _are_new(bins: NDArray[np.uint32]) -> Bools:
+    """Which of each row's sorted bins are the first of their value."""
+    new = np.ones(bins.shape, bool)
+    np.not_equal(bins[:, 1:], bins[:, :-1], out=new[:, 1:])
+    return new
 
 
 def _roundest(low: Floats, high: Floats) -> Floats:

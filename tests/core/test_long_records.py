@@ -5,10 +5,12 @@ import json
 import os
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
 
+from banditgrid.core.errors import SpecError
 from banditgrid.core.results import spill
 from banditgrid.core.results.sketch import Sketch
 from tests.core.support import EXPLORER, UNIFORM, assert_same_bits, coins, run, spec
@@ -45,6 +47,21 @@ def test_large_sketches_merge_into_that_of_all_their_runs():
     first, later = (Sketch.of(part.copy()) for part in np.split(values, [2048], axis=2))
     for found, known in zip(first.followed_by(later, np.full(2, 952)), Sketch.of(values), strict=True):
         np.testing.assert_array_equal(found, known)
+
+
+def test_percentiles_take_no_more_than_the_32_bytes_a_value_that_the_limit_counts():
+    values = np.random.default_rng(1).random((1, 100_000, 16))
+    tracemalloc.start()
+    found = Sketch.of(values).percentiles(np.array([16]), [25, 50, 100])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert values.nbytes + peak < 32 * values.size
+    np.testing.assert_allclose(found[:, 0], np.sort(values[0])[:, [3, 7, 15]].T, rtol=1e-3)
+
+
+def test_the_percentiles_of_one_run_count_as_a_whole_strip():
+    with pytest.raises(SpecError, match="percentiles of 3,000,000 recorded steps"):
+        run(spec(None, EXPLORER, steps=3 * 10**6, runs=1, record={"every": 1, "percentiles": True}))
 
 
 _GROWTH = """
