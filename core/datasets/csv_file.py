@@ -1,11 +1,14 @@
 """CSV as people save it. CleverCSV finds the delimiter and Arrow parses; neither is ever given a path."""
 
+import codecs
 import csv
 import io
 import os
 import re
 import statistics
+from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import count, islice
 from typing import IO
 
@@ -22,7 +25,7 @@ _SAMPLE_BYTES, _SAMPLE_LINES = 2**17, 60
 _DELIMITERS = ",;\t|"
 _LONG_WORD = re.compile(rf'[^{_DELIMITERS}"\r\n]{{40,}}')  # the sniffer's time grows with the square of a cell's length
 _MOST_BLANK_ROWS = 2**20  # that are ragged, as each takes a call; a spreadsheet has no more rows
-_BLOCK_BYTES, _BLOCKS_AT_ONCE = 2**19, 16
+_BLOCK_BYTES = 2**19  # the longest row. Arrow reads 32 blocks ahead
 _TYPES = (pa.int64(), pa.float64(), pa.bool_(), pa.string())  # a column gets the first that fits all its cells
 _NO_NUMBER = pa.array(arrow_csv.ConvertOptions().null_values)  # NA, #N/A, null and the like
 _NOT_TEXT = "the file is neither Parquet nor CSV in UTF-8; from a spreadsheet, save it as 'CSV UTF-8'"
@@ -37,6 +40,7 @@ class CsvFile:
         sample = self._file.read_at(_SAMPLE_BYTES, 0).decode("utf-8-sig", errors="replace")
         if "\0" in sample:
             raise DataError(_NOT_TEXT)
+        _check_utf8(file)
         lines = [*islice(io.StringIO(sample, newline=""), _SAMPLE_LINES)]
         dialect = Detector().detect(_LONG_WORD.sub("x", "".join(lines)), delimiters=[*_DELIMITERS])
         self._delimiter = (dialect and dialect.delimiter) or ","
@@ -48,8 +52,6 @@ class CsvFile:
             raise DataError("the file is empty")
         self._header_line = _header_line(rows)
         self._header = rows[self._header_line]
-        if "\ufffd" in "".join(self._header):
-            raise DataError(_NOT_TEXT)
         self.columns = [name for name in self._header if name]
         self._decimal_comma = _has_decimal_commas([cell for row in rows.values() for cell in row], self._delimiter)
 
@@ -58,12 +60,10 @@ class CsvFile:
         rows, last_cell = 0, ""
         for table in self._parsed():
             last_cell = table[-1][-1].as_py() if len(table) else last_cell
-            named = (column for name, column in zip(self._header, table.columns, strict=True) if name)
-            columns = [pc.utf8_trim_whitespace(column) for column in named]
-            filled = pc.greater(pc.max_element_wise(*map(pc.binary_length, columns)), 0)
-            table = pa.table(columns, self.columns)
-            yield (table := table if pc.all(filled).as_py() else table.filter(filled))
+            table = self._trimmed(table)
             rows += len(table)
+            yield table
+            del table  # before the next is read
         end = self._file.read_at(64, max(0, self._size - 64)).rstrip()
         if "\n" in last_cell and not end.endswith(b'"'):  # Arrow takes all the rest as one cell
             refuse_cell(rows - 1, self._header[-1], "a quote opens here and is never closed")
@@ -79,6 +79,13 @@ class CsvFile:
     def typed(self, table: pa.Table, schema: pa.Schema) -> pa.Table:
         """Raises ArrowInvalid if a cell of these `texts` does not fit."""
         return pa.table([self._cast(table[field.name], field.type) for field in schema], schema=schema)
+
+    def _trimmed(self, table: pa.Table) -> pa.Table:
+        named = (column for name, column in zip(self._header, table.columns, strict=True) if name)
+        columns = [pc.utf8_trim_whitespace(column) for column in named]
+        filled = pc.greater(reduce(pc.max_element_wise, map(pc.binary_length, columns)), 0)
+        table = pa.table(columns, self.columns)
+        return table if pc.all(filled).as_py() else table.filter(filled)
 
     def _fits(self, cells: pa.ChunkedArray, type: pa.DataType) -> bool:
         try:
@@ -107,11 +114,11 @@ class CsvFile:
             return "error"
 
         places = [str(place) for place in range(len(self._header))]
+        blocks = min(max(4, len(places) // 8), 16)  # at once: they take memory, but each time every column takes calls
         try:
             with arrow_csv.open_csv(
                 self._file.get_stream(0, self._size),
                 arrow_csv.ReadOptions(
-                    encoding="utf-8-sig",
                     use_threads=False,
                     block_size=_BLOCK_BYTES,
                     skip_rows=self._header_line,
@@ -122,11 +129,8 @@ class CsvFile:
                 ),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
             ) as reader:
-                while batches := [*islice(reader, _BLOCKS_AT_ONCE)]:
-                    yield pa.Table.from_batches(batches)
-        except UnicodeDecodeError as error:
-            near = error.object[max(0, error.start - 20) : error.end + 20].decode(errors="replace")
-            raise DataError(f"{_NOT_TEXT}. The fault is in {shown(near)}") from None
+                for first in reader:
+                    yield pa.Table.from_batches([first, *islice(reader, blocks - 1)])
         except pa.ArrowInvalid as error:
             if ragged:
                 self._refuse_ragged(ragged[0])
@@ -139,6 +143,16 @@ class CsvFile:
         counts = f"{row.actual_columns:,} cells for the header's {row.expected_columns:,}"
         fault = f"the row {where} this column, with {counts}: {shown(row.text)}"
         refuse_cell(row.number - self._header_line - 1, column, fault)
+
+
+def _check_utf8(file: IO[bytes]) -> None:
+    """Arrow would not show the place."""
+    file.seek(0)
+    try:
+        deque(codecs.iterdecode(iter(lambda: file.read(_BLOCK_BYTES), b""), "utf-8"), maxlen=0)
+    except UnicodeDecodeError as error:
+        near = error.object[max(0, error.start - 20) : error.end + 20].decode(errors="replace")
+        raise DataError(f"{_NOT_TEXT}. The fault is in {shown(near)}") from None
 
 
 def _header_line(rows: dict[int, list[str]]) -> int:

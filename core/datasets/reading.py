@@ -36,6 +36,7 @@ def as_parquet(file: IO[bytes], limits: Limits) -> Iterator[IO[bytes]]:
             _write(source, guess, parquet, limits)
         except pa.ArrowInvalid:  # the first rows were not typical
             _write(source, source.schema(_texts(source, limits)), parquet, limits)
+        pa.default_memory_pool().release_unused()  # or encoding, in NumPy's memory, would come on top
         _check(ParquetTable(parquet), limits)
         yield parquet
 
