@@ -16,11 +16,26 @@ Markup = Literal["latex", "markdown"]
 MOST_ROWS = 10_000
 MEDIA_TYPES: dict[Markup, str] = {"latex": "application/x-tex", "markdown": "text/markdown"}
 
+_PAGE_CHARACTERS = 90
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau upsilon "
+    "varphi chi psi omega epsilon vartheta phi Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+# LaTeX's text fonts lack these: pdfLaTeX stops at them, and LuaLaTeX leaves them out.
+_MATHS = {
+    **dict(zip("αβγδεζηθικλμνξπρςστυφχψωϵϑϕΓΔΘΛΞΠΣΥΦΨΩ", _GREEK.split(), strict=True)),
+    **dict(zip("≤≥≠≈∞√∝∈", ["leq", "geq", "neq", "approx", "infty", "surd", "propto", "in"], strict=True)),
+}
 # Brackets and stars are in braces, or at a row's start they would be read as part of the `\\` before them.
 _LATEX = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
         **{sign: f"{{{sign}}}" for sign in "[]*"},
+        **{sign: f"$\\{name}$" for sign, name in _MATHS.items()},
+        **{sign: f"$_{digit}$" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+        "\N{MINUS SIGN}": "$-$",
+        '"': r'\texttt{"}',
+        "`": r"\textasciigrave{}",
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
@@ -53,8 +68,10 @@ def _latex(table: Printed) -> list[str]:
     columns = [*table.labels, *table.values]
     cells = [[_latex_text(one.heading), *map(_latex_text if one.left else _latex_number, one.texts)] for one in columns]
     heading, *rows = (" & ".join(row) + r" \\" for row in _padded(cells, columns))
+    width = sum(2 + max(map(len, [one.heading, *one.texts])) for one in columns)
+    advice = "This is wider than a page: name the metrics that you want" * (width > _PAGE_CHARACTERS)
     return [
-        *(f"% {on_one_line(line)}" for line in [*table.heading, table.footnote] if line),
+        *(f"% {on_one_line(line)}" for line in [*table.heading, table.footnote, advice] if line),
         r"\begin{tabular}{" + "".join("l" if one.left else "r" for one in columns) + "}",
         r"\toprule",
         heading,
@@ -66,12 +83,12 @@ def _latex(table: Printed) -> list[str]:
 
 
 def _latex_text(text: str) -> str:
-    return on_one_line(text).translate(_LATEX)
+    return re.sub(r"([-,'])(?=\1)", r"\1\\/", on_one_line(text).translate(_LATEX))  # a pair would become one sign
 
 
 def _latex_number(text: str) -> str:
     text = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", " ".join(text.split()))
-    return "$" + text.replace(",", "{,}").replace("±", r"\pm") + "$" if text else ""
+    return "$" + text.replace(",", "{,}").replace("±", r"\pm").replace("?", "{?}") + "$" if text else ""
 
 
 def _markdown(table: Printed) -> list[str]:

@@ -26,11 +26,18 @@ def test_latex_has_errors_and_escapes_names(cli, save, anywhere):
         r"agent & regret \\",
         r"\midrule",
         r"{[}a\_b{]} \& 5\% \textbar{} \textless{}i\textgreater{}{*}x{*}\textless{}/i\textgreater{} \textbackslash{} "
-        r"www.a.b \textasciitilde{}\$\#\textasciicircum{}\{\} & $10 \pm ?$ \\",
-        r"last & $0 \pm ?$ \\",
+        r"www.a.b \textasciitilde{}\$\#\textasciicircum{}\{\} & $10 \pm {?}$ \\",
+        r"last & $0 \pm {?}$ \\",
         r"\bottomrule",
         r"\end{tabular}",
     ]
+
+
+def test_latex_spells_out_what_its_fonts_lack_or_would_join(cli, save):
+    text = cli("run", save(named('ε-greedy, Q₀ ≥ 1 --x "!`"')), "--format", "latex").out
+    assert r'$\varepsilon$-greedy, Q$_0$ $\geq$ 1 -\/-x \texttt{"}!\textasciigrave{}\texttt{"} ' in text
+    assert "% This is wider than a page" in text
+    assert "wider" not in cli("results", "last", "--agent", "last", "--metric", "regret", "--format", "latex").out
 
 
 def test_markdown_gives_names_back_as_text(cli, save):
