@@ -101,8 +101,10 @@ class CsvFile:
             cells = pc.if_else(missing, None, cells)
         if type == pa.float64() and self._decimal_comma:  # a point then separates thousands, and must not pass
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
-        # A Mac may write é as e and an accent, which must not be another value.
-        return pc.utf8_normalize(cells, "NFC") if type == pa.string() else cells.cast(type)
+        if type != pa.string():
+            return cells.cast(type)
+        # A Mac may write é as e and an accent, and a web page a space that does not break. Neither is another value.
+        return pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\N{NO-BREAK SPACE}", " ")
 
     def _parsed(self) -> Iterator[pa.Table]:
         ragged, skipped = [], count()
@@ -140,7 +142,9 @@ class CsvFile:
     def _refuse_ragged(self, row: arrow_csv.InvalidRow) -> None:
         column = self._header[min(row.actual_columns, row.expected_columns - 1)]
         where = "ends before" if row.actual_columns < row.expected_columns else "goes on after"
-        counts = f"{row.actual_columns:,} cells for the header's {row.expected_columns:,}"
+        counts = (
+            f"{row.actual_columns:,} cell{'s' * (row.actual_columns > 1)} for the header's {row.expected_columns:,}"
+        )
         fault = f"the row {where} this column, with {counts}: {shown(row.text)}"
         refuse_cell(row.number - self._header_line - 1, column, fault)
 

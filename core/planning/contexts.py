@@ -103,6 +103,9 @@ def log_faults(facts: Facts, data: Data, log: Log, steps: int) -> Iterator[Probl
         cause = f"with a lowest propensity of {lowest}, a replay would keep less than one row of the arm {shown(arm)}"
         yield Problem.at(("bandit", "data", "propensity"), f"{cause}, so the log supports 0 steps")
     elif data.row_order != "resample" and steps > log.supported_steps:
-        cause = f"the log supports {log.supported_steps:,} steps, not {steps:,}"
+        cause = f"the log supports {log.supported_steps:,} step{'s' * (log.supported_steps != 1)}, not {steps:,}"
         cost = f"a step takes about {log.rows_used / steps:.3g} of its {log.rows:,} rows"
+        if 2 * (fewest := min(facts.kept)) < max(facts.kept):  # as when an arm's name is misspelt in a few rows
+            rarest = facts.kept.index(fewest)
+            cost = f"the arm {shown(facts.arms[rarest])} has only {facts.counts[rarest]:,} of its {log.rows:,} rows"
         yield Problem.at(("steps",), f"{cause}: {cost}. Ask for fewer steps, or use rows again with order: resample")

@@ -80,3 +80,10 @@ def test_the_command_says_it_too(cli, path):  # noqa: F811
         assert CAVEAT in cli(command, path).out
     assert CAVEAT in cli("results", "last", "--format", "markdown").out
     assert CAVEAT in cli("results", "last", "--format", "csv").err
+
+
+def test_a_misspelt_arm_is_named_as_what_makes_a_log_short(tmp_path):
+    (tmp_path / "log.csv").write_text("shown,paid,chance\n" + "a,0,0.5\nb,1,0.5\n" * 500 + "B,1,0.5\n")
+    data = {"file": str(tmp_path / "log.csv"), "arm": "shown", "reward": "paid", "propensity": "chance"}
+    with pytest.raises(banditgrid.SpecError, match="1 step, not 100: the arm 'B' has only 1 of its 1,001 rows"):
+        banditgrid.estimate({"runs": 4, "steps": 100, "bandit": {"data": data}, "agents": [{"policy": "uniform"}]})

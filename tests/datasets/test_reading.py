@@ -82,7 +82,8 @@ def test_features_are_those_listed_in_their_order():
     assert encoded(CLEAN, features=[])[1]["features"].shape == (4, 0)
 
 
-def test_an_accent_is_the_same_however_it_is_composed():
+def test_an_accent_or_a_space_is_the_same_however_it_is_written():
+    assert encoded(lines("bought", "a b", "a\u00a0b"))[0].counts == [2]
     assert encoded(lines("bought", "caf\u00e9", "cafe\u0301"))[0].counts == [2]
 
 
