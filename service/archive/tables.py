@@ -18,6 +18,7 @@ from banditgrid.store.pages import PAGE_ROWS
 
 _BYTES_PER_NUMBER = 16
 _BYTES_PER_TEXT = 1000
+_OF_RUNS = ("mean", "proportion", "percentile")
 _MOST_THRIFT_ITEMS = 2**16  # columns, or row groups
 
 
@@ -79,10 +80,20 @@ def _read(file: IO[bytes], plan: Plan, name: str, numbering: _Numbering, most_by
         for label, expected in plan.manifest.labels(name, rows).items():
             for at in np.flatnonzero(~_agrees(batch[label], expected))[:1].tolist():
                 raise DataError(f"row {first + at + 1:,} has another `{label}` than the spec gives it")
-        yield {"row": rows, **{column: _floats(batch[column]) for column in plan.tables[name].stored}}
+        values = {column: _floats(batch[column]) for column in plan.tables[name].stored}
+        for column in _always_measured(plan, name):
+            for at in np.flatnonzero(~np.isfinite(values[column]))[:1].tolist():
+                raise DataError(f"row {first + at + 1:,} has no finite `{column}`, which every run of this spec gives")
+        yield {"row": rows, **values}
         first = stop
     if first < numbering.count:
         raise DataError("it has fewer rows than it says")
+
+
+def _always_measured(plan: Plan, name: str) -> list[str]:
+    columns = {} if name == "comparison" else plan.tables[name].values
+    of_all_runs = (column for column, one in columns.items() if one.kind in _OF_RUNS and not one.among)
+    return [column for column in of_all_runs if column not in plan.manifest.undefined]
 
 
 def _opened(file: IO[bytes], columns: dict[str, str], rows: int, most_bytes: int) -> ParquetFile:

@@ -155,6 +155,11 @@ def spec_with(**changes):
         ({"tables/arms.parquet": lambda data: data[:-9]}, "tables/arms.parquet"),
         ({"tables/arms.parquet": in_table(lambda table: table.drop(["share"]))}, "its columns"),
         ({"tables/arms.parquet": with_column("agent", lambda names: [None, *names[1:]])}, "another `agent`"),
+        (
+            {"tables/summary.parquet": with_column("regret", lambda all: [None] * len(all))},
+            "row 1 has no finite `regret`",
+        ),
+        ({"tables/curves.parquet": with_column("reward", lambda all: [*all[1:], 1e999])}, "no finite `reward`"),
         ({f"{number}": lambda _: b"" for number in range(10_000)}, "members pass the limit"),
         ({f"{number}" * 10_000: lambda _: b"" for number in range(200)}, "list of members"),
     ],
