@@ -90,6 +90,12 @@ def lai_robbins(results: Results, cells: Cells) -> Floats:
     return slopes
 
 
+def highest_gaps(cells: Cells, bandit: Mapping[str, Any]) -> Floats | None:
+    """How far each cell's worst arm is from its best, if the spec tells."""
+    arms = _stated_arms(cells, bandit)
+    return arms and np.where(arms.counts > 0, arms.gaps, 0).max(axis=0)
+
+
 def _stated(cells: Cells, number: object) -> Floats:
     """A number of the spec, for each cell. One that is drawn, or that depends on t, is NaN."""
     named = {"steps": cells.last_steps, "arms": cells.manifest.arms(cells.numbers), "t": np.nan}

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from banditgrid.core.spec.domains import Ints
+from banditgrid.core.spec.domains import Bools, Ints
 from banditgrid.plots.cells import AGENT, Cells, firsts, spread
 from banditgrid.plots.reading import Columns, Reading, metric_columns, metrics_of
 from banditgrid.plots.report.designs import rule_of
 from banditgrid.plots.report.numbers import MeanAndInterval
 from banditgrid.plots.report.setup import is_lowest
 from banditgrid.plots.selecting import selection
+from banditgrid.plots.theory import highest_gaps
 from banditgrid.plots.view import View
 from banditgrid.store.reading.results import Results
 
@@ -53,6 +54,10 @@ class Scenario(NamedTuple):
     designs: int
     """With those that `rows` leave out."""
 
+    @property
+    def loses_nothing(self) -> bool:
+        return all("regret" in row.measures and row["regret"].value == 0 for row in self.rows)
+
 
 class Findings:
     def __init__(self, results: Results, view: View) -> None:
@@ -72,8 +77,7 @@ class Findings:
         self._own = [axis for axis in cells.manifest.grid.axes if axis not in self._world]
         self._scenario = cells.groups(self._world)
         self.count = int(self._scenario.max()) + 1
-        # Arms that are all equal, and only those, leave every design without any regret.
-        is_null = np.bincount(self._scenario, self._reading.columns.get("regret", np.ones(len(cells))) != 0) == 0
+        is_null = self._have_equal_arms()
         shown = spread(self.count, MOST_SCENARIOS)
         if is_null.any() and not is_null[shown].any():
             shown = np.union1d(spread(self.count, MOST_SCENARIOS - 1), [is_null.argmax()])
@@ -99,6 +103,21 @@ class Findings:
         means = np.bincount(designs, self._reading.columns["regret"]) / self.count
         ends = firsts(designs)[[means.argmin(), means.argmax()]]
         return list(zip(self._designs(self.cells[ends]), [means.min(), means.max()], strict=True))
+
+    def _have_equal_arms(self) -> Bools:
+        """For each scenario. A design also has no regret if there is one arm, or if it never tries a worse one."""
+        cells, scenario, manifest = self.cells, self._scenario, self._results.manifest
+        lost = self._reading.columns.get("regret", np.ones(len(cells))) != 0
+        may_be = (np.bincount(scenario, lost | (manifest.arms(cells.numbers) < 2)) == 0)[scenario]
+        if not may_be.any():
+            return np.zeros(self.count, bool)
+        if (gaps := highest_gaps(cells, self._results.experiment.spec["bandit"])) is not None:
+            return np.asarray(np.bincount(scenario, may_be & (gaps == 0)) > 0)
+        for piece in self._results.select("arms", None, ["share==0"], cells.numbers[may_be]):
+            may_be[cells.numbers.searchsorted(np.asarray(piece["row"]) // manifest.tables["arms"].rows_per_cell)] = (
+                False
+            )
+        return np.asarray(np.bincount(scenario, may_be) > 0)  # some design has tried every arm, and lost nothing
 
     def _designs(self, cells: Cells) -> list[str]:
         labels = zip(cells.labels([AGENT]), cells.labels(self._own), strict=True)

@@ -9,7 +9,7 @@ import pytest
 from banditgrid.plots.report.designs import described
 from banditgrid.plots.report.numbers import MeanAndInterval
 from banditgrid.plots.report.page import report
-from tests.plots.support import SURE, TRIAL, TRIANGLES, coins
+from tests.plots.support import SURE, TRIAL, TRIANGLES, agent, coins
 
 
 def words(page):
@@ -77,6 +77,22 @@ def test_other_experiments_get_a_report(results):
     assert "hopeful loses the least (successes lost: 1), and stuck the most (10)." in text
     assert "Fewer than 100 runs were simulated" in text
     assert "10 (in all runs, which may be too few)" in text
+
+
+@pytest.mark.parametrize(
+    ("p", "first", "equal"),
+    [
+        ([1], True, False),
+        ([1, 0], True, False),
+        ([1, 1], True, True),
+        ([1, "0 * t"], True, False),
+        ([1, "1 + 0 * t"], False, True),
+    ],
+)
+def test_no_regret_does_not_make_arms_equal(results, p, first, equal):
+    """With ties to the first arm, the agent never leaves it. Otherwise its high guess makes it try both."""
+    text = words(report(results(coins(p, agent("sure", ties="first", initial=0 if first else 2)))))
+    assert "nothing is lost" in text and ("no arm is better" in text) == equal
 
 
 def test_a_large_grid_is_cut_short_and_says_so(results):
