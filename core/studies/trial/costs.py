@@ -13,7 +13,8 @@ from banditgrid.core.studies.trial.timetable import waiting_looks
 _BYTES_PER_ARM = 600
 _BYTES_PER_WAITING_ARM = 64
 _OBSERVING = 4  # nanoseconds for a pull
-_INTEGRALS = {"thompson": 40.0, "gaussian_thompson": 18.0}  # for an arm's chance of being the best
+_INTEGRALS = {"thompson": 40.0, "top_two": 40.0, "gaussian_thompson": 18.0}  # for an arm's chance of being the best
+_PAIRS = {"top_two": 2.4}  # for each other arm: `agent.given` chooses anew for every arm that may lead
 
 
 def block_bytes(setup: Setup) -> int:
@@ -43,5 +44,6 @@ def _of_an_arm(setup: Setup, policy: Policy, cells: Ints) -> Floats:
         integral = _INTEGRALS["thompson" if binary else "gaussian_thompson"]
         others = 1.2 * stop.against_control + 3 * bool(stop.equivalence or stop.futility)
         choice = np.maximum(choice, integral) + others * integral
+    choice = choice + _PAIRS.get(policy.policy, 0) * arms
     extras = (policy.common("floor"), policy.common("cap"), setup.spec.feedback.delay, setup.spec.feedback.lag)
     return np.asarray(9 + 5 * sum(map(bool, extras)) + rewards + choice)

@@ -7,7 +7,7 @@ import pytest
 from scipy import special, stats
 
 from banditgrid.core.errors import SimulationError
-from tests.core.support import GREEDY, UNIFORM, coins, games, refusal, run, spec
+from tests.core.support import GREEDY, UNIFORM, coins, games, planned, refusal, run, spec
 from tests.core.trial.test_beliefs import everything
 from tests.core.trial.test_parts import plain_shares
 
@@ -232,3 +232,9 @@ Z_TEST = {"rule": "z_test", "bounds": "pocock"}
 def test_what_makes_no_sense_is_refused(data, pointer, cause):
     problem = refusal(data)
     assert (problem.pointer, cause in problem.detail) == (pointer, True), problem
+
+
+@pytest.mark.parametrize(("policy", "growth"), [("thompson", 2), ("top_two", 4)])
+def test_the_estimate_grows_with_the_square_of_the_arms_if_each_leader_has_a_challenger(policy, growth):
+    few, many = (trial({"policy": policy}, [coins(0.5)[0] | {"p": 0.5, "count": count}]) for count in (1000, 2000))
+    assert planned(many).costs.per_run / planned(few).costs.per_run == pytest.approx([growth], rel=0.02)
