@@ -64,31 +64,41 @@ class Array:
 
     def gather(self, indices: Value, only: Value) -> Value:
         """The element at each lane's index, and 0 where `only` does not hold."""
-        if not (target().scatters or (target().has("avx512f") and self.kind.size == 4)):
+        if not target().gathers:
             return where(only, _from_lanes([self[index] for index in _each(where(only, indices, 0))]), 0)
         zeros = self.kind.type(indices.lanes)(None)
         arguments = [self._addresses(indices), U32.type()(self.kind.size), only.spread().code, zeros]
         return Value(call("masked.gather", zeros.type, arguments), self.kind)
 
-    def gather_rows(self, rows: Value) -> Value:
-        """Each lane's element of its own row."""
-        if target().gpu:
-            return self.row(rows.lane(0))
-        return self.gather(rows * target().strip + lane_numbers(), of(True, BOOL))
+    def gather_rows(self, rows: Value, after: int = 0) -> Value:
+        """Each lane's element of its own row, or of one so many `after` that."""
+        if target().gathers:
+            return self.gather((rows + after) * target().strip + lane_numbers(), of(True, BOOL))
+        return _from_lanes([self._load(address, 0) for address in self._in_rows(rows, after)])
 
     def scatter_rows(self, rows: Value, value: Operand, only: Value) -> None:
-        value, indices = of(value, self.kind).spread(), rows * target().strip + lane_numbers()
+        value = of(value, self.kind).spread()
         if target().gpu:
             with when(only):
                 self.set_row(rows.lane(0), value)
-        elif target().scatters:
-            arguments = [value.code, self._addresses(indices), U32.type()(self.kind.size), only.spread().code]
-            call("masked.scatter", ir.VoidType(), arguments)
+        elif target().gathers:
+            addresses = self._addresses(rows * target().strip + lane_numbers())
+            call(
+                "masked.scatter", ir.VoidType(), [value.code, addresses, U32.type()(self.kind.size), only.spread().code]
+            )
         else:
-            # The other lanes write back their element of the first row.
-            indices, value = where(only, indices, lane_numbers()), where(only, value, self.row(0))
-            for lane, index in enumerate(_each(indices)):
-                self[index] = value.lane(lane)
+            if not only.always:  # the other lanes write back their element of the first row
+                rows, value = where(only, rows, 0), where(only, value, self.row(0))
+            for lane, address in enumerate(self._in_rows(rows)):
+                self._store(address, value.lane(lane))
+
+    def _in_rows(self, rows: Value, after: int = 0) -> list[Any]:
+        if target().gpu:
+            return [self._row_address(rows.lane(0) + after)]
+        builder, strip = writing.get().builder, target().strip
+        first = _settled(self.address(0)) if isinstance(self.offset, Value) else self.address(0)
+        indices = ((row.to(I64) + after) * strip + lane for lane, row in enumerate(_each(rows)))
+        return [builder.gep(first, [index.code], True, source_etype=self.kind.type()) for index in indices]
 
     def base(self) -> Any:
         return writing.get().arguments[self.area]
@@ -120,6 +130,13 @@ def _each(indices: Value) -> list[Value]:
         return [indices.lane(lane) for lane in range(target().width)]
     pairs = Value(writing.get().builder.bitcast(indices.code, I64.type(indices.lanes // 2)), I64)
     return [half for pair in map(pairs.lane, range(pairs.lanes)) for half in (pair & (2**32 - 1), pair >> 32)]
+
+
+def _settled(address: Any) -> Any:
+    """Hidden from LLVM, which would otherwise add up its parts anew for each lane."""
+    same = writing.get().builder.asm(ir.FunctionType(address.type, [address.type]), "", "=r,0", [address], False)
+    same.attributes.update(("readnone", "nounwind"))
+    return same
 
 
 def _from_lanes(values: list[Value]) -> Value:

@@ -54,6 +54,10 @@ def _fraction(word: Value) -> Value:
     return fused(word.to(F64), 2.0**-32, 2.0**-33)
 
 
+def _luck_as_fraction(word: Value) -> Value:
+    return _fraction(_luck(word))
+
+
 def _waiting_time(word: Value) -> Value:
     return -log(_fraction(word))
 
@@ -78,6 +82,10 @@ class Random(ABC):
     def chance(self, threshold: Value) -> Value:
         """True with the probability that `maths.threshold` was given."""
         return self.draw(_luck, U32) < threshold
+
+    def happens(self, probability: Value) -> Value:
+        """The same outcome as `chance`, which is quicker only if the threshold is at hand."""
+        return self.draw(_luck_as_fraction, F64) <= probability
 
     def uniform(self, kind: Kind = F64) -> Value:
         """Strictly between 0 and 1."""

@@ -45,9 +45,14 @@ class Target(NamedTuple):
         return self.gpu or self.has("avx512f") or (self.has("avx2") and not self._is(*_AMD_BEFORE_ZEN_5))
 
     @property
-    def scatters(self) -> bool:
-        """Whether one instruction scatters, or gathers 64-bit numbers, sooner than one for each lane. AMD's do not."""
+    def gathers(self) -> bool:
+        """Whether one instruction gathers or scatters sooner than one for each lane. AMD's do not."""
         return self.has("avx512f") and not self._is("znver")
+
+    @property
+    def most_selected(self) -> int:
+        """The most rows from which selects pick each lane's element sooner than a load for each lane."""
+        return LANES if self.strip == LANES else 6
 
     def has(self, feature: str) -> bool:
         return f"+{feature}" in _split(self.features)

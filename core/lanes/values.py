@@ -106,6 +106,11 @@ class Value:
         """0 for a value that all lanes share."""
         return getattr(self.code.type, "count", 0)
 
+    @property
+    def always(self) -> bool:
+        """Whether it is the constant True."""
+        return isinstance(self.code, ir.Constant) and self.code.constant == 1
+
     def to(self, kind: Kind) -> "Value":
         if kind == self.kind:
             return self

@@ -89,7 +89,7 @@ class PerArm:
 
     def selects(self, arm: Index) -> bool:
         """Whether `arm` is picked from among all rows. A GPU holds them in registers, which have no addresses."""
-        return bool(self.unrolled) and isinstance(arm, Value) and (differs(arm) or target().gpu)
+        return 0 < self.unrolled <= target().most_selected and isinstance(arm, Value) and (differs(arm) or target().gpu)
 
     def __setitem__(self, arm: Index, value: Operand) -> None:
         put(arm, {self: value})

@@ -10,7 +10,7 @@ from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import threshold
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.sample import RunningSample, Sample
-from banditgrid.core.lanes.values import F64, U32, Kind, Operand, Value, where
+from banditgrid.core.lanes.values import F32, F64, U32, Kind, Operand, Value, where
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import Pattern
 from banditgrid.core.spec.family import Family, families
@@ -98,11 +98,9 @@ class Arms:
 
     def _sample(self, family: type[Family], arm: Index, random: Taped) -> Value:
         mean = self._draw_means[arm]
-        if family.binary and not (self.rounding or self._state.variant.arms):  # the gap gathers the mean in any case
-            terms = family.distribution(mean).terms
-        else:
-            terms = self._terms_of(family, arm)
-        return family.sample(random, mean, *terms).spread()
+        if family.binary and not (self.rounding or self.means.selects(arm)):  # the gap gathers the mean in any case
+            return random.happens(mean).to(F32)
+        return family.sample(random, mean, *self._terms_of(family, arm)).spread()
 
     def _terms_of(self, family: type[Family], arm: Index) -> tuple[Value, ...]:
         return tuple(storage.value if isinstance(storage, Slot) else storage[arm] for storage in self._terms[family])

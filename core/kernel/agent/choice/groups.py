@@ -25,7 +25,8 @@ class ArmValues:
         if self.few and isinstance(arm, int):
             return self.few[arm]
         if self._stored:
-            return self._or_else(self._stored, arm, 0) if differs(arm) else self._stored[arm]
+            found = self._stored[arm]
+            return where(of(arm, U32) <= self._state.last_arm(), found, 0) if differs(arm) else found
         found = self.few[0]
         for index, value in enumerate(self.few[1:], 1):
             found = where(of(arm, U32) == index, value, found)
@@ -67,14 +68,17 @@ class ArmValues:
         if watch:
             with when(watch.writes.value == 1):
                 group = watch.arm.value // size
-                results = summarise([self._or_else(column, group * size + place, padding) for place in range(size)])
+                results = summarise(self.following(group * size, size, padding))
                 for array, result in zip(arrays, results, strict=True):
                     array().scatter_rows(group, result, of(True, BOOL))
             watch.writes.value = of(0, I64)
         return [array() for array in arrays]
 
-    def _or_else(self, column: PerArm, arm: Index, padding: float) -> Value:
-        return where(of(arm, U32) <= self._state.last_arm(), column[arm], padding)
+    def following(self, first: Value, count: int, padding: float = 0) -> list[Value]:
+        """The values of so many arms from each lane's `first`, and `padding` past the last arm."""
+        assert self._stored is not None
+        rows, last = self._stored.locate(), self._state.last_arm()
+        return [where(first + place <= last, rows.gather_rows(first, place), padding) for place in range(count)]
 
 
 def _store(state: State, function: Callable[[Index], Value]) -> PerArm:
