@@ -15,7 +15,9 @@ from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.recorder import Recorder
 from banditgrid.core.kernel.shape import Shape
-from banditgrid.core.lanes.flow import parameters_of, routine
+from banditgrid.core.lanes.flow import parameters_of, readable, routine
+from banditgrid.core.lanes.target import target
+from banditgrid.core.lanes.values import F64
 from banditgrid.core.spec.domains import Ints
 
 
@@ -40,6 +42,10 @@ class Program:
             self.tape.seed()
         with self.routine("fill"), each_strip():
             self.tape.fill()
+        if not target().gpu:  # which has too few registers to keep what this lets LLVM hoist
+            readable(
+                self.module, "play", Arguments._fields.index("numbers"), F64.size * self.state.numbers.tables_start
+            )
 
     def routine(self, name: str) -> AbstractContextManager[None]:
         return routine(self.module, name, *parameters_of(Arguments))

@@ -41,6 +41,12 @@ def routine(module: Any, name: str, areas: Sequence[str], scalars: Sequence[str]
     builder.ret_void()
 
 
+def readable(module: Any, name: str, area: int, size: int) -> None:
+    """Promise that so many bytes of a routine's area exist. LLVM can then hoist their loads out of branches."""
+    attributes = module.get_global(name).args[area].attributes
+    attributes.dereferenceable, attributes.align = size, I64.size
+
+
 def instructions() -> int:
     """How many have been written to the present routine."""
     return sum(len(block.instructions) for block in writing.get().builder.function.blocks)
