@@ -21,7 +21,7 @@ from banditgrid.core.lanes.values import U32, Value
 from banditgrid.core.studies.game.ending import Ending
 from banditgrid.core.studies.game.scoring import Scorer, StoppingScorer
 
-_SHORT_CHOICE = 100  # instructions, as traced
+_SHORT_CHOICE = 130  # instructions, as traced
 
 
 class GameLoop:
@@ -87,6 +87,8 @@ class GameLoop:
                 if spec.bandit.drift or spec.bandit.turnover is not None:
                     with when(step < state.numbers.whole(spec.steps)):
                         self._move_on(agent, learner, scorer)
+                strips.close()
+                scorer.close()
         return agent, scorer
 
     def _choose(self, agent: Agent, history: History) -> Value:

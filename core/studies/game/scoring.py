@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from banditgrid.core.kernel.agent.choice import choosing
 from banditgrid.core.kernel.agent.choice.groups import ArmValues
 from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Estimates, Score
-from banditgrid.core.kernel.memory.state import Index, put
+from banditgrid.core.kernel.memory.block import each_strip
+from banditgrid.core.kernel.memory.state import Index, Slot, put
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.world import World
@@ -23,6 +24,7 @@ class Scorer:
 
     pull: tuple[Value, Value]
     """The arm and the reward that the present step counts."""
+    _kept: tuple[Slot, Slot] | None = None
 
     def __init__(self, shape: Shape, program: Program, world: World, ending: Ending | None) -> None:
         self._state, self._recorder, self._tape = program.state, program.recorder, program.tape
@@ -40,22 +42,35 @@ class Scorer:
     def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[Value]:
         """The agent learns in the body, in the games given. Its estimates are `complete` if they hold all as paid."""
         self.pull, gap = (arm, reward), self._world.gap
-        paid = reward > 0 if self._lineup.binary else reward
         # Two arms that stay as they are need no running sums: the ledger gives them when they are recorded.
         running = not (self._state.variant.arms == 2 and self._lineup.still)
         if running or self._flags.average:
             sums = self._added(reward, missed := gap(arm))
-        if running:
-            with when(self._recorder.due):
-                self._record(missed, paid, sums)
+        with when(self._recorder.due):
+            if running:
+                self._record(missed, self._paid(reward), sums)
+            else:
+                self._kept = self._state.slot("last arm", U32), self._state.slot("last reward", reward.kind)
+                self._kept[0].value, self._kept[1].value = arm, reward
         with self._counting(arm, reward, complete, always := of(True, BOOL)):
             yield always
-        if not running:
-            with when(self._recorder.due):
+
+    def close(self) -> None:
+        """Call it once all strips have played the step. Recording in their own loop would slow its short chain."""
+        if self._kept:
+            with when(self._recorder.due), each_strip():
+                (arm, reward), gap = (slot.value for slot in self._kept), self._world.gap
                 first, second = Arm(self._ledger, 0), Arm(self._ledger, 1)
-                lost = fused(first.n, gap(0), second.n * gap(1))
-                known = {"average_reward": (first.total + second.total).to(F64), "regret": lost}
-                self._record(gap(arm), paid, (sums if self._flags.average else {}) | known)
+                sums = {name: self._sum(name).value for name in ("optimal", "reward") if self._flags.average}
+                sums["average_reward"] = (first.total + second.total).to(F64)
+                sums["regret"] = fused(first.n, gap(0), second.n * gap(1))
+                self._record(gap(arm), self._paid(reward), sums)
+
+    def _paid(self, reward: Value) -> Value:
+        return reward > 0 if self._lineup.binary else reward
+
+    def _sum(self, name: str) -> Slot:
+        return self._state.slot(f"sum of {name}", F64)
 
     @contextmanager
     def _counting(self, arm: Value, reward: Value, complete: Estimates | None, games: Value) -> Iterator[None]:
@@ -75,7 +90,7 @@ class Scorer:
     def _added(self, reward: Value, gap: Value, only: Value | None = None) -> dict[str, Value]:
         sums = {}
         for name, term in self._terms(reward, gap).items():
-            total = self._state.slot(f"sum of {name}", F64)
+            total = self._sum(name)
             total.value = sums[name] = total.value + (term if only is None else where(only, term, 0))
         return sums
 
