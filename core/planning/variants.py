@@ -38,6 +38,8 @@ class Variant(NamedTuple):
     """Their number if it is compiled in, or else 0."""
     averaging: bool = False
     """Q is a plain average of rewards that are sure not to be whole numbers."""
+    fractions: bool = False
+    """Two arms pay 0 or 1, and each Q is a weighted guess's fraction of 16-bit numbers."""
     engine: int = ENGINE_VERSION
     watched: bool = False
     """Writes down every step of its first lane, for a replay."""
@@ -82,15 +84,15 @@ class Variants:
         agents = self._first_alike[self._grid.agent_of(cells)]
         lengths = np.unique(self._lengths[cells], return_inverse=True)[1]
         codes = (agents * len(cells) + lengths) * 1024 + self.widths[cells]
-        for flags in (self.narrow[cells], self._averaging[cells], self.arms[cells] == 2):
+        for flags in (self.narrow[cells], self._averaging[cells], self._fractions[cells], self.arms[cells] == 2):
             codes = 2 * codes + flags
         found, order = [], codes.argsort(kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
             kind = F32 if self.narrow[cell] else F64
-            engine = self._spec.engine
-            found.append((Variant(int(agents[places[0]]), kind, arms, bool(self._averaging[cell]), engine), places))
+            totals = bool(self._averaging[cell]), bool(self._fractions[cell])
+            found.append((Variant(int(agents[places[0]]), kind, arms, *totals, self._spec.engine), places))
         return found
 
     @cached_property
@@ -103,6 +105,19 @@ class Variants:
             learning, cells = policy.learning(), self._grid.cells_of(agent)
             plain = learning.step_size is None and learning.window is None and learning.discount is None
             found[cells] &= plain & (self._grid.lookup(cells)(learning.initial_weight) == 0)
+        return found
+
+    @cached_property
+    def _fractions(self) -> Bools:
+        """Version 1 compared their rounded quotients."""
+        found: Bools = self.narrow & (self.arms == 2) & (self._lineup.binary and self._spec.engine > 1)
+        for agent, policy in enumerate(self._spec.agents):
+            if found[cells := self._grid.cells_of(agent)].any():
+                learning = policy.learning_in(self._spec.bandit.sign < 0, binary=True)
+                totals, weight, scale = prior_of(learning, self._grid.lookup(cells))
+                largest = totals + weight + scale * self._lengths[cells, None]
+                whole = (totals % 1 == 0) & (weight % scale == 0)
+                found[cells] &= (whole & (totals >= 0) & (weight > 0) & (largest < 2**16)).all(1)
         return found
 
     def ring(self, agent: int) -> int:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tests.core.games import DRAWN_COINS
 from tests.core.support import (
     EXPLORER,
     GREEDY,
@@ -13,6 +14,7 @@ from tests.core.support import (
     STANDARD,
     UNIFORM,
     assert_near,
+    assert_same_tables,
     coins,
     constants,
     curves,
@@ -36,6 +38,25 @@ def test_equal_fractions_tie_exactly(arms, guess, ties):
             assert pull == max(order, key=lambda arm: sums[arm] / counts[arm])
             sums[pull] += int(reward)
             counts[pull] += 1
+
+
+@pytest.mark.parametrize("steps", [6551, 6553])
+def test_fractions_stay_exact_up_to_and_past_what_16_bits_hold(steps):
+    """In tenths, a sure win's numerator is 3 + 10 N. Taking turns keeps both arms' numbers large."""
+    agent = GREEDY | {"initial": 0.3, "initial_weight": 1, "ties": "last", "burn_in": "$turns"}
+    data = spec(coins(1, "$p"), agent, steps=steps, grid={"p": [0, 1], "turns": [1, 6001]}, record={"points": 1})
+    rows = run(data)["summary"].set_index(["p", "turns"])
+    assert rows.regret.tolist() == [0, 3000, 0, 0]
+    assert rows.average_reward.tolist() == pytest.approx([1, 1 - 3000 / steps, 1, 1], abs=1e-12)
+
+
+def test_small_fractions_give_the_bits_of_their_quotients_whatever_the_agent_forgets():
+    """Engine version 1 divides, and these fractions lie too far apart to round to one quotient."""
+    guess = {"initial": [0.3, 0.75], "initial_weight": 2}
+    restarting = EXPLORER | guess | {"restart": {"window": 6, "threshold": 1}}
+    arms = [DRAWN_COINS[0] | {"count": 2}]
+    data = spec(arms, restarting, {"policy": "ucb", "window": 9} | guess, world={"turnover": 0.1, "best": "lowest"})
+    assert_same_tables(run(data | {"steps": 50}), run(data | {"steps": 50, "engine_version": 1}))
 
 
 def test_equal_true_means_tie_however_they_are_written():

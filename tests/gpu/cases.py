@@ -18,6 +18,7 @@ OF_SHAPES = {
     if policy != "bayes_optimal"
 } | {
     "upheaval": game("ucb", {"window": 9}, runs=1000, **UPHEAVAL),
+    "fractions": spec(None, {"policy": "greedy", "initial": 0.3, "initial_weight": 1}, steps=200, runs=1000),
     "restarts": game("ucb", {"restart": {"window": 6, "threshold": 1, "every": 10}}, runs=1000, **UPHEAVAL),
     "a trial": spec(
         coins(0.25, 0.25, "$p"),

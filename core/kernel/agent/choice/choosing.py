@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate
 
 from banditgrid.core.kernel.agent.choice.groups import ArmValues
+from banditgrid.core.kernel.agent.knowledge.totals import Quotient
 from banditgrid.core.kernel.memory.state import Index, State
 from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.maths import below, maximum, minimum
-from banditgrid.core.lanes.values import F32, F64, U32, Kind, Value, intrinsic, of, where
+from banditgrid.core.lanes.values import F32, F64, I64, U32, Kind, Value, intrinsic, of, where
 
 _RANKED = 8
 _SUMMED = 16  # no fewer than can be unrolled, or the sums of few arms and of many would round differently
@@ -24,10 +25,14 @@ def _by_halves(values: list[Value], combine: Callable[[Value, Value], Value]) ->
 def _leaders(scores: list[Value]) -> tuple[Value, Value]:
     """The top score, and a bit for each arm that has it."""
     top = _by_halves(scores, maximum)
-    halves = [of(0, F64 if top.kind == F64 else U32)] * 2  # as wide as the scores, so that no condition is repacked
+    return top, _sum_over_leaders(scores, top, lambda place: 1 << place)
+
+
+def _sum_over_leaders(scores: list[Value], top: Value, term: Callable[[int], int]) -> Value:
+    halves = [of(0, I64 if top.kind == F64 else U32)] * 2  # as wide as the scores, so that no condition is repacked
     for place, score in enumerate(scores):
-        halves[place % 2] = where(score == top, halves[place % 2] + 2**place, halves[place % 2])
-    return top, (halves[0] + halves[1]).to(U32)
+        halves[place % 2] = where(score == top, halves[place % 2] + term(place), halves[place % 2])
+    return (halves[0] + halves[1]).to(U32)
 
 
 def _ones(bits: Value) -> Value:
@@ -65,15 +70,20 @@ def highest(state: State, scores: ArmValues, ties: str, word: Callable[[], Value
 
     if state.variant.arms == 2:
         first, second = scores.few
+        if isinstance(first, Quotient) and isinstance(second, Quotient):  # crosswise, so that no division is waited for
+            lead = first.numerator * second.denominator - second.numerator * first.denominator
+            return (lead - (word() >> 31 if ties == "random" else ties == "last")) >> 31
         if ties != "random":
             return (second > first if ties == "first" else second >= first).to(U32)
         # The sign of the difference, or of the word: logic on conditions would be a third slower.
         return where(first.differs(second), (first - second).to(F32).reinterpreted(), word()) >> 31
 
     if scores.few:
-        _, bits = _leaders(scores.few)
-        chosen = Variable((bits.to(F32).reinterpreted() >> 23) - 127)  # a single bit's place is its exponent
-        with when(bits & (bits - 1) != 0):
+        # Each leader adds more than any arm's number, so the sum is an arm only if there is just one.
+        top = _by_halves(scores.few, maximum)
+        chosen = Variable(_sum_over_leaders(scores.few, top, lambda place: _SUMMED + place) - _SUMMED)
+        with when(chosen.value >= _SUMMED):
+            _, bits = _leaders(scores.few)
             chosen.value = _place_of_bit(bits, rank_among(_ones(bits)), state.variant.arms)
         return chosen.value
 
@@ -146,5 +156,5 @@ def by_lot(state: State, weights: ArmValues, luck: Value) -> tuple[Value, Value]
     mark = luck * total - group.before.value
     quarter = _Search(mark, [sums.gather_rows(group.count) for sums in quarters])
     first = group.count * _SUMMED + quarter.count * 4
-    place = _Search(mark, _running_sums(quarter.before.value, [weights[first + place] for place in range(3)]))
+    place = _Search(mark, _running_sums(quarter.before.value, weights.following(first, 3)))
     return minimum(first + place.count, state.last_arm()), total

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from typing import TypeAlias
 
 from banditgrid.core.kernel.agent import scope
-from banditgrid.core.kernel.agent.knowledge.totals import Means, RewardSums, Wins
+from banditgrid.core.kernel.agent.knowledge.totals import Fractions, Means, RewardSums, Wins
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import Index, PerArm, State, differs, put
 from banditgrid.core.lanes.maths import fused, maximum
@@ -70,6 +71,9 @@ class Arm:
 class _Tried(Arm):
     """An arm that has just learnt a reward."""
 
+    def if_tried(self, score: Value) -> Value:
+        return score
+
 
 class Estimates:
     def __init__(self, state: State, name: str, learning: Learning, binary: bool, keeping: bool = True) -> None:
@@ -85,10 +89,16 @@ class Estimates:
             self._recent = state.per_arm(f"{name} recent", self.kind, self._initial)
         self.totals = self._fitting_totals()
         self._plain_q = self.totals.means if isinstance(self.totals, Means) else self._recent
-        self.q, self.variance = self._q if self._plain_q else self.keep(self._q), self.keep(self._variance)
+        self.q: Score = self._q if self._plain_q else self.keep(self._q)
+        if isinstance(self.totals, Fractions):
+            self.q = self.totals.q
+        self.variance = self.keep(self._variance)
 
-    def _fitting_totals(self) -> RewardSums | Wins | Means:
+    def _fitting_totals(self) -> RewardSums | Wins | Fractions | Means:
         state = self._state
+        if state.variant.fractions and self.binary and self._learning.initial_weight != 0:
+            weight = partial(self._number, self._learning.initial_weight, "initial weight")
+            return Fractions(state, self._name, self._prior, weight, self._scale)
         if self.kind == F32 and self.binary:
             return Wins(state, self._name)
         if state.variant.averaging:
@@ -191,16 +201,19 @@ class Estimates:
     def _initial(self, index: Index) -> Value:
         return self._for_arm(self._learning.guesses, "initial", index)
 
+    def _prior(self, index: Index) -> Value:
+        return self._for_arm(lambda lookup: prior_of(self._learning, lookup).totals, "prior", index)
+
+    def _scale(self) -> Value:
+        return self._number(lambda lookup: prior_of(self._learning, lookup).scale, "scale")
+
     def _q(self, arm: Arm) -> Value:
         if self._plain_q:
             return arm[self._plain_q]
-        learning, total, n = self._learning, arm.total, arm.n
-        if learning.initial_weight != 0:
-            scale = self._number(lambda lookup: prior_of(learning, lookup).scale, "scale")
-            total = fused(
-                scale, total, self._for_arm(lambda lookup: prior_of(learning, lookup).totals, "prior", arm.index)
-            )
-            n = fused(scale, n, self._number(lambda lookup: prior_of(learning, lookup).weight, "weight"))
+        total, n = arm.total, arm.n
+        if self._learning.initial_weight != 0:
+            weight = self._number(lambda lookup: prior_of(self._learning, lookup).weight, "weight")
+            total, n = fused(self._scale(), total, self._prior(arm.index)), fused(self._scale(), n, weight)
         return total / n if isinstance(arm, _Tried) else where(arm.n > 0, total / n, self._initial(arm.index))
 
     def _variance(self, arm: Arm) -> Value:

@@ -1,6 +1,7 @@
-"""Three ways to hold an arm's N and sum of rewards. Writing columns is most of a step's time, so each has few."""
+"""Four ways to hold an arm's N and sum of rewards. Writing columns is most of a step's time, so each has few."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 from banditgrid.core.kernel.memory.state import Index, PerArm, State
@@ -11,6 +12,8 @@ Updates: TypeAlias = dict[PerArm, Value]
 
 
 class _Arm(Protocol):
+    index: Index
+
     def __getitem__(self, column: PerArm) -> Value: ...
 
     @property
@@ -66,6 +69,50 @@ class Wins:
 
     def emptied(self, index: Index) -> Updates:
         return {self._words: of(0, U32).spread()}
+
+
+@dataclass(frozen=True, eq=False)
+class Quotient(Value):
+    """Of two whole numbers, but for a factor that all arms share. Their products with another's stay below 2^31."""
+
+    numerator: Value
+    denominator: Value
+
+
+class Fractions:
+    """`Wins` with a weighted guess added in: N + `weight` in the lower half, `prior` + `scale` x wins in the upper."""
+
+    def __init__(
+        self,
+        state: State,
+        name: str,
+        prior: Callable[[Index], Value],
+        weight: Callable[[], Value],
+        scale: Callable[[], Value],
+    ) -> None:
+        self._prior, self._weight, self._scale = prior, weight, scale
+        self._words = state.per_arm(f"{name} fraction", U32, self._guess)
+
+    def _guess(self, index: Index) -> Value:
+        return (self._prior(index).to(U32) << 16 | self._weight().to(U32)).spread()
+
+    def q(self, arm: _Arm) -> Quotient:
+        word = arm[self._words]
+        above, below = word >> 16, word & 0xFFFF
+        return Quotient((above.to(F32) / (self._scale() * below.to(F32))).code, F32, above, below)
+
+    def n(self, arm: _Arm) -> Value:
+        return ((arm[self._words] - self._weight().to(U32)) & 0xFFFF).to(F32)
+
+    def total(self, arm: _Arm) -> Value:
+        return ((arm[self._words] - self._guess(arm.index)) >> 16).to(F32) / self._scale()
+
+    def added(self, old: _Arm, reward: Value, sign: int) -> Updates:
+        step = where(reward > 0, self._scale().to(U32) << 16 | 1, 1)
+        return {self._words: old[self._words] + step * sign}
+
+    def emptied(self, index: Index) -> Updates:
+        return {self._words: self._guess(index)}
 
 
 class Means:
