@@ -8,6 +8,7 @@ from banditgrid.core.toolkit import (
     F64,
     Agent,
     Amount,
+    Arm,
     Fault,
     Lookup,
     PerArm,
@@ -18,7 +19,6 @@ from banditgrid.core.toolkit import (
     floor,
     log,
     put,
-    span,
     when,
     where,
 )
@@ -43,16 +43,15 @@ class SequentialHalving(Policy):
     def verdict(self, agent: Agent) -> Verdict:
         survivors, start, (n, total) = Survivors(agent), agent.value("round's start"), _of_earlier_rounds(agent)
         rounds, count = floor(log(agent.arms.to(F64) - 0.5) / math.log(2)).to(agent.kind) + 1, survivors.count
+
+        def mean_of_the_round(arm: Arm) -> Value:
+            """Its rewards may all be late."""
+            return where(arm.n > arm[n], (arm.total - arm[total]) / (arm.n - arm[n]), arm.q)
+
         with when((count > 1) & (agent.t >= start.value + count * floor(agent.steps / (count * rounds))), likely=False):
-            badness = agent.scratch()
+            survivors.drop_lowest(floor(0.5 * count), mean_of_the_round)
             for arm in agent.each_arm(unroll=False):
-                mean = where(
-                    arm.n > arm[n], (arm.total - arm[total]) / (arm.n - arm[n]), arm.q
-                )  # its rewards may all be late
-                put(arm.index, {badness: where(survivors.include(arm), -mean, -math.inf), n: arm.n, total: arm.total})
-            for _ in span(0, floor(0.5 * count)):
-                survivors.drop(worst := agent.highest(lambda arm: arm[badness]))
-                put(worst, {badness: -math.inf})
+                put(arm.index, {n: arm.n, total: arm.total})
             start.value = agent.t
         return survivors.verdict()
 

@@ -64,6 +64,17 @@ def test_each_pull_the_stop_and_the_winner_follow_the_rule(rule, steps):
         assert (len(asked), pulls.tolist()) == (size, asked + [winner] * (steps - len(asked)))
 
 
+@pytest.mark.parametrize(
+    ("ties", "shares"), [("first", [1, 1, 0, 0, 0]), ("last", [1, 0, 0, 0, 1]), ("random", [1, 1 / 3, 0, 1 / 3, 1 / 3])]
+)
+def test_halving_settles_a_tie_across_its_cut_by_the_rule_for_ties(ties, shares):
+    """Of five arms, the worst and one of three equals go in the first round, which takes 5 of 15 steps."""
+    agent = {"policy": "sequential_halving", "ties": ties}
+    played = games(spec(constants(-1e30, 0.5, 1e30, 0.5, 0.5), agent, runs=1 if ties != "random" else 300, steps=15))
+    dropped = 1 - (played.pulls[:, 5:8, None] == np.arange(5)).sum(1).mean(0)
+    np.testing.assert_allclose(dropped, shares, atol=0.125)
+
+
 def test_the_lowest_loss_wins_on_time_whatever_else_the_agent_does():
     """20 arms take 5 rounds of 200 / 5 steps, less 1 for the 3 survivors that cannot share 40 evenly."""
     agent = {"policy": "sequential_halving", "epsilon": 0.1, "burn_in": 20}

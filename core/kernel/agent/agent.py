@@ -58,7 +58,7 @@ class Agent:
         contexts: Contexts | None = None,
     ) -> None:
         self._policy, self._state, self._history, self._steps = policy, state, history, steps
-        self.estimates, self.kind, self.binary = estimates, state.variant.kind, binary
+        self.estimates, self.kind, self.binary, self.ties = estimates, state.variant.kind, binary, policy.ties
         self.step = argument("first_step")
         self.restarted = state.slot("restarted", F64) if policy.common("restart") else None
         """The step after which it last forgot all, or 0."""
@@ -187,7 +187,7 @@ class Agent:
 
     def highest(self, score: Score) -> Value:
         """The arm with the highest score, under the agent's rule for ties."""
-        scores, by_luck = self._tabulated(score), self._policy.ties == "random"
+        scores, by_luck = self._tabulated(score), self.ties == "random"
         word = self.draws.word() if by_luck else of(0, U32)
         arm = self._highest(scores, word)
         if by_luck:
@@ -208,8 +208,10 @@ class Agent:
         return self._arm_for(self.draws.word())
 
     def in_turn(self, period: Value | None = None) -> Value:
-        """(t - 1) modulo K, or another `period`. Processors would divide whole numbers one lane at a time."""
-        period = self.arms if period is None else period
+        """(t - 1) modulo K, or another `period`."""
+        if period is None and not self.restarted:
+            return ((self.step - 1) % self._state.arms).to(U32)
+        period = self.arms if period is None else period  # processors would divide whole numbers one lane at a time
         return ((self.age - 1) - period * floor((self.age - 1) / period)).to(U32)
 
     def either(self, probability: Operand, first: Operand, second: Operand) -> Value:
@@ -325,7 +327,7 @@ class Agent:
         return ArmValues(self._state, scores, unroll)
 
     def _highest(self, scores: ArmValues, word: Value) -> Value:
-        return choosing.highest(self._state, scores, self._policy.ties, lambda: word)
+        return choosing.highest(self._state, scores, self.ties, lambda: word)
 
     def _greatest(self, scores: ArmValues) -> Value:
         return choosing.greatest(scores)
