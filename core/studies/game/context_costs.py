@@ -4,9 +4,11 @@ import numpy as np
 
 from banditgrid.core.lanes.values import LANES
 from banditgrid.core.planning.setup import Setup
+from banditgrid.core.planning.variants import MOST_UNROLLED
 from banditgrid.core.spec.domains import Floats
 
 _SLOWING = [14, 16, 19], [1, 1.15, 2.4]  # by the power of two of a model's numbers, as they outgrow the caches
+_BY_LANE = 14  # updating each lane's own arm takes as long as a pass over so many
 _SLOWEST_LANE = 3.4  # a strip waits for the last of its runs to find a row, which takes so many times the mean
 
 
@@ -32,10 +34,9 @@ def pull_nanoseconds(setup: Setup, plain: Floats) -> Floats:
     )
     numbers, per_number = arms * size * size / 2, np.where(setup.variants.narrow, 0.032, 0.064)
     per_number = contextual * per_number * np.interp(np.log2(numbers), *_SLOWING)
-    touched = np.minimum(1, 0.3 + 20 / arms)  # the share of the groups of arms that a strip pulls
     choice = per_number * (np.where(widths, 0.5 * numbers, 0) + 2 * arms * size)
-    one_pass = setup.spec.feedback.immediate & (widths | setup.variants.unrolled)
-    update = per_number * numbers * touched * np.where(one_pass, np.where(widths, 0.5, 0.9), 1.4)
+    passes = np.where(widths, 0.5, 0.9) if setup.spec.feedback.immediate else 1.4
+    update = per_number * numbers * (passes if arms.max() <= MOST_UNROLLED else _BY_LANE / arms)
     if context := setup.spec.bandit.context:
         means = (0.2 + 0.035 * size) * arms * bool(setup.lineup.linear)
         return np.asarray(plain + choice + update + (0.25 + context.feature.nanoseconds) * size + means)

@@ -84,7 +84,7 @@ def test_the_model_stays_accurate_with_collinear_columns(install, steps, unit, r
     ("arms", "agent", "best", "keys"),
     [
         (3, LINUCB | {"alpha": 0.7, "ridge": 2}, "lowest", {}),
-        (14, LINUCB | {"alpha": 0.7, "intercept": False}, "highest", {"feedback": {"batch": 3, "delay": 2}}),
+        (11, LINUCB | {"alpha": 0.7, "intercept": False}, "highest", {"feedback": {"batch": 3, "delay": 2}}),
         (14, {"policy": "linear_greedy", "burn_in": 28}, "highest", {}),
     ],
 )

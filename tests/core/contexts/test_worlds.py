@@ -71,7 +71,7 @@ def test_drawn_weights_are_an_arms_own_and_last_through_its_run():
 
 
 def test_agents_meet_the_same_contexts_and_a_cell_has_its_own_bits():
-    data = linear(LINUCB, GREEDY, size="$d", count="$k", grid={"d": [2, 30], "k": [3, 7]}, steps=60, runs=150)
+    data = linear(LINUCB, GREEDY, size="$d", count="$k", grid={"d": [2, 30], "k": [13, 7]}, steps=60, runs=150)
     np.testing.assert_array_equal(games(data, [3], cell=0).true_means, games(data, [3], cell=4).true_means)
     whole = run(data)
     assert_same_tables(whole, run(data, threads=2, seconds=1e-4))

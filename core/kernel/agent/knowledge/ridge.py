@@ -3,25 +3,29 @@
 With A = ridge I + the sum of x x', it holds the inverse of A as U D U', where U is a unit triangle and D a diagonal.
 D is only ever multiplied by numbers above 0, so no variance cancels, however collinear the features and long the game.
 
-An arm's numbers lie in lines. Line j has column j of U above the diagonal, and then D's element. The last line treats
-the reward as one more feature: it has minus the coefficients, and 0 for D.
+An arm's U lies in lines: line j is column j above the diagonal. The last line treats the reward as one more feature. It
+has minus the coefficients, and its element of D is 0.
 
-Going through the numbers takes nearly all the time. So an update waits for the next prediction, and one pass does both.
+Going through U takes nearly all the time. With few arms, a strip pulls nearly all of them at each step, so an update
+waits for the next prediction, and one pass does both. With many, each lane updates its own arm at once.
 """
 
 from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from banditgrid.core.kernel.agent.knowledge.context import AgentContext, Contexts
 from banditgrid.core.kernel.agent.knowledge.estimates import Estimates, Score
-from banditgrid.core.kernel.memory.state import PerArm, State, selected
+from banditgrid.core.kernel.memory.state import PerArm, State, put
 from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.maths import fused, sqrt
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import LANES, target
-from banditgrid.core.lanes.values import F32, I64, U32, Operand, Value, of, where
+from banditgrid.core.lanes.values import BOOL, I64, U32, Value, of, where
+from banditgrid.core.planning.variants import MOST_UNROLLED
 
 _NO_ARM = 2**31
+_GROUP = 5  # as many as the registers hold
 
 
 class Prediction(NamedTuple):
@@ -31,30 +35,22 @@ class Prediction(NamedTuple):
 
 
 class _Group(NamedTuple):
-    """Arms whose numbers lie side by side, and are worked on together. The last group may have spare ones."""
+    """Arms whose lines lie side by side, and are worked on together. The last group may have spare ones."""
 
     first: Value
     size: int
     numbers: Array
-    products: Array
-    """Of each line with the context of the latest pass."""
 
     def has(self, arm: Value) -> Value:
         return arm - self.first.to(U32) < self.size
 
-    def read(self, rows: Array, place: Operand) -> list[Value]:
-        return [rows.row(of(place, I64) * self.size + arm) for arm in range(self.size)]
-
-    def of(self, arm: Value, rows: Array, place: Operand) -> Value:
-        return selected(arm - self.first.to(U32), self.size, self.read(rows, place).__getitem__)
-
-    def write(self, rows: Array, place: Operand, values: list[Value]) -> None:
-        for arm, value in enumerate(values):
-            rows.set_row(of(place, I64) * self.size + arm, value)
+    def element(self, line: Value, index: Value) -> Array:
+        """With a row for each arm."""
+        return self.numbers.after((_start(line) + index) * self.size)
 
 
 def _start(line: Value) -> Value:
-    return line * (line + 1) >> 1
+    return line * (line - 1) >> 1
 
 
 class Ridge:
@@ -63,19 +59,20 @@ class Ridge:
     def __init__(
         self, state: State, estimates: Estimates, contexts: Contexts, ridge: float | str, step: Callable[[], Value]
     ) -> None:
-        self._step = step
-        self._state, self._estimates, self._contexts, self._ridge = state, estimates, contexts, ridge
+        self._state, self._estimates, self._contexts, self._ridge, self._step = state, estimates, contexts, ridge, step
         self._kind, lines = state.variant.kind, contexts.most + 1
         self._used = self._passed_over = False
-        most = 12 if self._kind == F32 and target().width == LANES else 5  # that the registers can hold
-        self._size = -(-arms // -(-arms // most)) if (arms := state.variant.arms) else 4
+        self._size = -(-arms // -(-arms // _GROUP)) if (arms := state.variant.arms) else _GROUP
         arms = -(-state.most_arms // self._size) * self._size
-        self._numbers = state.rows(self._kind, arms * lines * (lines + 1) // 2)
-        self._products = state.rows(self._kind, arms * lines)
+        self._numbers = state.rows(self._kind, arms * lines * (lines - 1) // 2)
+        self._diagonals, self._products = (state.rows(self._kind, arms * lines) for _ in range(2))
+        """By line and arm. The products are those of each line with the context of the latest pass."""
         self._weights, self._paces, self._gains = (state.rows(self._kind, lines) for _ in range(3))
         self._means, self._widths = (PerArm(state.rows(self._kind, arms + LANES), 0) for _ in range(2))
         self._arm = state.slot("arm to update", U32, _NO_ARM)
         self._multiplied = state.slot("step of the products", I64, in_lanes=False)
+        self._backwards = state.slot("order of the groups", I64, in_lanes=False)
+        self._waits = state.most_arms <= MOST_UNROLLED
 
     def predict(self) -> Prediction:
         """For the present context."""
@@ -84,23 +81,23 @@ class Ridge:
             self._pass(group, context)
             variances = [Variable.in_lanes(0, self._kind) for _ in range(group.size)]
             for line in span(0, context.size):
-                pairs = group.read(group.products, line), group.read(group.numbers, _start(line) + line)
-                for variance, product, diagonal in zip(variances, *pairs, strict=True):
-                    variance.value = fused(diagonal * product, product, variance.value)
-            for arm, product in enumerate(group.read(group.products, context.size)):
+                products, diagonals = (self._line(rows, line) for rows in (self._products, self._diagonals))
+                for arm, variance in enumerate(variances):
+                    product = products[group.first + arm]
+                    variance.value = fused(diagonals[group.first + arm] * product, product, variance.value)
+            for arm, variance in enumerate(variances):
+                product = self._line(self._products, context.size)[group.first + arm]
                 self._means[group.first + arm] = self._estimates.scaled(-product)
-                self._widths[group.first + arm] = sqrt(variances[arm].value)
+                self._widths[group.first + arm] = sqrt(variance.value)
         self._multiplied.value = context.step
         return Prediction(lambda arm: arm[self._means], lambda arm: arm[self._widths])
 
     def means(self) -> Score:
-        """The same means. It passes over the groups that need no update, which saves time with many arms or a log."""
+        """The same means. Unless an update waits, they take only the last line."""
         context = self._asked()
         self._multiplied.value = context.step
         for group in self._groups():
-            with when(waits := group.has(self._arm.value).any()):
-                self._update(group, context)
-            with when(~waits):
+            with when(~self._updated(group, context)):
                 self.outdate()
             for arm, product in enumerate(self._multiply(group, context.size, context)):
                 self._means[group.first + arm] = self._estimates.scaled(-product)
@@ -109,15 +106,8 @@ class Ridge:
     def add(self, arm: Value, context: AgentContext, reward: Value, only: Value) -> None:
         self._passed_over = not self._used  # a policy that only reads the context is spared the work
         if self._used:
-            arm = where(only, arm.to(U32), _NO_ARM).spread()
-            with when(self._multiplied.value != context.step):
-                for group in self._groups():
-                    with when(group.has(arm) | group.has(self._arm.value)):
-                        self._pass(group, context)
-            for group in self._groups():
-                with when(group.has(arm)):
-                    self._prepare(group, arm, self._estimates.unscaled(reward).to(self._kind))
-            self._arm.value = arm
+            update = self._prepare if self._waits else self._update_by_lane
+            update(arm.to(U32).spread(), context, self._estimates.unscaled(reward).to(self._kind), only)
             self.outdate()
 
     def outdate(self) -> None:
@@ -134,9 +124,13 @@ class Ridge:
             for place in span(0, group.size):
                 with when(lanes := only if arm is None else only & (arm == (group.first + place).to(U32))):
                     for line in span(0, size + 1):
-                        for index in span(0, line + 1):
-                            fresh = where((index == line) & (line < size), prior, 0)
-                            group.numbers.set_row_where((_start(line) + index) * group.size + place, fresh, lanes)
+                        put(
+                            group.first + place,
+                            {self._line(self._diagonals, line): where(line < size, prior, 0)},
+                            lanes,
+                        )
+                        for index in span(0, line):
+                            group.element(line, index).set_row_where(place, 0, lanes)
 
     def _asked(self) -> AgentContext:
         if self._passed_over:
@@ -144,65 +138,104 @@ class Ridge:
         self._used = True
         return self._contexts.at(self._step())
 
+    @property
+    def _arms(self) -> Value:
+        """With the spare ones."""
+        return (self._state.arms + (self._size - 1)) // self._size * self._size
+
+    def _line(self, rows: Callable[[], Array], line: Value) -> PerArm:
+        return PerArm(lambda: rows().after(line * self._arms), self._state.variant.arms)
+
     def _groups(self) -> Iterator[_Group]:
-        lines = self._contexts.size + 1
-        for first in span(0, self._state.arms, self._size):
-            numbers, products = self._numbers().after(first * _start(lines)), self._products().after(first * lines)
-            yield _Group(first, self._size, numbers, products)
+        """Forwards and backwards by turns, so as to begin with those that are still in the cache."""
+        self._backwards.value = backwards = self._backwards.value ^ 1
+        for place in span(0, self._arms, self._size):
+            first = where(backwards == 1, self._arms - self._size - place, place)
+            yield _Group(first, self._size, self._numbers().after(first * _start(self._contexts.size + 1)))
 
     def _pass(self, group: _Group, context: AgentContext) -> None:
         """Make any update that waits, and the products with `context`."""
-        waits = group.has(self._arm.value).any()
-        with when(waits):
-            self._update(group, context)
-        with when(~waits):
+        with when(~self._updated(group, context)):
             for line in span(0, context.size + 1):
-                group.write(group.products, line, self._multiply(group, line, context))
+                self._keep_products(group, line, self._multiply(group, line, context))
 
-    def _sums(self, group: _Group, line: Value, context: AgentContext) -> list[Variable]:
-        """They start with the feature that meets the 1 on U's diagonal."""
-        return [Variable(where(line < context.size, context.rows.row(line), 0)) for _ in range(group.size)]
+    def _keep_products(self, group: _Group, line: Value, products: list[Value]) -> None:
+        for arm, product in enumerate(products):
+            self._line(self._products, line)[group.first + arm] = product
+
+    def _first_term(self, line: Value, context: AgentContext) -> Variable:
+        """Of a line's product: the feature that meets the 1 on U's diagonal."""
+        return Variable(where(line < context.size, context.rows.row(line), 0))
 
     def _multiply(self, group: _Group, line: Value, context: AgentContext) -> list[Value]:
-        sums = self._sums(group, line, context)
+        sums = [self._first_term(line, context) for _ in range(group.size)]
         for index in span(0, line):
-            for total, number in zip(sums, group.read(group.numbers, _start(line) + index), strict=True):
-                total.value = fused(number, context.rows.row(index), total.value)
+            for arm, total in enumerate(sums):
+                total.value = fused(group.element(line, index).row(arm), context.rows.row(index), total.value)
         return [total.value for total in sums]
 
-    def _prepare(self, group: _Group, arm: Value, reward: Value) -> None:
-        """Update D, and leave two numbers for each line of U. With f its product, and a the variance of the reward
-        given the lines before: its weight is D f, and its pace -f / a.
+    def _shrink(self, arm: Value, line: Value, product: Value, variance: Variable, only: Value) -> tuple[Value, Value]:
+        """Update a line's element of D. With f its product, and a the `variance` of the reward given the lines before,
+        this returns the line's weight D f and its pace -f / a, by which U is updated.
         """
-        size, place, variance = self._contexts.size, arm - group.first.to(U32), Variable.in_lanes(1, self._kind)
-        for line in span(0, size + 1):
-            product = group.of(arm, group.products, line) + where(line < size, 0, reward)
-            diagonal, before = group.of(arm, group.numbers, _start(line) + line), variance.value
-            variance.value = fused(weight := diagonal * product, product, before)
-            self._weights().set_row_where(line, weight, group.has(arm))
-            self._paces().set_row_where(line, -product / before, group.has(arm))
-            shrunk = diagonal * (before / variance.value)
-            for one in range(group.size):
-                group.numbers.set_row_where((_start(line) + line) * group.size + one, shrunk, place == one)
+        diagonals, before = self._line(self._diagonals, line), variance.value
+        variance.value = fused(weight := (diagonal := diagonals[arm]) * product, product, before)
+        put(arm, {diagonals: diagonal * (before / variance.value)}, only)
+        return weight, -product / before
 
-    def _update(self, group: _Group, context: AgentContext) -> None:
-        """Update U, and on the way make the products with `context`. Arms that were not pulled have a pace of 0."""
+    def _prepare(self, arm: Value, context: AgentContext, reward: Value, only: Value) -> None:
+        """Update D, and leave U's update waiting."""
+        pulled, variance = where(only, arm, _NO_ARM), Variable.in_lanes(1, self._kind)
+        with when(self._multiplied.value != context.step):
+            for group in self._groups():
+                with when(group.has(pulled) | group.has(self._arm.value)):
+                    self._pass(group, context)
+        for line in span(0, context.size + 1):
+            product = self._line(self._products, line)[arm] + where(line < context.size, 0, reward)
+            for rows, value in zip(
+                (self._weights, self._paces), self._shrink(arm, line, product, variance, only), strict=True
+            ):
+                rows().set_row(line, value)
+        self._arm.value = pulled
+
+    def _updated(self, group: _Group, context: AgentContext) -> Value:
+        """Whether an update of U waited. If so it is made, and on the way the products with `context`."""
+        if not self._waits:
+            return of(False, BOOL)
         place, gains = self._arm.value - group.first.to(U32), self._gains()
-        self._arm.value = where(group.has(self._arm.value), _NO_ARM, self._arm.value)
+        with when(waited := group.has(self._arm.value).any()):
+            self._arm.value = where(group.has(self._arm.value), _NO_ARM, self._arm.value)
+            for line in span(0, context.size + 1):
+                weight, pace = (where(place < group.size, rows().row(line), 0) for rows in (self._weights, self._paces))
+                sums = [self._first_term(line, context) for _ in range(group.size)]
+                for index in span(0, line):
+                    rows, gain, feature = group.element(line, index), gains.row(index), context.rows.row(index)
+                    olds = [rows.row(arm) for arm in range(group.size)]
+                    own = reduce(lambda own, arm: where(place == arm, olds[arm], own), range(1, group.size), olds[0])
+                    for arm, (old, total) in enumerate(zip(olds, sums, strict=True)):
+                        if target().strip == LANES:  # where selects are masks, and cheaper than products
+                            new = where(place == arm, fused(gain, pace, own), old)
+                        else:
+                            new = fused(gain, where(place == arm, pace, 0), old)
+                        rows.set_row(arm, new)
+                        total.value = fused(new, feature, total.value)
+                    gains.set_row(index, fused(own, weight, gain))
+                gains.set_row(line, weight)
+                self._keep_products(group, line, [total.value for total in sums])
+        return waited
 
-        def renew(arm: int) -> Value:
-            """Returns the old number. One arm is finished before the next, or they would not fit the registers."""
-            old = group.numbers.row(row := (_start(line) + index) * group.size + arm)
-            group.numbers.set_row(row, new := fused(gain, paces[arm], old))
-            sums[arm].value = fused(new, feature, sums[arm].value)
-            return old
-
-        for line in span(0, self._contexts.size + 1):
-            weight, pace = (where(place < group.size, rows().row(line), 0) for rows in (self._weights, self._paces))
-            paces = [where(place == arm, pace, 0) for arm in range(group.size)]
-            sums = self._sums(group, line, context)
+    def _update_by_lane(self, arm: Value, context: AgentContext, reward: Value, only: Value) -> None:
+        every, variance = _Group(of(0, I64), self._size, self._numbers()), Variable.in_lanes(1, self._kind)
+        place = arm % self._size
+        own, olds, gains = (arm - place) * _start(context.size + 1).to(U32) + place, self._weights(), self._gains()
+        for line in span(0, context.size + 1):
+            total = self._first_term(line, context)
             for index in span(0, line):
-                gain, feature = gains.row(index), context.rows.row(index)
-                gains.set_row(index, fused(selected(place, group.size, renew), weight, gain))
+                olds.set_row(index, old := every.element(line, index).gather_rows(own))
+                total.value = fused(old, context.rows.row(index), total.value)
+            weight, pace = self._shrink(arm, line, total.value + where(line < context.size, 0, reward), variance, only)
+            for index in span(0, line):
+                old, gain = olds.row(index), gains.row(index)
+                every.element(line, index).scatter_rows(own, fused(gain, pace, old), only)
+                gains.set_row(index, fused(old, weight, gain))
             gains.set_row(line, weight)
-            group.write(group.products, line, [total.value for total in sums])
