@@ -21,7 +21,7 @@ from banditgrid.core.kernel.memory.block import fail_where
 from banditgrid.core.kernel.memory.state import Index, Initial, PerArm, State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.timed import out_of_range, worked_out
-from banditgrid.core.lanes.flow import argument, instructions
+from banditgrid.core.lanes.flow import Variable, argument, instructions, span
 from banditgrid.core.lanes.maths import below, exp, floor, log, log1p, maximum, minimum
 from banditgrid.core.lanes.memory import Elsewhere
 from banditgrid.core.lanes.random import Stream
@@ -60,6 +60,7 @@ class Agent:
         self._policy, self._state, self._history, self._steps = policy, state, history, steps
         self.estimates, self.kind, self.binary, self.ties = estimates, state.variant.kind, binary, policy.ties
         self.step = argument("first_step")
+        self._log_step: Value | None = None
         self.restarted = state.slot("restarted", F64) if policy.common("restart") else None
         """The step after which it last forgot all, or 0."""
         self.draws = Draws(state, tape, lambda: self.step)
@@ -81,6 +82,13 @@ class Agent:
             self.ridge.forget(None, of(True, BOOL))
         with self.playing(), scope.repeated():  # what is kept is the policy's code too
             self._state.reset()
+
+    def each_step(self) -> Iterator[Value]:
+        """Loop over the steps of one call. Scores wait for ln t, so that is worked out a step ahead."""
+        ahead = Variable(log(self.step.to(self.kind)))
+        for step in span(argument("first_step"), argument("stop_step")):
+            self.step, self._log_step, ahead.value = step, ahead.value, log((step + 1).to(self.kind))
+            yield step
 
     def see(self) -> None:
         """Take in the world's context, before a choice."""
@@ -124,7 +132,9 @@ class Agent:
         learning = self._policy.learning()
         if learning.discount is not None:
             return log1p(self.total(lambda arm: arm.n))
-        return log(self.t if learning.window is None else minimum(self.t, self.number(learning.window)))
+        if learning.window is not None:
+            return log(minimum(self.t, self.number(learning.window)))
+        return log(self.t) if self.restarted or self._log_step is None else self._log_step
 
     @property
     def context(self) -> AgentContext:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import NamedTuple, TypeAlias, TypeGuard, cast
 
 from banditgrid.core.kernel.memory.numbers import Numbers
@@ -71,6 +72,8 @@ class PerArm:
 
     locate: Callable[[], Array]
     unrolled: int
+    packed: int = 1
+    """The arms that share a row, and so each read and write all its bits."""
     written: bool = False
     watches: list[Watch] = field(default_factory=list)
 
@@ -80,12 +83,15 @@ class PerArm:
         return self
 
     def __getitem__(self, arm: Index) -> Value:
-        rows = self.locate()
+        rows, row = self.locate(), self.row_of(arm)
         if self.selects(arm):
-            found = selected(of(arm, U32), self.unrolled, rows.row)
+            found = selected(of(row, U32), -(-self.unrolled // self.packed), rows.row)
         else:
-            found = rows.gather_rows(arm) if differs(arm) else rows.row(arm)
+            found = rows.gather_rows(row) if differs(row) else rows.row(row)
         return found if differs(arm) else Stored(found.code, rows.kind, self, arm)
+
+    def row_of(self, arm: Index) -> Index:
+        return arm if self.packed == 1 else arm // self.packed
 
     def selects(self, arm: Index) -> bool:
         """Whether `arm` is picked from among all rows. A GPU holds them in registers, which have no addresses."""
@@ -104,15 +110,17 @@ def put(arm: Index, values: Mapping[PerArm, Operand], only: Value | None = None)
             watch.writes.value += 1
             watch.arm.value = of(arm, U32)
     if unrolled := max((column.unrolled for column in values if column.selects(arm)), default=0):
-        for index in range(unrolled):
-            put(index, values, only & (arm == index))
+        for index, (column, value) in product(range(unrolled), values.items()):
+            if index % column.packed == 0:
+                row = column.row_of(index)
+                column.locate().set_row_where(row, value, only & (column.row_of(arm) == row))
         return
     for column, value in values.items():
-        rows = column.locate()
-        if differs(arm):
-            rows.scatter_rows(arm, value, only)
+        rows, row = column.locate(), column.row_of(arm)
+        if differs(row):
+            rows.scatter_rows(row, value, only)
         else:
-            rows.set_row_where(arm, value, only)
+            rows.set_row_where(row, value, only)
 
 
 class State:
@@ -157,13 +165,13 @@ class State:
         offset = self._reserve("bulk", kind.size * target().strip * (count + 1))
         return lambda: Array("bulk", kind, self.numbers.whole(offset, ("offset", offset)))
 
-    def per_arm(self, name: str, kind: Kind, initial: Initial = 0) -> PerArm:
+    def per_arm(self, name: str, kind: Kind, initial: Initial = 0, packed: int = 1) -> PerArm:
         if name not in self._columns:
             if arms := self.variant.arms:
                 array = Array("state", kind, self._reserve("state", kind.size * target().strip * arms), private=True)
-                self._columns[name] = PerArm(lambda: array, arms), initial
+                self._columns[name] = PerArm(lambda: array, arms, packed), initial
             else:
-                self._columns[name] = PerArm(self.rows(kind, self.most_arms + _PADDING), 0), initial
+                self._columns[name] = PerArm(self.rows(kind, self.most_arms + _PADDING), 0, packed), initial
         return self._columns[name][0]
 
     def scratch(self, kind: Kind) -> PerArm:

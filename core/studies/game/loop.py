@@ -16,12 +16,12 @@ from banditgrid.core.kernel.memory.state import Index
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.transcript import PULL, Replay, write_line
 from banditgrid.core.kernel.world.tables import Replayed, world_of
-from banditgrid.core.lanes.flow import argument, instructions, span, when
+from banditgrid.core.lanes.flow import instructions, when
 from banditgrid.core.lanes.values import U32, Value
 from banditgrid.core.studies.game.ending import Ending
 from banditgrid.core.studies.game.scoring import Scorer, StoppingScorer
 
-_SHORT_CHOICE = 130  # instructions, as traced
+_SHORT_CHOICE = 100  # instructions, as traced
 
 
 class GameLoop:
@@ -59,8 +59,7 @@ class GameLoop:
         restarts = Restarts(agent, state, history, restart, self._shape.restart_ring) if restart else None
         learner = Learner(state, history, spec, policy, ending.learn if ending else None, restarts)
         scorer = (StoppingScorer if policy.stops else Scorer)(self._shape, self._program, world, ending)
-        for step in span(argument("first_step"), argument("stop_step")):
-            agent.step = step
+        for step in agent.each_step():
             with recorder.turn(step), ExitStack() as strips:
                 strips.enter_context(each_strip())
                 world.change(step)

@@ -146,6 +146,8 @@ class Estimates:
             if not (arm.stored and (self._keeping or term in self._kept)):
                 return term(arm)
             if term not in self._kept:
+                if isinstance(self.totals, Means):
+                    self.totals.crowded = True
                 with draft(), scope.repeated():
                     kind = term(Arm(self, 0, {})).kind
                 name = f"{self._name} kept {len(self._kept)}"

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, TypeAlias
 
 from banditgrid.core.kernel.memory.state import Index, PerArm, State
 from banditgrid.core.lanes.maths import fused
-from banditgrid.core.lanes.values import F32, F64, U32, Value, of, where
+from banditgrid.core.lanes.target import target
+from banditgrid.core.lanes.values import F32, F64, LANES, U32, Value, of, where
 
 Updates: TypeAlias = dict[PerArm, Value]
 
@@ -118,23 +120,44 @@ class Fractions:
 class Means:
     """For a plain average of continuous rewards: N and the running mean, which is Q and so starts as the guess."""
 
+    crowded = False
+    """Set before N is first read if the agent keeps more columns. Two arms' N then share a word, to save stores."""
+
     def __init__(self, state: State, name: str, guess: Callable[[Index], Value]) -> None:
-        self._kind, self._guess = state.variant.kind, guess
-        self._counts = state.per_arm(f"{name} n", self._kind)
+        self._state, self._name, self._kind, self._guess = state, name, state.variant.kind, guess
         self.means = state.per_arm(f"{name} mean", self._kind, guess)
 
+    @cached_property
+    def _packed(self) -> bool:
+        return self.crowded and self._kind == F32 and target().width == LANES and self._state.variant.arms > 2
+
+    @cached_property
+    def _counts(self) -> PerArm:
+        return self._state.per_arm(f"{self._name} n", U32 if self._packed else self._kind, packed=1 + self._packed)
+
+    def _n(self, counts: Value, index: Index) -> Value:
+        return (counts >> _shift(index) & 0xFFFF).to(F32) if self._packed else counts
+
     def n(self, arm: _Arm) -> Value:
-        return arm[self._counts]
+        return self._n(arm[self._counts], arm.index)
 
     def total(self, arm: _Arm) -> Value:
         return arm[self.means] * arm.n
 
     def added(self, old: _Arm, reward: Value, sign: int) -> Updates:
-        n, mean = old.n + 1, where(old.n > 0, old[self.means], reward)
-        return {self._counts: n, self.means: fused(reward - mean, 1 / n, mean)}
+        counts = old[self._counts] + (of(1, U32) << _shift(old.index) if self._packed else 1)
+        n = self._n(counts, old.index)
+        mean = where(n > 1, old[self.means], reward)
+        return {self._counts: counts, self.means: fused(reward - mean, 1 / n, mean)}
 
     def emptied(self, index: Index) -> Updates:
-        return {self._counts: of(0, self._kind).spread(), self.means: self._guess(index)}
+        others = self._counts[index] & of(0xFFFF0000, U32) >> _shift(index) if self._packed else of(0, self._kind)
+        return {self._counts: others.spread(), self.means: self._guess(index)}
+
+
+def _shift(arm: Index) -> Value:
+    """To its half of a word."""
+    return (of(arm, U32) & 1) << 4
 
 
 def _sum_and_error(a: Value, b: Value) -> tuple[Value, Value]:
