@@ -7,7 +7,7 @@ from banditgrid.core.lanes.flow import argument, span
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.random import Random, Shape, Stream
 from banditgrid.core.lanes.target import target
-from banditgrid.core.lanes.values import U32, Kind, Value
+from banditgrid.core.lanes.values import F32, U32, Kind, Value
 
 STRETCH = 16
 """The steps on a tape: few enough that a block's tracks stay in a fast cache."""
@@ -49,11 +49,17 @@ class Tape:
 
     def fill(self) -> None:
         streams = {key: Stream.of([rows.row(index) for index in range(4)]) for key, rows in self._saved.items()}
-        for row in span(0, argument("stop_step") - argument("first_step")):
+        steps = argument("stop_step") - argument("first_step")
+        for row in span(0, steps):
             for key, stream in streams.items():
                 word = stream.word()
                 for shape, track in self._tracks[key].items():
-                    track.set_row(row, shape(word))
+                    track.set_row(row, word.reinterpreted() if track.kind == F32 else shape(word))
+        # Normal numbers have a loop of their own, since their tables and the generators do not fit the same registers.
+        for shape, track in (pair for tracks in self._tracks.values() for pair in tracks.items()):
+            if track.kind == F32:
+                for row in span(0, steps):
+                    track.set_row(row, shape(track.row(row).reinterpreted()))
         for key, stream in streams.items():
             _save(stream, self._saved[key])
 

@@ -22,17 +22,13 @@ def _by_halves(values: list[Value], combine: Callable[[Value, Value], Value]) ->
     return values[0]
 
 
-def _leaders(scores: list[Value]) -> tuple[Value, Value]:
-    """The top score, and a bit for each arm that has it."""
+def _leaders(scores: list[Value], term: Callable[[int], int]) -> tuple[Value, Value]:
+    """The top score, and the sum of `term` over the places of the arms that have it."""
     top = _by_halves(scores, maximum)
-    return top, _sum_over_leaders(scores, top, lambda place: 1 << place)
-
-
-def _sum_over_leaders(scores: list[Value], top: Value, term: Callable[[int], int]) -> Value:
     halves = [of(0, I64 if top.kind == F64 else U32)] * 2  # as wide as the scores, so that no condition is repacked
     for place, score in enumerate(scores):
         halves[place % 2] = where(score == top, halves[place % 2] + term(place), halves[place % 2])
-    return (halves[0] + halves[1]).to(U32)
+    return top, (halves[0] + halves[1]).to(U32)
 
 
 def _ones(bits: Value) -> Value:
@@ -79,21 +75,20 @@ def highest(state: State, scores: ArmValues, ties: str, word: Callable[[], Value
         return where(first.differs(second), (first - second).to(F32).reinterpreted(), word()) >> 31
 
     if scores.few:
-        # Each leader adds more than any arm's number, so the sum is an arm only if there is just one.
-        top = _by_halves(scores.few, maximum)
-        chosen = Variable(_sum_over_leaders(scores.few, top, lambda place: _SUMMED + place) - _SUMMED)
-        with when(chosen.value >= _SUMMED):
-            _, bits = _leaders(scores.few)
+        # In hexadecimal, the last digit is a lone leader's place, and the two before count the leaders.
+        _, marks = _leaders(scores.few, lambda place: (0x1000 << place) + 0x10 + place)
+        chosen, bits = Variable(marks & 0xF), marks >> 12
+        with when(marks & 0xFF0 != 0x10):
             chosen.value = _place_of_bit(bits, rank_among(_ones(bits)), state.variant.arms)
         return chosen.value
 
     def summary(values: list[Value]) -> tuple[Value, Value]:
-        top, bits = _leaders(values)
-        return top, _with_count(bits)
+        return _leaders(values, lambda place: (1 << place) + (1 << _RANKED))  # a bit for each, below their number
 
     (tops, leaders), groups = scores.summaries(_RANKED, -math.inf, summary), scores.groups(_RANKED)
     last = groups - 1  # its padding must not tie with scores of minus infinity
-    leaders.set_row(last, _with_count(leaders.row(last) & ((of(1, U32) << (state.arms - last * _RANKED)) - 1)))
+    bits = leaders.row(last) & ((of(1, U32) << (state.arms - last * _RANKED)) - 1)
+    leaders.set_row(last, bits | (_ones(bits) << _RANKED))
     top, tied = _greatest_of(tops.row, span(1, groups)), Variable.in_lanes(0, U32)
     for group in span(0, groups):
         tied.value += where(tops.row(group) == top, leaders.row(group) >> _RANKED, 0)
@@ -104,11 +99,6 @@ def highest(state: State, scores: ArmValues, ties: str, word: Callable[[], Value
             variable.value = where(rank.value < bits >> _RANKED, value, variable.value)
         rank.value -= bits >> _RANKED  # past its group, it wraps around to a huge number
     return found[0].value * _RANKED + _place_of_bit(found[1].value, found[2].value, _RANKED)
-
-
-def _with_count(bits: Value) -> Value:
-    """A group's bits below their number, which few CPUs can count quickly."""
-    return bits | (_ones(bits) << _RANKED)
 
 
 def total_of(weights: Callable[[Index], Value], indices: Iterable[Index], kind: Kind = F64) -> Value:

@@ -102,7 +102,7 @@ class Estimates:
         if self.kind == F32 and self.binary:
             return Wins(state, self._name)
         if state.variant.averaging:
-            return Means(state, self._name, self._initial)
+            return Means(state, self._name, self._initial, self._learning.initial == 0 and self.scale == Scale())
         return RewardSums(state, self._name, self._learning.window is not None)
 
     def line(self) -> tuple[Value, Value]:

@@ -123,7 +123,8 @@ class Means:
     crowded = False
     """Set before N is first read if the agent keeps more columns. Two arms' N then share a word, to save stores."""
 
-    def __init__(self, state: State, name: str, guess: Callable[[Index], Value]) -> None:
+    def __init__(self, state: State, name: str, guess: Callable[[Index], Value], from_zero: bool) -> None:
+        self._from_zero = from_zero
         self._state, self._name, self._kind, self._guess = state, name, state.variant.kind, guess
         self.means = state.per_arm(f"{name} mean", self._kind, guess)
 
@@ -147,7 +148,7 @@ class Means:
     def added(self, old: _Arm, reward: Value, sign: int) -> Updates:
         counts = old[self._counts] + (of(1, U32) << _shift(old.index) if self._packed else 1)
         n = self._n(counts, old.index)
-        mean = where(n > 1, old[self.means], reward)
+        mean = old[self.means] if self._from_zero else where(n > 1, old[self.means], reward)  # no guess may round it
         return {self._counts: counts, self.means: fused(reward - mean, 1 / n, mean)}
 
     def emptied(self, index: Index) -> Updates:
