@@ -10,7 +10,7 @@ from banditgrid.core.kernel.agent.policy import BetaPrior, Contextual, Fading, G
 from banditgrid.core.kernel.agent.scope import Variable, repeat_while, span, when
 from banditgrid.core.kernel.agent.survivors import Survivors
 from banditgrid.core.kernel.decision import Verdict
-from banditgrid.core.kernel.memory.state import PerArm
+from banditgrid.core.kernel.memory.columns import PerArm
 from banditgrid.core.lanes.distributions import beta_cdf, beta_quantile, normal_cdf, normal_quantile
 from banditgrid.core.lanes.maths import LARGEST, exp, floor, fused, maximum, minimum, sqrt
 from banditgrid.core.lanes.roots import root

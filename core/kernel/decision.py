@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from banditgrid.core.kernel.memory.state import Index, State, put
+from banditgrid.core.kernel.memory.columns import Index, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.recorder import Recorder
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import Variable, when

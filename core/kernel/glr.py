@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from banditgrid.core.kernel.memory.state import Index
+from banditgrid.core.kernel.memory.columns import Index
 from banditgrid.core.lanes.flow import Variable
 from banditgrid.core.lanes.maths import log, maximum, minimum
 from banditgrid.core.lanes.values import BOOL, F64, U32, Value, of, where

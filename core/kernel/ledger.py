@@ -1,6 +1,7 @@
 """What each arm has paid, in 64 bits and whatever an agent makes of it."""
 
-from banditgrid.core.kernel.memory.state import Index, State, put
+from banditgrid.core.kernel.memory.columns import Index, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import F64, Value
 

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import Literal
 
 from banditgrid.core.kernel.memory.block import add_to_total
-from banditgrid.core.kernel.memory.state import Index, Slot, State
+from banditgrid.core.kernel.memory.columns import Index, Slot
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.sums import block_sums
 from banditgrid.core.lanes.flow import argument, when

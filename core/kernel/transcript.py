@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from banditgrid.core.kernel.memory.block import FAULT, TOTALS
+from banditgrid.core.kernel.memory.columns import Index
 from banditgrid.core.kernel.memory.features import Features
-from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import span
 from banditgrid.core.lanes.values import Value
 from banditgrid.core.spec.domains import Floats, Ints

@@ -9,6 +9,8 @@ class ExploreThenCommit(Policy):
     policy: Literal["explore_then_commit"]
     pulls: Annotated[Number, COUNT]
 
+    steady = True
+
     def choose(self, agent: Agent) -> Value:
         pulls, choice = agent.number(self.pulls), agent.value("choice plus one", U32)
         with when((agent.age > agent.number(self.pulls, F64) * agent.arms) & (choice.value == 0)):

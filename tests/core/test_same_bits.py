@@ -83,6 +83,22 @@ def test_threads_and_chunks_change_no_bit(name, threads, seconds):
     assert_same_tables(tables(name), run(SPECS[name], threads=threads, seconds=seconds))
 
 
+@pytest.mark.parametrize(
+    ("agent", "world"),
+    [
+        ({"policy": "explore_then_commit", "pulls": 2, "epsilon": 0.02, "restart": {"window": 4, "threshold": 4}}, {}),
+        ({"policy": "explore_then_commit", "pulls": 2}, {}),
+        ({"policy": "ucb"}, {"turnover": 0.1}),
+    ],
+)
+def test_arms_that_are_held_or_packed_give_the_bits_of_plain_ones(agent, world):
+    """A swept number of arms is not unrolled."""
+    data = spec([TESTBED[0] | {"count": 7}], agent, world=world, steps=60, record={"every": 9, "shares": True})
+    swept = run(data | {"bandit": data["bandit"] | {"arms": [TESTBED[0] | {"count": "$k"}]}, "grid": {"k": [5, 7]}})
+    for name, rows in run(data).items():
+        assert_same_bits(swept[name].query("k == 7").drop(columns="k"), rows)
+
+
 def test_parts_of_a_cell_merge_alike_in_any_order_and_after_storage():
     plan = planned(spec(TESTBED, EXPLORER, runs=200_001, steps=20))
     chunks = [part for chunk in Cutter(plan).pieces(first_round(plan), 1e-4) for part in chunk.subtrees()]

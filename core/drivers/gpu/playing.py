@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from banditgrid.core.kernel.memory.block import FAULT, Arguments
-from banditgrid.core.kernel.memory.state import Slot
+from banditgrid.core.kernel.memory.columns import Slot
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.lanes import threads
 from banditgrid.core.lanes.flow import Address, Variable, add_local_area, argument, repeat_while, shifted, times, when

@@ -18,7 +18,8 @@ from banditgrid.core.kernel.agent.knowledge.posterior import Beta, Normal, Poste
 from banditgrid.core.kernel.agent.knowledge.ridge import Ridge
 from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.memory.block import fail_where
-from banditgrid.core.kernel.memory.state import Index, Initial, PerArm, State
+from banditgrid.core.kernel.memory.columns import Index, PerArm
+from banditgrid.core.kernel.memory.state import Initial, State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.timed import out_of_range, worked_out
 from banditgrid.core.lanes.flow import Variable, argument, instructions, span

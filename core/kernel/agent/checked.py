@@ -17,8 +17,9 @@ from banditgrid.core.kernel.agent.choice.groups import ArmValues
 from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Score
 from banditgrid.core.kernel.agent.mistakes import PolicyError, mistake, reported
 from banditgrid.core.kernel.agent.operands import as_value
-from banditgrid.core.kernel.memory import state
-from banditgrid.core.kernel.memory.state import Index, Initial, PerArm
+from banditgrid.core.kernel.memory import columns
+from banditgrid.core.kernel.memory.columns import Index, PerArm
+from banditgrid.core.kernel.memory.state import Initial
 from banditgrid.core.lanes.checking import checking
 from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import floor, maximum
@@ -168,4 +169,4 @@ def put(arm: Index, values: Mapping[PerArm, Operand], only: Value | None = None)
     only = scope.masked(of(True, BOOL) if only is None else only)
     if isinstance(column := next(iter(values), None), _CheckedColumn):
         arm, only = column.agent.required(arm, "wrote to", only), only & column.agent.bounded(arm)[1]
-    state.put(arm, {column.unchecked: value for column, value in values.items()}, only)
+    columns.put(arm, {column.unchecked: value for column, value in values.items()}, only)

@@ -8,7 +8,8 @@ from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.knowledge.history import History
 from banditgrid.core.kernel.agent.policy import Policy, Pull
 from banditgrid.core.kernel.agent.restarts import Restarts
-from banditgrid.core.kernel.memory.state import State, put
+from banditgrid.core.kernel.memory.columns import put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import span, when
 from banditgrid.core.lanes.values import BOOL, F64, I64, Value, of
 from banditgrid.core.spec.model import Spec

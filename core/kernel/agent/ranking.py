@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.knowledge.estimates import Arm
 from banditgrid.core.kernel.agent.scope import Variable, repeat_while, when
-from banditgrid.core.kernel.memory.state import PerArm
+from banditgrid.core.kernel.memory.columns import PerArm
 from banditgrid.core.lanes.maths import maximum, minimum
 from banditgrid.core.lanes.values import Value, where
 

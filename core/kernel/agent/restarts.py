@@ -3,7 +3,8 @@
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.knowledge.history import History
-from banditgrid.core.kernel.memory.state import State, put
+from banditgrid.core.kernel.memory.columns import put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import when
 from banditgrid.core.lanes.values import F64, U32, Value, of, where
 from banditgrid.core.spec.agent import Restart

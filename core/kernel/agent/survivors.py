@@ -10,7 +10,7 @@ from banditgrid.core.kernel.agent.operands import as_value
 from banditgrid.core.kernel.agent.ranking import lowest
 from banditgrid.core.kernel.agent.scope import Variable, span
 from banditgrid.core.kernel.decision import Verdict
-from banditgrid.core.kernel.memory.state import Index, PerArm
+from banditgrid.core.kernel.memory.columns import Index, PerArm
 from banditgrid.core.lanes.values import I64, U32, Value, of, where
 
 

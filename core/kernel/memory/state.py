@@ -1,130 +1,30 @@
 """The memory of one strip of games, which lasts from one call of the kernel to the next."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import product
-from typing import NamedTuple, TypeAlias, TypeGuard, cast
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TypeAlias, cast
 
+from banditgrid.core.kernel.memory.columns import Index, PerArm, Slot, Watch, put
 from banditgrid.core.kernel.memory.numbers import Numbers
+from banditgrid.core.kernel.memory.steady import NO_ARM, Steady
 from banditgrid.core.lanes.flow import argument, span
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import target
-from banditgrid.core.lanes.values import BOOL, I64, U32, Kind, Operand, Value, of, where
+from banditgrid.core.lanes.values import I64, U32, Kind, Value, of, where
 from banditgrid.core.planning.variants import Variant
 from banditgrid.core.spec.family import Source
 
-Index: TypeAlias = int | Value
-"""An arm's number: the same for all lanes, or one for each."""
 Initial: TypeAlias = float | Callable[[Index], Value] | None
 
 CACHE_LINE = 64
 _PADDING = 16  # fills up the last group of arms
 
 
-def differs(index: Index) -> TypeGuard[Value]:
-    return isinstance(index, Value) and bool(index.lanes)
-
-
-def selected(index: Value, count: int, choice: Callable[[int], Value], first: int = 0) -> Value:
-    """Each lane's among so many choices, by the bits of its index. They are asked for once each, in order."""
-    if count == 1:
-        return choice(first)
-    half = 2 ** ((count - 1).bit_length() - 1)
-    low, high = selected(index, half, choice, first), selected(index, count - half, choice, first + half)
-    return where(index & half != 0, high, low)
-
-
-@dataclass(eq=False)
-class Slot:
-    """One number for each lane, or without `in_lanes` for all."""
-
-    array: Array
-    in_lanes: bool
-
-    @property
-    def value(self) -> Value:
-        return self.array.row(0) if self.in_lanes else self.array[0]
-
-    @value.setter
-    def value(self, value: Value) -> None:
-        (self.array.set_row if self.in_lanes else self.array.__setitem__)(0, value)
-
-
-class Watch(NamedTuple):
-    """Hears of the writes to a column."""
-
-    writes: Slot
-    arm: Slot
-    """Each lane's arm in the latest one."""
-
-
-@dataclass(frozen=True, eq=False)
-class Stored(Value):
-    """A number just as a column holds it."""
-
-    column: "PerArm"
-    arm: Index
-
-
-@dataclass(eq=False)
-class PerArm:
-    """One number for each arm in each lane."""
-
-    locate: Callable[[], Array]
-    unrolled: int
-    packed: int = 1
-    """The arms that share a row, and so each read and write all its bits."""
-    written: bool = False
-    watches: list[Watch] = field(default_factory=list)
-
-    @property
-    def unchecked(self) -> "PerArm":
-        """Itself, without the checks on arms that a subclass may add."""
-        return self
-
-    def __getitem__(self, arm: Index) -> Value:
-        rows, row = self.locate(), self.row_of(arm)
-        if self.selects(arm):
-            found = selected(of(row, U32), -(-self.unrolled // self.packed), rows.row)
-        else:
-            found = rows.gather_rows(row) if differs(row) else rows.row(row)
-        return found if differs(arm) else Stored(found.code, rows.kind, self, arm)
-
-    def row_of(self, arm: Index) -> Index:
-        return arm if self.packed == 1 else arm // self.packed
-
-    def selects(self, arm: Index) -> bool:
-        """Whether `arm` is picked from among all rows. A GPU holds them in registers, which have no addresses."""
-        return 0 < self.unrolled <= target().most_selected and isinstance(arm, Value) and (differs(arm) or target().gpu)
-
-    def __setitem__(self, arm: Index, value: Operand) -> None:
-        put(arm, {self: value})
-
-
-def put(arm: Index, values: Mapping[PerArm, Operand], only: Value | None = None) -> None:
-    """Set several numbers of one arm, in the lanes where `only` holds."""
-    only = of(True, BOOL) if only is None else only
-    for column in values:
-        column.written = True
-        for watch in column.watches:
-            watch.writes.value += 1
-            watch.arm.value = of(arm, U32)
-    if unrolled := max((column.unrolled for column in values if column.selects(arm)), default=0):
-        for index, (column, value) in product(range(unrolled), values.items()):
-            if index % column.packed == 0:
-                row = column.row_of(index)
-                column.locate().set_row_where(row, value, only & (column.row_of(arm) == row))
-        return
-    for column, value in values.items():
-        rows, row = column.locate(), column.row_of(arm)
-        if differs(row):
-            rows.scatter_rows(row, value, only)
-        else:
-            rows.set_row_where(row, value, only)
-
-
 class State:
     """Things of a fixed size lie in the area "state", and those whose size the spec decides in "bulk"."""
+
+    steady = False
+    """Columns of many arms that are made from now on are `Steady`."""
 
     def __init__(self, variant: Variant, arms: Source, most_arms: int) -> None:
         self.variant, self.most_arms, self._arms = variant, most_arms, arms
@@ -166,13 +66,21 @@ class State:
         return lambda: Array("bulk", kind, self.numbers.whole(offset, ("offset", offset)))
 
     def per_arm(self, name: str, kind: Kind, initial: Initial = 0, packed: int = 1) -> PerArm:
+        """Only unrolled arms can be `packed`."""
         if name not in self._columns:
             if arms := self.variant.arms:
                 array = Array("state", kind, self._reserve("state", kind.size * target().strip * arms), private=True)
                 self._columns[name] = PerArm(lambda: array, arms, packed), initial
             else:
-                self._columns[name] = PerArm(self.rows(kind, self.most_arms + _PADDING), 0, packed), initial
+                self._columns[name] = self._gathered(name, kind), initial
         return self._columns[name][0]
+
+    def _gathered(self, name: str, kind: Kind) -> PerArm:
+        rows = self.rows(kind, self.most_arms + _PADDING)
+        if not self.steady:
+            return PerArm(rows, 0)
+        arm, newer = self.slot(f"held arm of {name}", U32, NO_ARM), self.slot(f"newer {name}", U32, in_lanes=False)
+        return Steady(rows, 0, arm=arm, held=self.slot(f"held {name}", kind, None), newer=newer)
 
     def scratch(self, kind: Kind) -> PerArm:
         return self.per_arm(f"scratch {len(self._columns)}", kind, None)

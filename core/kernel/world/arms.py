@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from banditgrid.core.kernel.memory.state import Index, PerArm, Slot, State, put
+from banditgrid.core.kernel.memory.columns import Index, PerArm, Slot, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape, Taped
 from banditgrid.core.lanes.binomial import binomial_quantile
 from banditgrid.core.lanes.flow import Variable, when

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import cast
 
 from banditgrid.core.kernel.memory.block import lasting_stream, stream_for
+from banditgrid.core.kernel.memory.columns import differs
 from banditgrid.core.kernel.memory.features import Features
 from banditgrid.core.kernel.memory.numbers import TABLES
-from banditgrid.core.kernel.memory.state import State, differs
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.world.drawing import ParameterDraws
 from banditgrid.core.lanes.flow import Variable, span
 from banditgrid.core.lanes.maths import exp, fused, maximum, minimum

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from banditgrid.core.kernel.memory.block import fail_where
+from banditgrid.core.kernel.memory.columns import Index
 from banditgrid.core.kernel.memory.numbers import RECORDS
-from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.rows import RowOrder

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from banditgrid.core.kernel.memory.block import common_state, fail_where, lasting_stream, stream_for
+from banditgrid.core.kernel.memory.columns import Index, PerArm, put
 from banditgrid.core.kernel.memory.features import Features
-from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape, Taped
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.arms import Arms

@@ -8,7 +8,8 @@ from banditgrid.core.kernel.agent.policy import Policy, Pull
 from banditgrid.core.kernel.decision import Decision, Verdict
 from banditgrid.core.kernel.glr import Average, glr_verdict
 from banditgrid.core.kernel.ledger import Ledger
-from banditgrid.core.kernel.memory.state import Index, State, put
+from banditgrid.core.kernel.memory.columns import Index, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.recorder import Recorder
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.timed import number_at

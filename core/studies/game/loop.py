@@ -12,11 +12,12 @@ from banditgrid.core.kernel.agent.knowledge.history import History
 from banditgrid.core.kernel.agent.policy import policy_of
 from banditgrid.core.kernel.agent.restarts import Restarts
 from banditgrid.core.kernel.memory.block import each_strip
-from banditgrid.core.kernel.memory.state import Index
+from banditgrid.core.kernel.memory.columns import Index
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.transcript import PULL, Replay, write_line
 from banditgrid.core.kernel.world.tables import Replayed, world_of
 from banditgrid.core.lanes.flow import instructions, when
+from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import U32, Value
 from banditgrid.core.studies.game.ending import Ending
 from banditgrid.core.studies.game.scoring import Scorer, StoppingScorer
@@ -29,6 +30,7 @@ class GameLoop:
         shape = program.shape
         self._shape, self._spec, self._program, self._state = shape, shape.spec, program, program.state
         self._policy = policy_of(shape.spec, 0)
+        program.state.steady = self._policy.steady and shape.lineup.still and not target().gpu
         self._world = world_of(program.state, program.tape, shape)
 
     def write(self) -> None:

@@ -8,7 +8,7 @@ from banditgrid.core.kernel.agent.choice import choosing
 from banditgrid.core.kernel.agent.choice.groups import ArmValues
 from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Estimates, Score
 from banditgrid.core.kernel.memory.block import each_strip
-from banditgrid.core.kernel.memory.state import Index, Slot, put
+from banditgrid.core.kernel.memory.columns import Index, Slot, put
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.world import World

@@ -1,7 +1,8 @@
 """How much of what each arm has paid a look knows."""
 
 from banditgrid.core.kernel.ledger import Ledger
-from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.kernel.memory.columns import Index
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.binomial import binomial_quantile
 from banditgrid.core.lanes.flow import repeat_while, when
 from banditgrid.core.lanes.maths import exp, maximum, minimum

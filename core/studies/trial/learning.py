@@ -12,7 +12,8 @@ from banditgrid.core.kernel.agent.knowledge.history import History
 from banditgrid.core.kernel.agent.knowledge.totals import RewardSums
 from banditgrid.core.kernel.agent.policy import Policy
 from banditgrid.core.kernel.ledger import Ledger
-from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.kernel.memory.columns import Index
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.world import World

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from banditgrid.core.kernel.agent.choice import choosing
 from banditgrid.core.kernel.agent.choice.groups import ArmValues
-from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
+from banditgrid.core.kernel.memory.columns import Index, PerArm, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.timed import number_at
 from banditgrid.core.lanes.flow import Variable

@@ -10,7 +10,7 @@ from banditgrid.core.kernel.agent.policy import policy_of
 from banditgrid.core.kernel.decision import Decision
 from banditgrid.core.kernel.ledger import Ledger
 from banditgrid.core.kernel.memory.block import each_strip
-from banditgrid.core.kernel.memory.state import Index
+from banditgrid.core.kernel.memory.columns import Index
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.transcript import TrialReplay, write_line
 from banditgrid.core.kernel.world.world import World

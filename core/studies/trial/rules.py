@@ -6,7 +6,7 @@ from collections.abc import Callable
 from banditgrid.core.kernel.agent.knowledge.posterior import from_samples
 from banditgrid.core.kernel.decision import Verdict
 from banditgrid.core.kernel.glr import Average, glr_verdict
-from banditgrid.core.kernel.memory.state import Index
+from banditgrid.core.kernel.memory.columns import Index
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
 from banditgrid.core.lanes.maths import log, log1p, maximum, minimum, sqrt
 from banditgrid.core.lanes.values import BOOL, F64, U32, Value, of, where

@@ -1,7 +1,8 @@
 """Playing all steps between two looks at once."""
 
 from banditgrid.core.kernel.memory.block import stream_for
-from banditgrid.core.kernel.memory.state import PerArm, State
+from banditgrid.core.kernel.memory.columns import PerArm
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.binomial import binomial_quantile
 from banditgrid.core.lanes.flow import Variable, repeat_while

@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from banditgrid.core.kernel.agent.choice.groups import ArmValues
 from banditgrid.core.kernel.agent.knowledge.totals import Quotient
-from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.kernel.memory.columns import Index
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.maths import below, maximum, minimum
 from banditgrid.core.lanes.values import F32, F64, I64, U32, Kind, Value, intrinsic, of, where

@@ -4,7 +4,8 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from banditgrid.core.kernel.memory.state import Index, PerArm, State, Stored, differs
+from banditgrid.core.kernel.memory.columns import Index, PerArm, Stored, differs
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.values import BOOL, I64, U32, Value, of, where

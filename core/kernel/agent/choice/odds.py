@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Estimates
 from banditgrid.core.kernel.agent.knowledge.posterior import Beta
-from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
+from banditgrid.core.kernel.memory.columns import Index, PerArm, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
 from banditgrid.core.lanes.maths import fused, log, minimum
 from banditgrid.core.lanes.random import Stream, attempts

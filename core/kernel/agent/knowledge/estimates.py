@@ -7,8 +7,9 @@ from typing import TypeAlias
 
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.knowledge.totals import Fractions, Means, RewardSums, Wins
+from banditgrid.core.kernel.memory.columns import Index, PerArm, differs, put
 from banditgrid.core.kernel.memory.numbers import TABLES
-from banditgrid.core.kernel.memory.state import Index, PerArm, State, differs, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.maths import fused, maximum
 from banditgrid.core.lanes.sample import Sample
 from banditgrid.core.lanes.values import F32, F64, Kind, Value, of, where

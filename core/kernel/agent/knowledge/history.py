@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from banditgrid.core.kernel.memory.state import Index, State, differs
+from banditgrid.core.kernel.memory.columns import Index, differs
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.values import BOOL, I64, U32, Kind, Value, of
 

@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 from banditgrid.core.kernel.agent.knowledge.context import AgentContext, Contexts
 from banditgrid.core.kernel.agent.knowledge.estimates import Estimates, Score
-from banditgrid.core.kernel.memory.state import PerArm, State, put
+from banditgrid.core.kernel.memory.columns import PerArm, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.maths import fused, sqrt
 from banditgrid.core.lanes.memory import Array

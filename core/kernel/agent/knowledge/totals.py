@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, TypeAlias
 
-from banditgrid.core.kernel.memory.state import Index, PerArm, State
+from banditgrid.core.kernel.memory.columns import Index, PerArm
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.maths import fused
 from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import F32, F64, LANES, U32, Value, of, where

@@ -4,7 +4,7 @@ from functools import partial
 
 from banditgrid.core.kernel.agent import player
 from banditgrid.core.kernel.agent.policy import Policy
-from banditgrid.core.kernel.memory.state import PerArm
+from banditgrid.core.kernel.memory.columns import PerArm
 from banditgrid.core.lanes.flow import when
 from banditgrid.core.studies.trial.allocation.chances import ChanceAgent, CheckedChanceAgent
 from banditgrid.core.studies.trial.allocation.shares import Shares

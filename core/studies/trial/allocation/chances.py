@@ -12,7 +12,7 @@ from banditgrid.core.kernel.agent.choice.groups import ArmValues
 from banditgrid.core.kernel.agent.knowledge.estimates import Arm, Score
 from banditgrid.core.kernel.agent.knowledge.posterior import Beta, Posterior
 from banditgrid.core.kernel.agent.operands import as_value
-from banditgrid.core.kernel.memory.state import Index, PerArm
+from banditgrid.core.kernel.memory.columns import Index, PerArm
 from banditgrid.core.lanes.maths import LARGEST, exp, maximum, minimum
 from banditgrid.core.lanes.values import F64, U32, Kind, Operand, Value, of, where
 from banditgrid.core.lanes.written import readers

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 
-from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
+from banditgrid.core.kernel.memory.columns import Index, PerArm, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, repeat_while
 from banditgrid.core.lanes.maths import exp, log, maximum, minimum, sqrt
 from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Value, of, where

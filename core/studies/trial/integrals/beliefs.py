@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
-from banditgrid.core.kernel.memory.state import Index, State, put
+from banditgrid.core.kernel.memory.columns import Index, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import maximum, minimum
 from banditgrid.core.lanes.values import BOOL, F32, F64, U32, Value, of, where

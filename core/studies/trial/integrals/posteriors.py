@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from banditgrid.core.kernel.memory.state import Index, PerArm, State, put
+from banditgrid.core.kernel.memory.columns import Index, PerArm, put
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable
 from banditgrid.core.lanes.maths import exp, fused, log, maximum, minimum, polynomial, sqrt
 from banditgrid.core.lanes.random import attempts

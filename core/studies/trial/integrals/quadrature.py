@@ -15,7 +15,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.polynomial import legendre
 
-from banditgrid.core.kernel.memory.state import Index, State
+from banditgrid.core.kernel.memory.columns import Index
+from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, repeat_while
 from banditgrid.core.lanes.maths import exp, fused, log, maximum, minimum
 from banditgrid.core.lanes.values import F32, F64, I64, Value, of, where
