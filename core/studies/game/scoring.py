@@ -157,17 +157,18 @@ class StoppingScorer(Scorer):
     def playing(self, step: Value) -> Iterator[None]:
         self._step, decision, still = step, self._ending.decision, self._lineup.still
         going, choice = decision.going, decision.choice.value
-        self._arm, self._reward = Variable(choice), Variable(self._world.means[choice].spread())
+        self._arm, self._reward = Variable(choice), Variable.in_lanes(0, F64)
         with when(going):
             yield
-        arm, reward = self.pull = self._arm.value, self._reward.value
+        arm, reward = self.pull = self._arm.value, where(going, self._reward.value, self._world.means[choice])
         gap = self._world.gap(arm)
-        sums = self._added(reward, gap, going if still else None)
+        if not still:
+            self._added(reward, gap)
         with when(self._recorder.due):
+            terms = self._terms(reward, gap)
+            sums = {name: self._sum(name).value for name in terms}
             if still:
-                sums = {
-                    name: fused(self._after(step), term, sums[name]) for name, term in self._terms(reward, gap).items()
-                }
+                sums = {name: fused(self._after(step), term, sums[name]) for name, term in terms.items()}
             self._record(gap, reward, sums)
         self._record_shares()
         if still and not self._state.variant.watched:
@@ -177,7 +178,9 @@ class StoppingScorer(Scorer):
     def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[Value]:
         going = self._ending.decision.going
         self._arm.value = where(going, arm, self._arm.value)
-        self._reward.value = where(going, reward, self._reward.value)
+        self._reward.value = reward
+        if self._lineup.still:
+            self._added(reward.to(F64), self._world.gap(arm), going)
         with self._counting(arm, reward, complete, going):
             yield going
 
