@@ -41,18 +41,23 @@ class SequentialHalving(Policy):
         put(arm, dict.fromkeys(_of_earlier_rounds(agent), 0), only)
 
     def verdict(self, agent: Agent) -> Verdict:
-        survivors, start, (n, total) = Survivors(agent), agent.value("round's start"), _of_earlier_rounds(agent)
-        rounds, count = floor(log(agent.arms.to(F64) - 0.5) / math.log(2)).to(agent.kind) + 1, survivors.count
+        survivors, end, (n, total) = Survivors(agent), agent.value("round's end"), _of_earlier_rounds(agent)
+
+        def length() -> Value:
+            rounds = floor(log(agent.arms.to(F64) - 0.5) / math.log(2)).to(agent.kind) + 1
+            return survivors.count * floor(agent.steps / (survivors.count * rounds))
 
         def mean_of_the_round(arm: Arm) -> Value:
             """Its rewards may all be late."""
             return where(arm.n > arm[n], (arm.total - arm[total]) / (arm.n - arm[n]), arm.q)
 
-        with when((count > 1) & (agent.t >= start.value + count * floor(agent.steps / (count * rounds))), likely=False):
-            survivors.drop_lowest(floor(0.5 * count), mean_of_the_round)
+        with when(agent.t == 1, likely=False):
+            end.value = length()
+        with when((agent.t >= end.value) & (survivors.count > 1), likely=False):
+            survivors.drop_lowest(floor(0.5 * survivors.count), mean_of_the_round)
             for arm in agent.each_arm(unroll=False):
                 put(arm.index, {n: arm.n, total: arm.total})
-            start.value = agent.t
+            end.value = agent.t + length()
         return survivors.verdict()
 
     def faults(self, lookup: Lookup) -> Iterator[Fault]:
@@ -61,7 +66,7 @@ class SequentialHalving(Policy):
         yield short, "policy", "sequential_halving needs at least K x ceil(log2 K) steps, to pull each arm in a round"
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return np.minimum(0.2 + 0.1 * arms, 2.5 + 0.005 * arms)
+        return np.minimum(0.2 + 0.05 * arms, 1.5)
 
 
 def _of_earlier_rounds(agent: Agent) -> tuple[PerArm, PerArm]:

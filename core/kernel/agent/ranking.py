@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from banditgrid.core.kernel.agent.agent import Agent
 from banditgrid.core.kernel.agent.knowledge.estimates import Arm
-from banditgrid.core.kernel.agent.scope import Variable, repeat_while, when
+from banditgrid.core.kernel.agent.scope import repeat_while, when
 from banditgrid.core.kernel.memory.columns import PerArm
+from banditgrid.core.lanes.flow import Variable
 from banditgrid.core.lanes.maths import maximum, minimum
 from banditgrid.core.lanes.values import Value, where
 
@@ -17,13 +18,14 @@ def lowest(agent: Agent, count: Value, scores: PerArm) -> Iterator[Arm]:
     wanted = Variable(count - agent.total(lambda arm: (arm[scores] < cut).to(agent.kind), agent.kind))
     tied = Variable(agent.total(lambda arm: (arm[scores] == cut).to(agent.kind), agent.kind))
     for arm in agent.each_arm(unroll=False):
-        taken = Variable(arm[scores] < cut)
-        with when(arm[scores] == cut):
+        taken, equal = Variable(arm[scores] < cut), arm[scores] == cut
+        with when(equal):
             if agent.ties == "random":
-                taken.value = agent.chance(wanted.value / tied.value)
+                picked = equal & agent.chance(wanted.value / tied.value)
             else:
-                taken.value = wanted.value >= (1 if agent.ties == "first" else tied.value)
-            wanted.value, tied.value = wanted.value - taken.value.to(agent.kind), tied.value - 1
+                picked = equal & (wanted.value >= (1 if agent.ties == "first" else tied.value))
+            taken.value |= picked
+            wanted.value, tied.value = wanted.value - picked.to(agent.kind), tied.value - equal.to(agent.kind)
         with when(taken.value):
             yield arm
 
