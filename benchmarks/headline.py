@@ -50,7 +50,7 @@ def main(options: Namespace) -> None:
             served, plain = serve(cluster, spec), baseline.rate(workload.plain)
             figures = served.rate / 1e6, plain / 1e6, served.rate / plain, workload.target, served.seconds
             report.row(workload.name, *figures, f"{time_bare(spec) / served.seconds:.0%}", served.estimate)
-            measured.append((workload, lasting(spec, pulls / 3), plain))
+            measured.append((workload, lasting(spec, pulls / 2), plain))
 
     report = Report(
         "The same with workers held to AVX2, beside the same baseline",

@@ -80,6 +80,8 @@ class AgentSpec(TrialKeys):
     """Refuse arms that can pay outside [0, 1], or outside a `range` that is rescaled to that."""
     bernoulli_only: ClassVar[bool] = False
     """Refuse all other arms."""
+    steady: ClassVar[bool] = False
+    """It seldom changes its arm, or changes it alike in all games. This is a hint for speed."""
     fixed_budget: ClassVar[bool] = False
     """It stops by itself, but only near the last step."""
     solvable: ClassVar[bool] = False

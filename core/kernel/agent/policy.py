@@ -47,9 +47,6 @@ class Pull:
 class Policy(AgentSpec):
     """A rule for choosing arms. Its methods run once, to write the kernel, on values that stand for many games."""
 
-    steady: ClassVar[bool] = False
-    """It seldom changes its arm, or changes it alike in all games. This is a hint for speed."""
-
     @abstractmethod
     def choose(self, agent: Agent) -> Value:
         """The arm to pull."""

@@ -43,7 +43,8 @@ def _until_the_stop(steps: Ints) -> Floats:
 def costs(setup: Setup) -> Costs:
     spec, variants, arms = setup.spec, setup.variants, setup.arms.astype(np.float64)
     drawing = setup.lineup.drawing_nanoseconds
-    update = np.where(variants.unrolled, 0.045 * arms, 1.5)
+    update = np.where(variants.unrolled, 0.045 * arms, 1.0)
+    update *= 1 - 0.5 * ~variants.unrolled * _by_agent(setup, lambda policy, _: policy.steady)
     updates = 1 if spec.feedback.immediate else 2
     agent = _by_agent(setup, lambda policy, arms: policy.nanoseconds(arms)) + updates * update
     agent += _by_agent(setup, lambda policy, _: policy.learning().window is not None) * 3 * update
