@@ -67,9 +67,8 @@ def highest(state: State, scores: ArmValues, ties: str, word: Callable[[], Value
 
     if state.variant.arms == 2:
         first, second = scores.few
-        if isinstance(first, Quotient) and isinstance(second, Quotient):  # crosswise, so that no division is waited for
-            lead = first.numerator * second.denominator - second.numerator * first.denominator
-            return (lead - (word() >> 31 if ties == "random" else ties == "last")) >> 31
+        if isinstance(first, Quotient) and isinstance(second, Quotient):  # no division is waited for
+            return (first.lead_over(second) - (word() >> 31 if ties == "random" else ties == "last")) >> 31
         if ties != "random":
             return (second > first if ties == "first" else second >= first).to(U32)
         # The sign of the difference, or of the word: logic on conditions would be a third slower.

@@ -76,10 +76,14 @@ class Wins:
 
 @dataclass(frozen=True, eq=False)
 class Quotient(Value):
-    """Of two whole numbers, but for a factor that all arms share. Their products with another's stay below 2^31."""
+    """But for a factor that all arms share, the upper half of `word` over its lower half."""
 
-    numerator: Value
-    denominator: Value
+    word: Value
+    upper: Value
+
+    def lead_over(self, other: "Quotient") -> Value:
+        """The crosswise difference, which fits 31 bits and a sign. The product of the upper halves cancels."""
+        return self.upper * other.word - other.upper * self.word
 
 
 class Fractions:
@@ -100,9 +104,8 @@ class Fractions:
         return (self._prior(index).to(U32) << 16 | self._weight().to(U32)).spread()
 
     def q(self, arm: _Arm) -> Quotient:
-        word = arm[self._words]
-        above, below = word >> 16, word & 0xFFFF
-        return Quotient((above.to(F32) / (self._scale() * below.to(F32))).code, F32, above, below)
+        upper = (word := arm[self._words]) >> 16
+        return Quotient((upper.to(F32) / (self._scale() * (word & 0xFFFF).to(F32))).code, F32, word, upper)
 
     def n(self, arm: _Arm) -> Value:
         return ((arm[self._words] - self._weight().to(U32)) & 0xFFFF).to(F32)
