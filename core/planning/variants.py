@@ -40,6 +40,8 @@ class Variant(NamedTuple):
     """Q is a plain average of rewards that are sure not to be whole numbers."""
     fractions: bool = False
     """Two arms pay 0 or 1, and each Q is a weighted guess's fraction of 16-bit numbers."""
+    few_features: bool = False
+    """All cells have the same small number of them, which can be compiled in."""
     engine: int = ENGINE_VERSION
     watched: bool = False
     """Writes down every step of its first lane, for a replay."""
@@ -50,6 +52,7 @@ class Variants:
         self._spec, self._grid, self._lineup, self.arms = spec, grid, lineup, arms
         self._features, self._lengths = features, lengths
         self.unrolled: Bools = (arms == 2) | (arms.min() == arms.max() <= MOST_UNROLLED)
+        self._few_features = bool(0 < features.min() == features.max() <= MOST_UNROLLED)
 
     @cached_property
     def widths(self) -> Ints:
@@ -84,15 +87,15 @@ class Variants:
         agents = self._first_alike[self._grid.agent_of(cells)]
         lengths = np.unique(self._lengths[cells], return_inverse=True)[1]
         codes = (agents * len(cells) + lengths) * 1024 + self.widths[cells]
-        for flags in (self.narrow[cells], self._averaging[cells], self._fractions[cells], self.arms[cells] == 2):
-            codes = 2 * codes + flags
+        for flag in (self.narrow[cells], self._averaging[cells], self._fractions[cells], self.arms[cells] == 2):
+            codes = 2 * codes + flag
         found, order = [], codes.argsort(kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
             kind = F32 if self.narrow[cell] else F64
-            totals = bool(self._averaging[cell]), bool(self._fractions[cell])
-            found.append((Variant(int(agents[places[0]]), kind, arms, *totals, self._spec.engine), places))
+            flags = bool(self._averaging[cell]), bool(self._fractions[cell]), self._few_features
+            found.append((Variant(int(agents[places[0]]), kind, arms, *flags, self._spec.engine), places))
         return found
 
     @cached_property

@@ -10,15 +10,15 @@ Going through U takes nearly all the time. With few arms, a strip pulls nearly a
 waits for the next prediction, and one pass does both. With many, each lane updates its own arm at once.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
 from banditgrid.core.kernel.agent.knowledge.context import AgentContext, Contexts
 from banditgrid.core.kernel.agent.knowledge.estimates import Estimates, Score
-from banditgrid.core.kernel.memory.columns import PerArm, put
+from banditgrid.core.kernel.memory.columns import Index, PerArm, put
 from banditgrid.core.kernel.memory.state import State
-from banditgrid.core.lanes.flow import Variable, span, when
+from banditgrid.core.lanes.flow import Variable, add_local_area, span, when
 from banditgrid.core.lanes.maths import fused, sqrt
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import LANES, target
@@ -45,13 +45,17 @@ class _Group(NamedTuple):
     def has(self, arm: Value) -> Value:
         return arm - self.first.to(U32) < self.size
 
-    def element(self, line: Value, index: Value) -> Array:
+    def element(self, line: Index, index: Index) -> Array:
         """With a row for each arm."""
         return self.numbers.after((_start(line) + index) * self.size)
 
 
-def _start(line: Value) -> Value:
+def _start(line: Index) -> Index:
     return line * (line - 1) >> 1
+
+
+def _below(stop: Index) -> Iterable[Index]:
+    return range(stop) if isinstance(stop, int) else span(0, stop)
 
 
 class Ridge:
@@ -74,12 +78,13 @@ class Ridge:
         self._multiplied = state.slot("step of the products", I64, in_lanes=False)
         self._backwards = state.slot("order of the groups", I64, in_lanes=False)
         self._waits = state.most_arms <= MOST_UNROLLED
+        self._unrolled = state.variant.few_features and target().width == LANES  # other targets lack the registers
 
     def predict(self) -> Prediction:
         """For the present context."""
         context = self._asked()
         for group in self._groups():
-            self._pass(group, context)
+            self._pass(group, context, self._unrolled)
             variances = [Variable.in_lanes(0, self._kind) for _ in range(group.size)]
             for line in span(0, context.size):
                 products, diagonals = (self._line(rows, line) for rows in (self._products, self._diagonals))
@@ -98,7 +103,7 @@ class Ridge:
         context = self._asked()
         self._multiplied.value = context.step
         for group in self._groups():
-            with when(~self._updated(group, context)):
+            with when(~self._updated(group, context, self._unrolled)):
                 self.outdate()
             for arm, product in enumerate(self._multiply(group, context.size, context)):
                 self._means[group.first + arm] = self._estimates.scaled(-product)
@@ -144,7 +149,7 @@ class Ridge:
         """With the spare ones."""
         return (self._state.arms + (self._size - 1)) // self._size * self._size
 
-    def _line(self, rows: Callable[[], Array], line: Value) -> PerArm:
+    def _line(self, rows: Callable[[], Array], line: Index) -> PerArm:
         return PerArm(lambda: rows().after(line * self._arms), self._state.variant.arms)
 
     def _groups(self) -> Iterator[_Group]:
@@ -154,19 +159,19 @@ class Ridge:
             first = where(backwards == 1, self._arms - self._size - place, place)
             yield _Group(first, self._size, self._numbers().after(first * _start(self._contexts.size + 1)))
 
-    def _pass(self, group: _Group, context: AgentContext) -> None:
+    def _pass(self, group: _Group, context: AgentContext, unroll: bool = False) -> None:
         """Make any update that waits, and the products with `context`."""
-        with when(~self._updated(group, context)):
+        with when(~self._updated(group, context, unroll)):
             for line in span(0, context.size + 1):
                 self._keep_products(group, line, self._multiply(group, line, context))
 
-    def _keep_products(self, group: _Group, line: Value, products: list[Value]) -> None:
+    def _keep_products(self, group: _Group, line: Index, products: list[Value]) -> None:
         for arm, product in enumerate(products):
             self._line(self._products, line)[group.first + arm] = product
 
-    def _first_term(self, line: Value, context: AgentContext) -> Variable:
+    def _first_term(self, line: Index, context: AgentContext) -> Variable:
         """Of a line's product: the feature that meets the 1 on U's diagonal."""
-        return Variable(where(line < context.size, context.rows.row(line), 0))
+        return Variable(where(context.size > line, context.rows.row(line), 0))
 
     def _multiply(self, group: _Group, line: Value, context: AgentContext) -> list[Value]:
         sums = [self._first_term(line, context) for _ in range(group.size)]
@@ -199,17 +204,20 @@ class Ridge:
                 rows().set_row(line, value)
         self._arm.value = pulled
 
-    def _updated(self, group: _Group, context: AgentContext) -> Value:
+    def _updated(self, group: _Group, context: AgentContext, unroll: bool) -> Value:
         """Whether an update of U waited. If so it is made, and on the way the products with `context`."""
         if not self._waits:
             return of(False, BOOL)
         place, gains = self._arm.value - group.first.to(U32), self._gains()
+        if unroll:
+            add_local_area("gains", self._kind.size * LANES * (self._contexts.most + 1))  # which becomes registers
+            gains = Array("gains", self._kind)
         with when(waited := group.has(self._arm.value).any()):
             self._arm.value = where(group.has(self._arm.value), _NO_ARM, self._arm.value)
-            for line in span(0, context.size + 1):
+            for line in _below(self._contexts.most + 1 if unroll else context.size + 1):
                 weight, pace = (where(place < group.size, rows().row(line), 0) for rows in (self._weights, self._paces))
                 sums = [self._first_term(line, context) for _ in range(group.size)]
-                for index in span(0, line):
+                for index in _below(line):
                     rows, gain, feature = group.element(line, index), gains.row(index), context.rows.row(index)
                     olds = [rows.row(arm) for arm in range(group.size)]
                     own = reduce(lambda own, arm: where(place == arm, olds[arm], own), range(1, group.size), olds[0])
@@ -228,7 +236,7 @@ class Ridge:
     def _update_by_lane(self, arm: Value, context: AgentContext, reward: Value, only: Value) -> None:
         every, variance = _Group(of(0, I64), self._size, self._numbers()), Variable.in_lanes(1, self._kind)
         place = arm % self._size
-        own, olds, gains = (arm - place) * _start(context.size + 1).to(U32) + place, self._weights(), self._gains()
+        own, olds, gains = (arm - place) * of(_start(context.size + 1), U32) + place, self._weights(), self._gains()
         for line in span(0, context.size + 1):
             total = self._first_term(line, context)
             for index in span(0, line):
