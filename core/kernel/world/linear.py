@@ -76,11 +76,11 @@ class Weights:
         features, size = self._features.rows(), self._features.size
         drawn = self._rows(name) if link.drawn else None
 
-        def weight(index: Value) -> Value:
+        def weight(index: int | Value) -> Value:
             return drawn.row(arm * (size + 1) + index) if drawn else TABLES[table + index]
 
         total = Variable(weight(of(0, I64)).spread())
-        for index in span(0, size):
+        for index in range(self._features.most) if self._state.variant.few_features else span(0, size):
             total.value = fused(weight(index + 1), features.row(index), total.value)
         value = 1 / (1 + exp(-total.value)) if link.logistic else total.value
         low, high = max(domain.low + SMALLEST * domain.open, -domain.largest), min(domain.high, domain.largest)

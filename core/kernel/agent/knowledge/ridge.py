@@ -86,7 +86,7 @@ class Ridge:
         for group in self._groups():
             self._pass(group, context, self._unrolled)
             variances = [Variable.in_lanes(0, self._kind) for _ in range(group.size)]
-            for line in span(0, context.size):
+            for line in _below(self._contexts.most if self._unrolled else context.size):
                 products, diagonals = (self._line(rows, line) for rows in (self._products, self._diagonals))
                 for arm, variance in enumerate(variances):
                     product = products[group.first + arm]
