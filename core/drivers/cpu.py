@@ -104,7 +104,7 @@ class Cpu(Driver[Floats]):
         self, layout: Layout, cells: int, runs: int, width: int, numbers: int, threads: int
     ) -> tuple[int, int]:
         numbers += 3 * layout.moments
-        games = max(width, _VALUES_PER_TASK // max(1, layout.series // 4))
+        games = max(width, _VALUES_PER_TASK // max(1, layout.series // 2))
         fewest = min(_LARGEST_BATCH, games // width)
         together = min(cells, max(fewest, min(games // runs, _NUMBERS_PER_TASK // numbers)))
         length = power_of_two_below(games // together, width)
