@@ -42,15 +42,15 @@ class Decision:
     def take(self, verdict: Verdict, step: Value, last: Value, paid: Callable[[Index], Sample]) -> None:
         """End the runs that the verdict stops, and at the `last` step all others. `paid` has late rewards too."""
         with when(ends := self.going & (verdict.stops | last)):
-            gap, choice, unequal = self._world.gap, verdict.choice.spread(), Variable.in_lanes(False, BOOL)
+            gaps, choice, unequal = self._world.gaps, verdict.choice.spread(), Variable.in_lanes(False, BOOL)
             for arm in self._state.each_arm(unroll=False):
                 sample = paid(arm)
                 values = sample.n, sample.mean, self._world.means[arm], sample.squared_error
                 put(arm, dict(zip(self._at_the_end.values(), values, strict=True)), ends)
-                unequal.value |= gap(arm) != 0
-            right = (gap(choice) == 0) & unequal.value
+                unequal.value |= ~gaps.none(arm)
+            right = gaps.none(choice) & unequal.value
             if self._against_control:
-                right = where(choice == self._world.control, right, gap(choice) < gap(self._world.control))
+                right = where(choice == self._world.control, right, gaps[choice] < gaps[self._world.control])
             ending = where(verdict.won, where(right, of(_CORRECT, U32), _WRONG), _NO_WINNER)
             ending = where(verdict.stops, ending, _UNDECIDED)
             for slot, value in (self._ending, ending), (self.choice, choice), (self.size, step):

@@ -9,7 +9,7 @@ from banditgrid.core.kernel.memory.columns import Index, Slot
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.sums import block_sums
-from banditgrid.core.lanes.flow import argument, when
+from banditgrid.core.lanes.flow import Variable, argument, when
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.values import BOOL, F64, I64, U32, Operand, Value, where
 from banditgrid.core.results.outcomes import ARM, RUN, STEP, Scope
@@ -33,18 +33,24 @@ class Recorder:
         self._next = state.slot("point", I64, in_lanes=False)
         self._masks = {one.source: one.among for one in layout.outcomes if one.among}
 
+    def begin(self) -> None:
+        """Before the loop over turns. Each turn would otherwise wait for two loads."""
+        self._coming = Variable(self._next.value), Variable(_TURNS[self._next.value])
+
     @contextmanager
     def turn(self, turn: Value) -> Iterator[None]:
         """Around the loops over strips of each step or look."""
-        self._point, self._points = self._next.value, self._numbers.whole(POINTS, ROOM)
-        self.due, curves = (turn == _TURNS[self._point]) & (argument("recording") != 0), len(self._layout.curves)
+        (point, its_turn), curves = self._coming, len(self._layout.curves)
+        self._point, self._points = point.value, self._numbers.whole(POINTS, ROOM)
+        self.due = (turn == its_turn.value) & (argument("recording") != 0)
         self._sums = block_sums(curves, self._point)
         yield
         with when(self.due):
             for place, moments in self._sums.moments():
                 for order, moment in enumerate(moments):
                     _MOMENTS[(order * self._points + self._point) * curves + place] = moment
-            self._next.value = self._point + 1
+            self._next.value = point.value = self._point + 1
+            its_turn.value = _TURNS[self._point + 1]
 
     def rest(self, over: Value) -> None:
         """Once `over` holds for a strip, it needs no more random numbers, and no turns but the recorded ones."""

@@ -96,8 +96,9 @@ def exp(x: Value) -> Value:
 
 
 def threshold(probability: Value) -> Value:
-    """A probability in units of 2^-32, as `Random.chance` takes it."""
-    return minimum(probability.to(F64) * 2.0**32 + 0.5, 2.0**32 - 1).to(U32)
+    """A probability as `Random.chance` takes it: a signed word, in units of 2^-32 from one half."""
+    units = floor(minimum(probability.to(F64) * 2.0**32 + 0.5, 2.0**32 - 1))
+    return (units + (2**52 + 2**31)).reinterpreted().to(U32)
 
 
 def below(count: Operand, word: Value) -> Value:

@@ -9,7 +9,8 @@ from typing import Protocol
 from banditgrid.core.lanes.flow import Variable, repeat_while
 from banditgrid.core.lanes.maths import fused, log, minimum
 from banditgrid.core.lanes.normal import normal_quantile
-from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Kind, Operand, Value, intrinsic, of, where
+from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Kind, Operand, Value, of, where
+from banditgrid.core.lanes.words import rotated, signed_less
 
 _ROTATIONS = (10, 26), (11, 21), (13, 27), (23, 5), (6, 20), (17, 11), (25, 10), (18, 20)
 
@@ -23,10 +24,6 @@ class Holder(Protocol):
     value: Value
 
 
-def _rotated(word: Value, bits: Operand) -> Value:
-    return intrinsic("fshl", word, word, bits)
-
-
 def threefry(key: Sequence[Value], counter: Sequence[Value]) -> list[Value]:
     """Threefry-4x32-20 (Salmon, Moraes, Dror and Shaw, 2011): four well-mixed words for each key and counter."""
     keys = [*key, key[0] ^ key[1] ^ key[2] ^ key[3] ^ 0x1BD11BDA]
@@ -34,7 +31,7 @@ def threefry(key: Sequence[Value], counter: Sequence[Value]) -> list[Value]:
     for turn in range(1, 6):
         for left, right in _ROTATIONS[:4] if turn % 2 else _ROTATIONS[4:]:
             a, c = a + b, c + d
-            b, d = _rotated(d, right) ^ c, _rotated(b, left) ^ a
+            b, d = rotated(d, right) ^ c, rotated(b, left) ^ a
         a, b, c, d = (word + keys[(turn + place) % 5] for place, word in enumerate((a, b, c, d + turn)))
     return [a, b, c, d]
 
@@ -50,6 +47,15 @@ def _luck(word: Value) -> Value:
     return minimum(word, 2**32 - 2)
 
 
+def _signed_luck(word: Value) -> Value:
+    return _luck(word) ^ 2**31
+
+
+def passes(word: Value, threshold: Value) -> Value:
+    """What `Random.chance` makes of a word."""
+    return signed_less(_signed_luck(word), threshold)
+
+
 def _fraction(word: Value) -> Value:
     return fused(word.to(F64), 2.0**-32, 2.0**-33)
 
@@ -62,7 +68,7 @@ def _waiting_time(word: Value) -> Value:
     return -log(_fraction(word))
 
 
-def _unchanged(word: Value) -> Value:
+def unchanged(word: Value) -> Value:
     return word
 
 
@@ -77,11 +83,11 @@ class Random(ABC):
         """The next 32 bits, put through `shape`, which gives a `kind`."""
 
     def word(self) -> Value:
-        return self.draw(_unchanged, U32)
+        return self.draw(unchanged, U32)
 
     def chance(self, threshold: Value) -> Value:
         """True with the probability that `maths.threshold` was given."""
-        return self.draw(_luck, U32) < threshold
+        return signed_less(self.draw(_signed_luck, U32), threshold)
 
     def happens(self, probability: Value) -> Value:
         """The same outcome as `chance`, which is quicker only if the threshold is at hand."""
@@ -126,9 +132,9 @@ class Stream(Random):
 
     def draw(self, shape: Shape, kind: Kind) -> Value:
         a, b, c, d = self.words
-        word = _rotated(a + d, 7) + a
+        word = rotated(a + d, 7) + a
         c, d = c ^ a, d ^ b
-        self.words = [a ^ d, b ^ c, c ^ (b << 9), _rotated(d, 11)]
+        self.words = [a ^ d, b ^ c, c ^ (b << 9), rotated(d, 11)]
         return shape(word)
 
     def stream(self) -> "Stream":

@@ -29,6 +29,19 @@ def uses(value: Value) -> int:
     return sum(operand is value.code for instruction in _instructions() for operand in instruction.operands)
 
 
+def measured(write: Callable[[], Value]) -> tuple[Value, int]:
+    """What `write` gives, and how many vector operations it has written for that or for memory."""
+    before = set(map(id, _instructions()))
+    result = write()
+    needed, count = {id(result.code)}, 0
+    for instruction in reversed([one for one in _instructions() if id(one) not in before]):
+        if id(instruction) in needed or isinstance(instruction.type, ir.VoidType):
+            needed.update(map(id, instruction.operands))
+            spreads = isinstance(instruction, ir.InsertElement | ir.ShuffleVector)
+            count += isinstance(instruction.type, ir.VectorType) and not spreads
+    return result, count
+
+
 def readers(values: Sequence[Value]) -> list[Any]:
     """The instructions that do more with these values than pass them on, by `where` or in a `Variable`."""
     carriers, count = {id(value.code) for value in values}, 0

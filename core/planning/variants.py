@@ -112,15 +112,17 @@ class Variants:
 
     @cached_property
     def _fractions(self) -> Bools:
-        """Version 1 compared their rounded quotients."""
+        """Where `Fractions` fit their words. Version 1 compared their rounded quotients."""
         found: Bools = self.narrow & (self.arms == 2) & (self._lineup.binary and self._spec.engine > 1)
         for agent, policy in enumerate(self._spec.agents):
             if found[cells := self._grid.cells_of(agent)].any():
                 learning = policy.learning_in(self._spec.bandit.sign < 0, binary=True)
                 totals, weight, scale = prior_of(learning, self._grid.lookup(cells))
-                largest = totals + weight + scale * self._lengths[cells, None]
+                steps, half = self._lengths[cells, None], scale // 2
+                upper = abs(totals - half * weight / scale) + (scale - half) * steps
+                fits = np.maximum(upper, np.maximum(weight / scale + steps, half)) < 2**15
                 whole = (totals % 1 == 0) & (weight % scale == 0)
-                found[cells] &= (whole & (totals >= 0) & (weight > 0) & (largest < 2**16)).all(1)
+                found[cells] &= (fits & whole & (totals >= 0) & (weight > 0)).all(1)
         return found
 
     def ring(self, agent: int) -> int:

@@ -40,14 +40,29 @@ def test_equal_fractions_tie_exactly(arms, guess, ties):
             counts[pull] += 1
 
 
-@pytest.mark.parametrize("steps", [6551, 6553])
+@pytest.mark.parametrize("steps", [6551, 6552, 6553, 6554])
 def test_fractions_stay_exact_up_to_and_past_what_16_bits_hold(steps):
-    """In tenths, a sure win's numerator is 3 + 10 N. Taking turns keeps both arms' numbers large."""
+    """In tenths, a sure win or loss moves a half by 5. Taking turns keeps both arms' numbers large."""
     agent = GREEDY | {"initial": 0.3, "initial_weight": 1, "ties": "last", "burn_in": "$turns"}
     data = spec(coins(1, "$p"), agent, steps=steps, grid={"p": [0, 1], "turns": [1, 6001]}, record={"points": 1})
     rows = run(data)["summary"].set_index(["p", "turns"])
     assert rows.regret.tolist() == [0, 3000, 0, 0]
     assert rows.average_reward.tolist() == pytest.approx([1, 1 - 3000 / steps, 1, 1], abs=1e-12)
+
+
+@pytest.mark.parametrize("guess", [-90.5, -0.3, 0, 1, 0.125, 100])
+@pytest.mark.parametrize("ties", ["random", "first", "last"])
+def test_fractions_of_any_sign_and_scale_choose_as_their_quotients_do(guess, ties):
+    agent = EXPLORER | {"initial": guess, "initial_weight": 2, "ties": ties}
+    data = spec(coins(0.4, 0.5), agent, steps=40, record={"runs": True})
+    assert_same_tables(run(data), run(data | {"engine_version": 1}))
+
+
+@pytest.mark.parametrize("steps", [32766, 32767])
+def test_whole_fractions_stay_exact_up_to_and_past_what_a_signed_half_holds(steps):
+    agent = GREEDY | {"initial": 1, "initial_weight": 1, "ties": "first"}
+    row = last(spec(coins(0, 1), agent, steps=steps, record={"points": 1}))
+    assert (row.regret, row.average_reward) == (1, pytest.approx(1 - 1 / steps, abs=1e-12))
 
 
 def test_small_fractions_give_the_bits_of_their_quotients_whatever_the_agent_forgets():

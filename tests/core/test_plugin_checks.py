@@ -164,6 +164,14 @@ def test_draws_that_were_once_alike_are_not_passed_off_as_the_first_engine_s(pro
         run(spec(None, probe(f"return {choice}"), engine_version=1))
 
 
+def test_a_score_may_be_the_other_arm_s_weighted_guess(install):
+    """The higher guess is the first arm's, and it keeps the second arm, which never pays, in play for ever."""
+    choice = "        return agent.highest(lambda arm: agent.arm(1 - arm.index).q)\n"
+    install("probe", HEAD.replace("(Policy)", "(Guessing)") + choice, "Probe")
+    agent = {"policy": "probe", "initial": [0.6, 0.5], "initial_weight": 1}
+    assert last(spec(coins(1, 0), agent, steps=15)).regret == 15
+
+
 def test_writing_to_a_missing_arm_fails_the_experiment(probe):
     agent = probe("put(agent.any_arm() + 1_000_000_000, {agent.per_arm('mark'): 1}, agent.t > 5)\nreturn 0")
     assert last(spec(coins(*[0] * 13), agent, steps=5)).regret == 0

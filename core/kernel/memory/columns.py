@@ -58,6 +58,13 @@ class Stored(Value):
     arm: Index
 
 
+@dataclass(frozen=True, eq=False)
+class Either(Value):
+    """Each lane's of two arms' numbers."""
+
+    each: tuple[Value, Value]
+
+
 @dataclass(eq=False)
 class PerArm:
     """One number for each arm in each lane."""

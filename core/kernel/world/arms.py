@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from banditgrid.core.kernel.memory.columns import Index, PerArm, Slot, put
+from banditgrid.core.kernel.memory.columns import Either, Index, PerArm, Slot, put
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape, Taped
 from banditgrid.core.lanes.binomial import binomial_quantile
@@ -66,6 +66,12 @@ class Arms:
         put(arm, moved, self._family[arm] == self._families.index(families()["gaussian"]) if self._family else None)
 
     def pay(self, arm: Index, step: Value) -> Value:
+        reward = self._pay(arm, step)
+        if self._state.variant.fractions:
+            return Either(reward.code, reward.kind, (self._pay(0, step), self._pay(1, step)))
+        return reward
+
+    def _pay(self, arm: Index, step: Value) -> Value:
         if not self._chance:
             return self._draw(arm, step)
         pays = Taped(self._tape, "chance", step).chance(threshold(self._chance[arm]))
@@ -99,7 +105,8 @@ class Arms:
 
     def _sample(self, family: type[Family], arm: Index, random: Taped) -> Value:
         mean = self._draw_means[arm]
-        if family.binary and not (self.rounding or self.means.selects(arm)):  # the gap gathers the mean in any case
+        gathered = not (self.rounding or self.means.selects(arm) or self._state.variant.arms == 2)
+        if family.binary and gathered:  # for the gap, in any case
             return random.happens(mean).to(F32)
         return family.sample(random, mean, *self._terms_of(family, arm)).spread()
 

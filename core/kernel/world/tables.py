@@ -10,11 +10,13 @@ from banditgrid.core.kernel.memory.numbers import RECORDS
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape
 from banditgrid.core.kernel.shape import Shape
+from banditgrid.core.kernel.world.gaps import Unknown
 from banditgrid.core.kernel.world.rows import RowOrder
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import Variable, repeat_while, span
-from banditgrid.core.lanes.maths import minimum, threshold
+from banditgrid.core.lanes.maths import threshold
 from banditgrid.core.lanes.memory import Elsewhere
+from banditgrid.core.lanes.random import passes
 from banditgrid.core.lanes.values import BOOL, F32, F64, I64, U32, Kind, Operand, Value, of, where
 from banditgrid.core.planning.dataset import record_type
 
@@ -54,7 +56,7 @@ class Labelled(_Table):
         self._show(row, always)
         for arm in self._state.each_arm():
             self.means[arm] = (label == of(arm, U32)).to(F64)
-        self._rank()
+        self.gaps.update()
 
     def pay(self, arm: Index, step: Value) -> Value:
         return self.means[arm]
@@ -69,6 +71,7 @@ class Replayed(_Table):
     def __init__(self, state: State, tape: Tape, shape: Shape) -> None:
         super().__init__(state, tape, shape)
         self._row = state.slot("row", U32)
+        self.gaps = Unknown(state, self.means.__getitem__, None)
 
     def start(self) -> None:
         super().start()
@@ -112,17 +115,13 @@ class Replayed(_Table):
             return only
         propensity = where(only, self._read("propensity", F64, row, only), 1)
         chance = threshold(self._state.numbers.read(self._facts.lowest_propensity) / propensity)
-        return minimum(self._order.word(only), 2**32 - 2) < chance
+        return passes(self._order.word(only), chance)
 
     def pay(self, arm: Index, step: Value) -> Value:
         """A log does not tell what another arm would have paid."""
         row, always = self._row.value, of(True, BOOL)
         logged = self._read("arm", U32, row, always) == of(arm, U32)
         return where(logged, self._read("reward", F64, row, always), math.nan)
-
-    def gap(self, arm: Index) -> Value:
-        """Not known, so the outcomes that follow from it are not shown."""
-        return of(0, F64).spread()
 
     def measured(self) -> dict[str, Value]:
         return {"rows_used": self._order.used.value}

@@ -1,6 +1,5 @@
-"""The arms of a block of games: how far each is from the best, and how they change."""
+"""The arms of a block of games: what they pay, and how they change."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,13 +10,14 @@ from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape, Taped
 from banditgrid.core.kernel.shape import Shape
 from banditgrid.core.kernel.world.arms import Arms
+from banditgrid.core.kernel.world.gaps import Gaps, OneGap
 from banditgrid.core.kernel.world.linear import DrawnContext, Weights
 from banditgrid.core.kernel.world.templates import Templates
 from banditgrid.core.lanes.flow import Variable, repeat_while, when
-from banditgrid.core.lanes.maths import below, maximum, threshold
+from banditgrid.core.lanes.maths import below, threshold
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.sample import Sample
-from banditgrid.core.lanes.values import F64, I64, U32, Operand, Value, intrinsic, of, where
+from banditgrid.core.lanes.values import F64, I64, U32, Operand, Value, intrinsic, of
 from banditgrid.core.planning.naming import control_of
 from banditgrid.core.planning.patterns import Pattern
 from banditgrid.core.spec.family import families
@@ -32,11 +32,11 @@ class World:
         self._templates = Templates(state, lineup, patterns, Weights(state, self.features))
         self._arms = Arms(state, tape, lineup, patterns)
         self.means = self._arms.means
-        self._best = state.slot("best", F64, None)
         self._epoch = state.slot("epoch", I64, None, in_lanes=False)
         self._template = state.per_arm("template", U32, None) if bandit.turnover is not None else None
         self._drifted = state.per_arm("drifted", F64, None) if bandit.drift and lineup.varying else None
-        self._gaps = state.per_arm("gap", F64, None) if self._arms.rounding or state.variant.arms == 2 else None
+        gaps = OneGap if state.variant.arms == 2 else Gaps
+        self.gaps: Gaps = gaps(state, lambda arm: self.merit(self.means[arm]), self._arms.rounding)
 
     def start(self) -> None:
         self._epoch.value = of(0, I64)
@@ -61,9 +61,6 @@ class World:
     def merit(self, mean: Value) -> Value:
         """The higher the better, also if rewards are losses."""
         return mean if self._bandit.sign > 0 else -mean
-
-    def gap(self, arm: Index) -> Value:
-        return self._gaps[arm] if self._gaps else self._best.value - self.merit(self.means[arm])
 
     def measured(self) -> dict[str, Value]:
         """Its own outcomes of the present step."""
@@ -100,7 +97,7 @@ class World:
             for wrong, cause in self._faults(pattern, parameters):
                 fail_where(self._state, wrong, cause, t)
             self._arms.set(arm, pattern, parameters)
-        self._rank()
+        self.gaps.update()
 
     def drift(self) -> None:
         if self._bandit.drift:
@@ -111,7 +108,7 @@ class World:
                 if self._drifted:
                     self._drifted[arm] += distance
             lasting.words = stream.words
-            self._rank()
+            self.gaps.update()
 
     @contextmanager
     def turnover(self, step: Value) -> Iterator[tuple[Value, Value]]:
@@ -127,7 +124,7 @@ class World:
                 with stream.only(lanes := waiting.value & (templates == template)):
                     self._make(arms, template.to(I64), stream, lanes)
                 waiting.value &= ~lanes
-            self._rank()
+            self.gaps.update()
             yield arms, hit
 
     def _work_out(self, t: Value, epoch: Value) -> None:
@@ -167,7 +164,7 @@ class World:
         stream = stream_for("arms", self._epoch.value) if self._templates.any_drawn else _idle_stream()
         for arm, template in self._each_arm(self._epoch.value):
             self._make(arm, template, stream, None)
-        self._rank()
+        self.gaps.update()
 
     def _make(self, arm: Value, template: Value, stream: Stream, only: Value | None) -> None:
         fresh: dict[PerArm | None, Operand] = {self._template: template, self._drifted: 0}
@@ -184,19 +181,6 @@ class World:
     def _kept(self, source: str, name: str) -> PerArm:
         """A parameter of an arm that varies from step to step."""
         return self._state.per_arm(f"{source} {name}", F64, None)
-
-    def _rank(self) -> None:
-        best, error, rounding = Variable.in_lanes(-math.inf, F64), Variable.in_lanes(0, F64), self._arms.rounding
-        for arm in self._state.each_arm(unroll=False):
-            merit = self.merit(self.means[arm])
-            if rounding:
-                error.value = where(merit > best.value, rounding[arm], error.value)
-            best.value = maximum(merit, best.value)
-        self._best.value = best.value
-        if self._gaps:
-            for arm in self._state.each_arm(unroll=False):
-                gap = best.value - self.merit(self.means[arm])
-                self._gaps[arm] = where(gap <= error.value + rounding[arm], 0, gap) if rounding else gap
 
 
 def _idle_stream() -> Stream:

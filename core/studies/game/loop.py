@@ -16,13 +16,14 @@ from banditgrid.core.kernel.memory.columns import Index
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.transcript import PULL, Replay, write_line
 from banditgrid.core.kernel.world.tables import Replayed, world_of
-from banditgrid.core.lanes.flow import instructions, when
+from banditgrid.core.lanes.flow import when
 from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import U32, Value
+from banditgrid.core.lanes.written import measured
 from banditgrid.core.studies.game.ending import Ending
 from banditgrid.core.studies.game.scoring import Scorer, StoppingScorer
 
-_SHORT_CHOICE = 100  # instructions, as traced
+_SHORT_CHOICE = 30  # vector operations
 
 
 class GameLoop:
@@ -61,15 +62,15 @@ class GameLoop:
         restarts = Restarts(agent, state, history, restart, self._shape.restart_ring) if restart else None
         learner = Learner(state, history, spec, policy, ending.learn if ending else None, restarts)
         scorer = (StoppingScorer if policy.stops else Scorer)(self._shape, self._program, world, ending)
+        recorder.begin()
         for step in agent.each_step():
             with recorder.turn(step), ExitStack() as strips:
                 strips.enter_context(each_strip())
                 world.change(step)
                 world.advance(step)
                 with scorer.playing(step):
-                    before = instructions()
-                    arm = self._choose(agent, history)
-                    long = state.variant.arms != 2 or instructions() - before > _SHORT_CHOICE
+                    arm, operations = measured(lambda: self._choose(agent, history))
+                    long = state.variant.arms != 2 or operations > _SHORT_CHOICE
                     if long and not policy.stops and not contexts:  # a model is best updated while it is in the cache
                         arm = self._in_a_new_loop(strips, arm)
                     reward = world.pay(arm, step)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from banditgrid.core.kernel.agent.choice import choosing
 from banditgrid.core.kernel.agent.choice.groups import ArmValues
@@ -11,6 +12,7 @@ from banditgrid.core.kernel.memory.block import each_strip
 from banditgrid.core.kernel.memory.columns import Index, Slot, put
 from banditgrid.core.kernel.program import Program
 from banditgrid.core.kernel.shape import Shape
+from banditgrid.core.kernel.world.gaps import OneGap
 from banditgrid.core.kernel.world.world import World
 from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import fused
@@ -41,14 +43,14 @@ class Scorer:
     @contextmanager
     def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[Value]:
         """The agent learns in the body, in the games given. Its estimates are `complete` if they hold all as paid."""
-        self.pull, gap = (arm, reward), self._world.gap
+        self.pull = arm, reward
         # Two arms that stay as they are need no running sums: the ledger gives them when they are recorded.
         running = not (self._state.variant.arms == 2 and self._lineup.still)
         if running or self._flags.average:
-            sums = self._added(reward, missed := gap(arm))
+            sums = self._added(reward, self._world.gaps[arm])
         with when(self._recorder.due):
             if running:
-                self._record(missed, self._paid(reward), sums)
+                self._record(self._world.gaps.none(arm), self._paid(reward), sums)
             else:
                 self._kept = self._state.slot("last arm", U32), self._state.slot("last reward", reward.kind)
                 self._kept[0].value, self._kept[1].value = arm, reward
@@ -59,12 +61,12 @@ class Scorer:
         """Call it once all strips have played the step. Recording in their own loop would slow its short chain."""
         if self._kept:
             with when(self._recorder.due), each_strip():
-                (arm, reward), gap = (slot.value for slot in self._kept), self._world.gap
+                arm, reward = (slot.value for slot in self._kept)
                 first, second = Arm(self._ledger, 0), Arm(self._ledger, 1)
                 sums = {name: self._sum(name).value for name in ("optimal", "reward") if self._flags.average}
                 sums["average_reward"] = (first.total + second.total).to(F64)
-                sums["regret"] = fused(first.n, gap(0), second.n * gap(1))
-                self._record(gap(arm), self._paid(reward), sums)
+                sums["regret"] = cast(OneGap, self._world.gaps).regret(lambda worse: Arm(self._ledger, worse).n)
+                self._record(self._world.gaps.none(arm), self._paid(reward), sums)
 
     def _paid(self, reward: Value) -> Value:
         return reward > 0 if self._lineup.binary else reward
@@ -94,8 +96,8 @@ class Scorer:
             total.value = sums[name] = total.value + (term if only is None else where(only, term, 0))
         return sums
 
-    def _record(self, gap: Value, reward: Value, sums: dict[str, Value]) -> None:
-        values = {"optimal": gap == 0, "reward": reward} | sums | self._world.measured()
+    def _record(self, optimal: Value, reward: Value, sums: dict[str, Value]) -> None:
+        values = {"optimal": optimal, "reward": reward} | sums | self._world.measured()
         if self._flags.average:
             length = self._growth("step", self._step.to(F64))
             values |= {name: self._growth(name, sums[name]) / length for name in ("optimal", "reward")}
@@ -130,11 +132,12 @@ class Scorer:
     def finish(self, ties: str, estimates: Estimates) -> None:
         def highest(of: Estimates, score: Score) -> Value:
             scores = ArmValues(self._state, lambda index: score(Arm(of, index, {})))
-            return choosing.highest(self._state, scores, ties, lambda: self._tape.once("identified"))
+            return choosing.highest(self._state, scores, ties, lambda: pick(self._tape.once("identified")))
 
+        pick = choosing.pick_among(self._state)
         last = self._state.numbers.read(self._steps)
         leader = highest(self._ledger, lambda arm: where(arm.n > 0, self._world.merit(arm.total / arm.n), -math.inf))
-        self._recorder.run({"identified": self._world.gap(leader) == 0})
+        self._recorder.run({"identified": self._world.gaps.none(leader)})
         for arm in self._state.each_arm(unroll=False):
             own, pulls = Arm(self._ledger, arm), self._pulls(arm, last)
             self._recorder.arm(arm, {"share": pulls})
@@ -161,7 +164,7 @@ class StoppingScorer(Scorer):
         with when(going):
             yield
         arm, reward = self.pull = self._arm.value, where(going, self._reward.value, self._world.means[choice])
-        gap = self._world.gap(arm)
+        gap = self._world.gaps[arm]
         if not still:
             self._added(reward, gap)
         with when(self._recorder.due):
@@ -169,7 +172,7 @@ class StoppingScorer(Scorer):
             sums = {name: self._sum(name).value for name in terms}
             if still:
                 sums = {name: fused(self._after(step), term, sums[name]) for name, term in terms.items()}
-            self._record(gap, reward, sums)
+            self._record(gap == 0, reward, sums)
         self._record_shares()
         if still and not self._state.variant.watched:
             self._recorder.rest(~decision.going.any())
@@ -180,7 +183,7 @@ class StoppingScorer(Scorer):
         self._arm.value = where(going, arm, self._arm.value)
         self._reward.value = reward
         if self._lineup.still:
-            self._added(reward.to(F64), self._world.gap(arm), going)
+            self._added(reward.to(F64), self._world.gaps[arm], going)
         with self._counting(arm, reward, complete, going):
             yield going
 

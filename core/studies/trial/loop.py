@@ -64,6 +64,7 @@ class TrialLoop:
         allocator = Allocator(self._policy, learner, self._beliefs)
         stretches = Stretches(state, self._world, learner, self._shares)
         judge = Judge(self._stop, self._timetable, self._beliefs, shape.lineup.binary)
+        recorder.begin()
         for number in span(argument("first_step"), argument("stop_step")):
             with recorder.turn(number), each_strip():
                 before, look = self._look(number - 1, learner), self._look(number, learner)
@@ -99,7 +100,7 @@ class TrialLoop:
 
         means = ArmValues(state, sample_mean, unroll=False)
         leader = choosing.highest(state, means, self._policy.ties, lambda: tape.once("identified"))
-        recorder.run({"identified": self._world.gap(leader) == 0})
+        recorder.run({"identified": self._world.gaps.none(leader)})
         for arm in state.each_arm(unroll=False):
             recorder.arm(arm, {"share": paid[arm].n})
         self._decision.finish(recorder)

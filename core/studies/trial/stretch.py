@@ -38,7 +38,7 @@ class Stretches:
             left = Variable.in_lanes(stop - played.value, F64)
             for place in state.each_arm(unroll=False):
                 arm = state.arms - 1 - place
-                stream, share, gap = stream_for("stretch", played.value, arm), self._shares[arm], world.gap(arm)
+                stream, share, gap = stream_for("stretch", played.value, arm), self._shares[arm], world.gaps[arm]
                 pulls = binomial_quantile(stream.word(), left.value, where(share > 0, share / up_to[arm], 0))
                 paid = learner.pay(arm, pulls, stop - played.value, stream)
                 left.value -= pulls

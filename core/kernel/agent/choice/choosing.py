@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate
 
 from banditgrid.core.kernel.agent.choice.groups import ArmValues
-from banditgrid.core.kernel.agent.knowledge.totals import Quotient
+from banditgrid.core.kernel.agent.knowledge.totals import exact_lead
 from banditgrid.core.kernel.memory.columns import Index
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.maths import below, maximum, minimum
+from banditgrid.core.lanes.random import Shape, unchanged
 from banditgrid.core.lanes.values import F32, F64, I64, U32, Kind, Value, intrinsic, of, where
+from banditgrid.core.lanes.words import signed_less
 
 _RANKED = 8
 _SUMMED = 16  # no fewer than can be unrolled, or the sums of few arms and of many would round differently
@@ -59,16 +61,25 @@ def _greatest_of(values: Callable[[Index], Value], after_first: Iterable[Value])
     return top.value
 
 
+def _side(word: Value) -> Value:
+    return 0 - (word >> 31)
+
+
+def pick_among(state: State) -> Shape:
+    """Between two arms only a word's highest bit counts, and comparing fractions needs it in every place."""
+    return _side if state.variant.fractions else unchanged
+
+
 def highest(state: State, scores: ArmValues, ties: str, word: Callable[[], Value]) -> Value:
-    """The arm with the highest score. `word` gives the bits that settle a random tie."""
+    """The arm with the highest score. `word` gives the bits that settle a random tie, shaped by `pick_among`."""
 
     def rank_among(tied: Value) -> Value:
         return below(tied, word()) if ties == "random" else (tied - 1) * (ties == "last")
 
     if state.variant.arms == 2:
         first, second = scores.few
-        if isinstance(first, Quotient) and isinstance(second, Quotient):  # no division is waited for
-            return (first.lead_over(second) - (word() >> 31 if ties == "random" else ties == "last")) >> 31
+        if (lead := exact_lead(first, second)) is not None:  # no division is waited for
+            return signed_less(word() if ties == "random" else of(-(ties == "last"), U32), lead).to(U32)
         if ties != "random":
             return (second > first if ties == "first" else second >= first).to(U32)
         # The sign of the difference, or of the word: logic on conditions would be a third slower.

@@ -15,7 +15,7 @@ from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.kernel.memory.tape import Tape, Taped
 from banditgrid.core.lanes.maths import threshold
 from banditgrid.core.lanes.random import Random, Stream
-from banditgrid.core.lanes.values import F64, Operand, Value
+from banditgrid.core.lanes.values import F64, U32, Operand, Value
 from banditgrid.core.lanes.written import redefine, uses
 
 STREAM = "agent"
@@ -48,7 +48,7 @@ class Draws:
 
     def word(self) -> Value:
         """For picking among equals."""
-        return self._source("pick").word()
+        return self._source("pick").draw(choosing.pick_among(self._state), U32)
 
     def broke_tie(self, arm: Value, word: Value) -> None:
         self._tie = None if scope.repeats() else (arm, word)

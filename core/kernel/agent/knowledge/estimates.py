@@ -7,12 +7,12 @@ from typing import TypeAlias
 
 from banditgrid.core.kernel.agent import scope
 from banditgrid.core.kernel.agent.knowledge.totals import Fractions, Means, RewardSums, Wins
-from banditgrid.core.kernel.memory.columns import Index, PerArm, differs, put
+from banditgrid.core.kernel.memory.columns import Either, Index, PerArm, differs, put
 from banditgrid.core.kernel.memory.numbers import TABLES
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.maths import fused, maximum
 from banditgrid.core.lanes.sample import Sample
-from banditgrid.core.lanes.values import F32, F64, Kind, Value, of, where
+from banditgrid.core.lanes.values import F32, F64, U32, Kind, Value, of, where
 from banditgrid.core.lanes.written import draft
 from banditgrid.core.planning.priors import prior_of
 from banditgrid.core.spec.agent import Learning
@@ -157,8 +157,12 @@ class Estimates:
 
         return kept
 
-    def add(self, index: Value, reward: Value, only: Value, sign: int = 1) -> None:
+    def add(self, index: Index, reward: Value, only: Value, sign: int = 1) -> None:
         """Learn a reward, or with a `sign` of -1 take it out again."""
+        if isinstance(reward, Either) and isinstance(self.totals, Fractions) and not self._kept:
+            for arm, own in enumerate(reward.each):  # so only the last addition waits for the choice
+                self.add(arm, own, only & (of(index, U32) == arm), sign)
+            return
         old, reward = Arm(self, index), reward.to(self.kind)
         updates = self.totals.added(old, reward, sign)
         if self._squares:

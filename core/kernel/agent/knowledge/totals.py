@@ -10,6 +10,7 @@ from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.maths import fused
 from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import F32, F64, LANES, U32, Value, of, where
+from banditgrid.core.lanes.words import dot_of_halves, rotated, signed_real
 
 Updates: TypeAlias = dict[PerArm, Value]
 
@@ -75,19 +76,27 @@ class Wins:
 
 
 @dataclass(frozen=True, eq=False)
-class Quotient(Value):
-    """But for a factor that all arms share, the upper half of `word` over its lower half."""
+class _Quotient(Value):
+    """The Q of an arm that `Fractions` holds in this `word`."""
 
     word: Value
-    upper: Value
+    arm: Index
 
-    def lead_over(self, other: "Quotient") -> Value:
-        """The crosswise difference, which fits 31 bits and a sign. The product of the upper halves cancels."""
-        return self.upper * other.word - other.upper * self.word
+
+def exact_lead(first: Value, second: Value) -> Value | None:
+    """If these are the two arms' Q from `Fractions`, a word with the sign of the second's lead."""
+    if not (isinstance(first, _Quotient) and isinstance(second, _Quotient)):
+        return None
+    in_order = all(isinstance(q.arm, int) and q.arm == place for place, q in enumerate((first, second)))
+    return dot_of_halves(first.word, rotated(second.word, 16)) if in_order else None
 
 
 class Fractions:
-    """`Wins` with a weighted guess added in: N + `weight` in the lower half, `prior` + `scale` x wins in the upper."""
+    """`Wins` for two arms, with a weighted guess added in: Q is `prior` + `scale` x wins over `scale` (N + `weight`).
+
+    A word's lower half is N + `weight`. Its upper half is the numerator, less half the scale for each of those so that
+    it fits a signed half, and negated for the first arm. Two products of halves then add up to the lead.
+    """
 
     def __init__(
         self,
@@ -100,22 +109,30 @@ class Fractions:
         self._prior, self._weight, self._scale = prior, weight, scale
         self._words = state.per_arm(f"{name} fraction", U32, self._guess)
 
-    def _guess(self, index: Index) -> Value:
-        return (self._prior(index).to(U32) << 16 | self._weight().to(U32)).spread()
+    def _word(self, index: Index, numerator: Value, count: Value) -> Value:
+        upper = numerator.to(U32) - (self._scale().to(U32) >> 1) * count.to(U32) << 16
+        return where(of(index, U32) == 0, 0 - upper, upper) + count.to(U32)
 
-    def q(self, arm: _Arm) -> Quotient:
-        upper = (word := arm[self._words]) >> 16
-        return Quotient((upper.to(F32) / (self._scale() * (word & 0xFFFF).to(F32))).code, F32, word, upper)
+    def _guess(self, index: Index) -> Value:
+        return self._word(index, self._prior(index), self._weight()).spread()
+
+    def _numerator(self, arm: _Arm) -> Value:
+        factors = where(of(arm.index, U32) == 0, of(0xFFFF0000, U32), 0x10000) | self._scale().to(U32) >> 1
+        return signed_real(dot_of_halves(arm[self._words], factors))
+
+    def q(self, arm: _Arm) -> Value:
+        count = ((word := arm[self._words]) & 0xFFFF).to(F32)
+        return _Quotient((self._numerator(arm) / (self._scale() * count)).code, F32, word, arm.index)
 
     def n(self, arm: _Arm) -> Value:
-        return ((arm[self._words] - self._weight().to(U32)) & 0xFFFF).to(F32)
+        return (arm[self._words] - self._weight().to(U32) & 0xFFFF).to(F32)
 
     def total(self, arm: _Arm) -> Value:
-        return ((arm[self._words] - self._guess(arm.index)) >> 16).to(F32) / self._scale()
+        return (self._numerator(arm) - self._prior(arm.index)) / self._scale()
 
     def added(self, old: _Arm, reward: Value, sign: int) -> Updates:
-        step = where(reward > 0, self._scale().to(U32) << 16 | 1, 1)
-        return {self._words: old[self._words] + step * sign}
+        win, loss = (self._word(old.index, gain, of(1, U32)) for gain in (self._scale(), of(0, U32)))
+        return {self._words: old[self._words] + where(reward > 0, win, loss) * sign}
 
     def emptied(self, index: Index) -> Updates:
         return {self._words: self._guess(index)}
