@@ -161,9 +161,9 @@ class Stream(Random):
 
 
 @contextmanager
-def attempts(waiting: Variable) -> Iterator[None]:
-    """Repeat the body while any lane is waiting."""
+def attempts(waiting: Variable, draws: Operand = 1) -> Iterator[None]:
+    """Repeat the body while any lane is waiting, for one of so many `draws`."""
     made = Variable(of(0, I64))
-    with repeat_while(lambda: waiting.value.any() & (made.value < _MOST_ATTEMPTS)):
+    with repeat_while(lambda: waiting.value.any() & (made.value < _MOST_ATTEMPTS * draws)):
         yield
         made.value += 1

@@ -12,4 +12,4 @@ class Thompson(BetaPrior, Fading):
         return agent.highest_draw(lambda arm: self.posterior(agent, arm))
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 1.25 * arms
+        return 1 + 0.8 * arms

@@ -1,19 +1,15 @@
 """The generators against their published answers and a plain reading of their papers, and normals against SciPy."""
 
-import ctypes
 import zlib
 from itertools import islice
 
 import numpy as np
-from llvmlite import ir
 from scipy import stats
 
-from banditgrid.core.lanes.compiler import compiled
-from banditgrid.core.lanes.flow import routine, span
-from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.normal import normal_quantile
 from banditgrid.core.lanes.random import Stream, threefry
-from banditgrid.core.lanes.values import LANES, U32
+from banditgrid.core.lanes.values import LANES
+from tests.core.lanes import in_lanes
 from tests.core.support import games, spec
 
 WORD = 2**32
@@ -57,20 +53,6 @@ def plain_xoshiro(state):
         for target, source in (2, 0), (3, 1), (1, 2), (0, 3):
             s[target] ^= s[source]
         s[2], s[3] = s[2] ^ shifted, rotate(s[3], 11)
-
-
-def in_lanes(function, inputs):
-    """What `function` makes of each row of words, with a lane for each row."""
-    (count, size), module = inputs.shape, ir.Module()
-    given = np.array(inputs.reshape(-1, LANES, size).swapaxes(1, 2), np.uint32, order="C")
-    with routine(module, "apply", ["given", "found"], []):
-        for strip in span(0, len(given)):
-            outputs = function([Array("given", U32).row(strip * size + index) for index in range(size)])
-            for index, word in enumerate(outputs):
-                Array("found", U32).set_row(strip * len(outputs) + index, word)
-    code, found = compiled(str(module)), np.zeros((len(given), len(outputs), LANES), np.uint32)
-    ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(code.address("apply"))(given.ctypes, found.ctypes)
-    return found.swapaxes(1, 2).reshape(count, -1)
 
 
 def test_the_plain_readings_give_the_published_answers():

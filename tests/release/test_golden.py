@@ -4,11 +4,11 @@ import pytest
 
 from tests.release.golden import SPECS, digests, golden, hashed
 
-# Written by engine version 2, which changed how `thompson` draws. tests/core/test_odds.py shows that it draws rightly.
+# Written by engine version 2, which changed how `thompson` draws. test_beta.py and test_odds.py show that it is right.
 WITH_THOMPSON = {
-    "two_coins": "8b4fece3cb782320d7e61800",
-    "late_and_replaced": "f9abb1a7af5122513e602871",
-    "many_arms": "5398fcdc2fb3bc99e0e53767",
+    "two_coins": "21517ed5483b7fe51f6fc657",
+    "late_and_replaced": "a9c831ea544d504f6223ae82",
+    "many_arms": "2bdc2f06d51ae2a5afa058d8",
 }
 
 
