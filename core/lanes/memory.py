@@ -95,10 +95,14 @@ class Array:
     def _in_rows(self, rows: Value, after: int = 0) -> list[Any]:
         if target().gpu:
             return [self._row_address(rows.lane(0) + after)]
-        builder, strip = writing.get().builder, target().strip
-        first = _settled(self.address(0)) if isinstance(self.offset, Value) else self.address(0)
-        indices = ((row.to(I64) + after) * strip + lane for lane, row in enumerate(_each(rows)))
-        return [builder.gep(first, [index.code], True, source_etype=self.kind.type()) for index in indices]
+        # Each lane's index is worked out once for all arrays, and the rest of its address is a constant.
+        start, skipped = (self.address(0), 0) if isinstance(self.offset, Value) else (self.base(), self.offset)
+        builder, element, start = writing.get().builder, self.kind.type(), _settled(start)
+        skipped = int(skipped) // self.kind.size + after * target().strip
+        own = (builder.gep(start, [index.code], True, source_etype=element) for index in _each(rows, target().strip))
+        return [
+            builder.gep(one, [I64.type()(skipped + lane)], True, source_etype=element) for lane, one in enumerate(own)
+        ]
 
     def base(self) -> Any:
         return writing.get().arguments[self.area]
@@ -124,17 +128,18 @@ class Array:
         return writing.get().builder.store(value.code, address, align=self.kind.size)
 
 
-def _each(indices: Value) -> list[Value]:
-    """Each lane's. They leave the register two at a time."""
+def _each(indices: Value, factor: int = 1) -> list[Value]:
+    """Each lane's, times a `factor` that keeps it within its kind. They leave the register two at a time."""
     if target().gpu or indices.kind != U32:
-        return [indices.lane(lane) for lane in range(target().width)]
+        return [indices.lane(lane).to(I64) * factor for lane in range(target().width)]
     pairs = Value(writing.get().builder.bitcast(indices.code, I64.type(indices.lanes // 2)), I64)
-    return [half for pair in map(pairs.lane, range(pairs.lanes)) for half in (pair & (2**32 - 1), pair >> 32)]
+    scaled = (Value(_settled((pairs.lane(index) * factor).code), I64) for index in range(pairs.lanes))
+    return [Value(_settled(half.code), I64) for pair in scaled for half in (pair & (2**32 - 1), pair >> 32)]
 
 
-def _settled(address: Any) -> Any:
-    """Hidden from LLVM, which would otherwise add up its parts anew for each lane."""
-    same = writing.get().builder.asm(ir.FunctionType(address.type, [address.type]), "", "=r,0", [address], False)
+def _settled(code: Any) -> Any:
+    """An address or an index, hidden from LLVM, which would otherwise work it out anew for each use."""
+    same = writing.get().builder.asm(ir.FunctionType(code.type, [code.type]), "", "=r,0", [code], False)
     same.attributes.update(("readnone", "nounwind"))
     return same
 

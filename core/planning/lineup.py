@@ -11,7 +11,7 @@ from banditgrid.core.errors import Location, SpecError
 from banditgrid.core.planning.dataset import Facts
 from banditgrid.core.spec.bandit import Bandit
 from banditgrid.core.spec.context import Ends, LinearSupport
-from banditgrid.core.spec.domains import Amount, Bools, any_axis, leaves
+from banditgrid.core.spec.domains import Amount, Bools, Interval, any_axis, leaves
 from banditgrid.core.spec.family import Bounds, Family, Lookup, families
 from banditgrid.core.spec.formulas.arithmetic import uses_t
 
@@ -125,6 +125,14 @@ class Lineup:
                 np.minimum(found.noise, template.noise(likely) if template.chance is None else 0),
             )
         return found
+
+    def spread_of_means(self, lookup: Lookup) -> Amount:
+        """Roughly, in units of the least noise: what the range of the rewards has beyond that noise's own."""
+        found, likely = Interval(np.inf, -np.inf), self.bounds(lookup, _LIKELY)
+        for _, template in self.templates():
+            usual = template.pays(likely)
+            found = Interval(np.minimum(found.low, usual.low), np.maximum(found.high, usual.high))
+        return (found.high - found.low) / self.payoffs(lookup).noise - 2 * _LIKELY
 
 
 def _stand_in(facts: Facts) -> Family:

@@ -27,6 +27,8 @@ WIDEST = 128
 
 _LONGEST_IN_32_BITS = 2**16 - 1
 _WIDEST_RANGE = 2**11
+# From so many arms, and so many standard errors between them, following the leader is quicker than searching for it.
+_SETTLING_ARMS, _SETTLING_ERRORS = 7, 20
 
 
 class Variant(NamedTuple):
@@ -38,6 +40,8 @@ class Variant(NamedTuple):
     """Their number if it is compiled in, or else 0."""
     averaging: bool = False
     """Q is a plain average of rewards that are sure not to be whole numbers."""
+    settling: bool = False
+    """Those averages have 32 bits, and their arms lie so far apart that the highest seldom changes."""
     fractions: bool = False
     """Two arms pay 0 or 1, and each Q is a weighted guess's fraction of 16-bit numbers."""
     few_features: bool = False
@@ -87,14 +91,16 @@ class Variants:
         agents = self._first_alike[self._grid.agent_of(cells)]
         lengths = np.unique(self._lengths[cells], return_inverse=True)[1]
         codes = (agents * len(cells) + lengths) * 1024 + self.widths[cells]
-        for flag in (self.narrow[cells], self._averaging[cells], self._fractions[cells], self.arms[cells] == 2):
+        ways = self._averaging, self._settling, self._fractions
+        for flag in (self.narrow[cells], *(way[cells] for way in ways), self.arms[cells] == 2):
             codes = 2 * codes + flag
         found, order = [], codes.argsort(kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
             cell = cells[places[0]]
             arms = int(self.arms[cell]) if self.unrolled[cell] else 0
             kind = F32 if self.narrow[cell] else F64
-            flags = bool(self._averaging[cell]), bool(self._fractions[cell]), self._few_features
+            averaging, settling, fractions = (bool(way[cell]) for way in ways)
+            flags = averaging, settling, fractions, self._few_features
             found.append((Variant(int(agents[places[0]]), kind, arms, *flags, self._spec.engine), places))
         return found
 
@@ -108,6 +114,17 @@ class Variants:
             learning, cells = policy.learning(), self._grid.cells_of(agent)
             plain = learning.step_size is None and learning.window is None and learning.discount is None
             found[cells] &= plain & (self._grid.lookup(cells)(learning.initial_weight) == 0)
+        return found
+
+    @cached_property
+    def _settling(self) -> Bools:
+        found: Bools = (
+            self._averaging & self.narrow & self.unrolled & (self.arms >= _SETTLING_ARMS) & self._lineup.still
+        )
+        if found.any():
+            with np.errstate(all="ignore"):  # in the cells that have no noise
+                gap = self._lineup.spread_of_means(self._grid.lookup()) / self.arms
+            found &= gap * np.sqrt(self._lengths) >= _SETTLING_ERRORS
         return found
 
     @cached_property

@@ -99,6 +99,24 @@ def test_arms_that_are_held_or_packed_give_the_bits_of_plain_ones(agent, world):
         assert_same_bits(swept[name].query("k == 7").drop(columns="k"), rows)
 
 
+@pytest.mark.parametrize(
+    ("agent", "feedback"),
+    [
+        (EXPLORER, {}),
+        (GREEDY | {"initial": 5, "ties": "last"}, {}),
+        (EXPLORER | {"burn_in": 12}, {"batch": 3, "delay": 2}),
+        (EXPLORER | {"restart": {"window": 4, "threshold": 4}}, {}),
+    ],
+)
+def test_a_leader_that_is_followed_is_the_one_that_a_search_finds(agent, feedback):
+    """A swept number of arms is searched at every step."""
+    data = spec(TESTBED, agent, steps=400, feedback=feedback, record={"every": 50, "shares": True})
+    assert [variant.settling for variant, _ in planned(data).variants.among(np.array([0]))] == [True]
+    swept = run(data | {"bandit": {"arms": [TESTBED[0] | {"count": "$k"}]}, "grid": {"k": [5, 10]}})
+    for name, rows in run(data).items():
+        assert_same_bits(swept[name].query("k == 10").drop(columns="k"), rows)
+
+
 def test_parts_of_a_cell_merge_alike_in_any_order_and_after_storage():
     plan = planned(spec(TESTBED, EXPLORER, runs=200_001, steps=20))
     chunks = [part for chunk in Cutter(plan).pieces(first_round(plan), 1e-4) for part in chunk.subtrees()]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import product
-from typing import NamedTuple, TypeAlias, TypeGuard
+from typing import TypeAlias, TypeGuard
 
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import target
@@ -42,12 +42,8 @@ class Slot:
         (self.array.set_row if self.in_lanes else self.array.__setitem__)(0, value)
 
 
-class Watch(NamedTuple):
-    """Hears of the writes to a column."""
-
-    writes: Slot
-    arm: Slot
-    """Each lane's arm in the latest one."""
+Watch: TypeAlias = Callable[[Index, Operand, Value], None]
+"""Hears of each write to a column: the arm, its number, and the lanes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +69,8 @@ class PerArm:
     unrolled: int
     packed: int = 1
     """The arms that share a row, and so each read and write all its bits."""
+    settles: bool = False
+    """The arm with the highest number seldom changes."""
     written: bool = False
     watches: list[Watch] = field(default_factory=list)
 
@@ -111,11 +109,10 @@ class PerArm:
 def put(arm: Index, values: Mapping[PerArm, Operand], only: Value | None = None) -> None:
     """Set several numbers of one arm, in the lanes where `only` holds."""
     only = of(True, BOOL) if only is None else only
-    for column in values:
+    for column, value in values.items():
         column.written = True
         for watch in column.watches:
-            watch.writes.value += 1
-            watch.arm.value = of(arm, U32)
+            watch(arm, value, only)
     if unrolled := max((column.unrolled for column in values if column.selects(arm)), default=0):
         for index, (column, value) in product(range(unrolled), values.items()):
             if index % column.packed == 0:

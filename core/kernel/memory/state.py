@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeAlias, cast
 
-from banditgrid.core.kernel.memory.columns import Index, PerArm, Slot, Watch, put
+from banditgrid.core.kernel.memory.columns import Index, PerArm, Slot, put
 from banditgrid.core.kernel.memory.numbers import Numbers
 from banditgrid.core.kernel.memory.steady import NO_ARM, Steady
 from banditgrid.core.lanes.flow import argument, span
@@ -98,11 +98,9 @@ class State:
 
         return PerArm(locate, own.unrolled)
 
-    def watch(self, column: PerArm) -> Watch:
-        name = f"watch {len(self._slots)}"
-        # Two writes to begin with, since a watcher then reads every arm.
-        column.watches.append(Watch(self.slot(f"{name} writes", I64, 2, False), self.slot(f"{name} arm", U32)))
-        return column.watches[-1]
+    def new_name(self, start: str) -> str:
+        """For a slot that nothing else shares."""
+        return f"{start} {len(self._slots)}"
 
     def reset(self, prefixes: tuple[str, ...] = ("",), only: Value | None = None) -> None:
         """Give everything whose name starts so its initial value, if it has one, in the lanes where `only` holds."""

@@ -43,14 +43,14 @@ class Scorer:
     @contextmanager
     def scoring(self, arm: Value, reward: Value, complete: Estimates | None) -> Iterator[Value]:
         """The agent learns in the body, in the games given. Its estimates are `complete` if they hold all as paid."""
-        self.pull = arm, reward
+        self.pull, optimal = (arm, reward), self._world.gaps.none(arm)
         # Two arms that stay as they are need no running sums: the ledger gives them when they are recorded.
         running = not (self._state.variant.arms == 2 and self._lineup.still)
         if running or self._flags.average:
             sums = self._added(reward, self._world.gaps[arm])
         with when(self._recorder.due):
             if running:
-                self._record(self._world.gaps.none(arm), self._paid(reward), sums)
+                self._record(optimal, self._paid(reward), sums)
             else:
                 self._kept = self._state.slot("last arm", U32), self._state.slot("last reward", reward.kind)
                 self._kept[0].value, self._kept[1].value = arm, reward

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate
 
 from banditgrid.core.kernel.agent.choice.groups import ArmValues
+from banditgrid.core.kernel.agent.choice.leader import Leader
 from banditgrid.core.kernel.agent.knowledge.totals import exact_lead
 from banditgrid.core.kernel.memory.columns import Index
 from banditgrid.core.kernel.memory.state import State
@@ -85,13 +86,19 @@ def highest(state: State, scores: ArmValues, ties: str, word: Callable[[], Value
         # The sign of the difference, or of the word: logic on conditions would be a third slower.
         return where(first.differs(second), (first - second).to(F32).reinterpreted(), word()) >> 31
 
-    if scores.few:
+    def among_few() -> tuple[Value, Value, Value]:
         # In hexadecimal, the last digit is a lone leader's place, and the two before count the leaders.
-        _, marks = _leaders(scores.few, lambda place: (0x1000 << place) + 0x10 + place)
+        top, marks = _leaders(scores.few, lambda place: (0x1000 << place) + 0x10 + place)
         chosen, bits = Variable(marks & 0xF), marks >> 12
-        with when(marks & 0xFF0 != 0x10):
+        with when(tied := marks & 0xFF0 != 0x10):
             chosen.value = _place_of_bit(bits, rank_among(_ones(bits)), state.variant.arms)
-        return chosen.value
+        lower = _by_halves([where(score == top, -math.inf, score) for score in scores.few], maximum)
+        return chosen.value, top, where(tied, top, lower)
+
+    if (column := scores.column) and column.settles and not column.written:
+        return Leader(state, column).arm(among_few)
+    if scores.few:
+        return among_few()[0]
 
     def summary(values: list[Value]) -> tuple[Value, Value]:
         return _leaders(values, lambda place: (1 << place) + (1 << _RANKED))  # a bit for each, below their number

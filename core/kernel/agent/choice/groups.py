@@ -8,9 +8,23 @@ from banditgrid.core.kernel.memory.columns import Index, PerArm, Stored, differs
 from banditgrid.core.kernel.memory.state import State
 from banditgrid.core.lanes.flow import Variable, span, when
 from banditgrid.core.lanes.memory import Array
-from banditgrid.core.lanes.values import BOOL, I64, U32, Value, of, where
+from banditgrid.core.lanes.values import BOOL, I64, U32, Operand, Value, of, where
 
 _FLAGGED = 16
+
+
+class _Changes:
+    """How often a column was written, and each lane's arm in the latest write."""
+
+    def __init__(self, state: State, column: PerArm) -> None:
+        name = state.new_name("watch")
+        self.writes = state.slot(f"{name} writes", I64, 2, False)  # so that every arm is read to begin with
+        self.arm = state.slot(f"{name} arm", U32)
+        column.watches.append(self._hear)
+
+    def _hear(self, arm: Index, value: Operand, only: Value) -> None:
+        self.writes.value += 1
+        self.arm.value = of(arm, U32)
 
 
 class ArmValues:
@@ -32,6 +46,12 @@ class ArmValues:
         for index, value in enumerate(self.few[1:], 1):
             found = where(of(arm, U32) == index, value, found)
         return found
+
+    @property
+    def column(self) -> PerArm | None:
+        """The one that few arms' values are read from as they are, if there is one."""
+        own = [one.column if isinstance(one, Stored) and one.arm is arm else None for arm, one in enumerate(self.few)]
+        return own[0] if len(set(own)) == 1 else None
 
     def any(self, condition: Callable[[Value], Value]) -> Value:
         """Whether `condition`, which must be false for 0, holds for some arm."""
@@ -57,7 +77,7 @@ class ArmValues:
         """
         state, column = self._state, self._stored
         assert column is not None
-        watch = None if column.written else state.watch(column)  # it would miss a write that is already traced
+        watch = None if column.written else _Changes(state, column)  # it would miss a write that is already traced
         with when(watch.writes.value > 1 if watch else of(True, BOOL)):
             for arm in span(state.arms, self.groups(size) * size):
                 column.locate().set_row(arm, padding)

@@ -148,6 +148,7 @@ class Means:
         self._from_zero = from_zero
         self._state, self._name, self._kind, self._guess = state, name, state.variant.kind, guess
         self.means = state.per_arm(f"{name} mean", self._kind, guess)
+        self.means.settles = state.variant.settling and not target().gpu
 
     @cached_property
     def _packed(self) -> bool:
