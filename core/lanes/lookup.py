@@ -22,11 +22,15 @@ def looked_up(table: Sequence[float], indices: Value) -> Value:
     """Each lane's entry in a table of `table_size()`, by the last bits of its index."""
     if len(table) == _IN_MEMORY:
         return _Constants("table", F32, entries=tuple(table)).gather(indices % _IN_MEMORY, of(True, BOOL))
-    entries = F32.type(len(table))(list(table))
+    return shuffled(Value(F32.type(len(table))(list(table)), F32), indices)
+
+
+def shuffled(entries: Value, indices: Value) -> Value:
+    """The same for a table in a register, on a target that has shuffles."""
     if target().arm:
-        return _by_bytes(Value(entries, F32), indices)
+        return _by_bytes(entries, indices)
     shuffle = "x86.avx512.permvar.sf.512" if target().has("avx512f") else "x86.avx2.permps"
-    return Value(named_call(shuffle, entries.type, [entries, indices.code]), F32)
+    return Value(named_call(shuffle, entries.code.type, [entries.code, indices.code]), F32)
 
 
 def _by_bytes(entries: Value, indices: Value) -> Value:

@@ -91,7 +91,7 @@ class Variants:
         agents = self._first_alike[self._grid.agent_of(cells)]
         lengths = np.unique(self._lengths[cells], return_inverse=True)[1]
         codes = (agents * len(cells) + lengths) * 1024 + self.widths[cells]
-        ways = self._averaging, self._settling, self._fractions
+        ways = self._averaging, self._settling, self.fractions
         for flag in (self.narrow[cells], *(way[cells] for way in ways), self.arms[cells] == 2):
             codes = 2 * codes + flag
         found, order = [], codes.argsort(kind="stable")
@@ -128,7 +128,7 @@ class Variants:
         return found
 
     @cached_property
-    def _fractions(self) -> Bools:
+    def fractions(self) -> Bools:
         """Where `Fractions` fit their words. Version 1 compared their rounded quotients."""
         found: Bools = self.narrow & (self.arms == 2) & (self._lineup.binary and self._spec.engine > 1)
         for agent, policy in enumerate(self._spec.agents):

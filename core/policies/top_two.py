@@ -55,4 +55,4 @@ class TopTwo(BetaPrior):
         return False
 
     def nanoseconds(self, arms: Amount) -> Amount:
-        return 1 + 2 * arms
+        return 1 + 1.7 * arms

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeAlias, cast
 
+from banditgrid.core.kernel.memory.alike import Alike
 from banditgrid.core.kernel.memory.columns import Index, PerArm, Slot, put
 from banditgrid.core.kernel.memory.numbers import Numbers
 from banditgrid.core.kernel.memory.steady import NO_ARM, Steady
 from banditgrid.core.lanes.flow import argument, span
 from banditgrid.core.lanes.memory import Array
 from banditgrid.core.lanes.target import target
-from banditgrid.core.lanes.values import I64, U32, Kind, Value, of, where
+from banditgrid.core.lanes.values import I64, LANES, U32, Kind, Value, of, where
 from banditgrid.core.planning.variants import Variant
 from banditgrid.core.spec.family import Source
 
@@ -74,6 +75,13 @@ class State:
             else:
                 self._columns[name] = self._gathered(name, kind), initial
         return self._columns[name][0]
+
+    def alike(self, name: str, kind: Kind) -> PerArm:
+        """A column that is the same in all lanes, with no initial value. Only AVX-512's shuffles gain from that."""
+        if name not in self._columns and self.variant.arms > 2 and target().has("avx512f") and kind != I64:
+            array = Array("state", kind, self._reserve("state", kind.size * LANES))
+            self._columns[name] = Alike(lambda: array, self.variant.arms), None
+        return self.per_arm(name, kind, None)
 
     def _gathered(self, name: str, kind: Kind) -> PerArm:
         rows = self.rows(kind, self.most_arms + _PADDING)

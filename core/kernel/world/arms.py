@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from banditgrid.core.kernel.memory.columns import Either, Index, PerArm, Slot, put
 from banditgrid.core.kernel.memory.state import State
@@ -11,6 +12,7 @@ from banditgrid.core.lanes.flow import Variable, when
 from banditgrid.core.lanes.maths import threshold
 from banditgrid.core.lanes.random import Stream
 from banditgrid.core.lanes.sample import RunningSample, Sample
+from banditgrid.core.lanes.target import target
 from banditgrid.core.lanes.values import F32, F64, U32, Kind, Operand, Value, where
 from banditgrid.core.planning.lineup import Lineup
 from banditgrid.core.planning.patterns import Pattern
@@ -22,17 +24,18 @@ _ROUNDING = 2.0**-51  # means that differ by no more than their own rounding err
 class Arms:
     """With a `chance`, an arm's mean is that times the mean of its family's draws."""
 
-    def __init__(self, state: State, tape: Tape, lineup: Lineup, patterns: list[Pattern]) -> None:
+    def __init__(self, state: State, tape: Tape, lineup: Lineup, patterns: list[Pattern], alike: bool) -> None:
         self._state, self._tape, self._families = state, tape, lineup.families
         self._terms: dict[type[Family], list[PerArm | Slot]] = {}
+        self._column = column = state.alike if alike else partial(state.per_arm, initial=None)
         with_chance = [pattern.family for pattern in patterns if "chance" in pattern.names]
-        self.means = state.per_arm("mean", F64, None)
-        self._family = state.per_arm("family", U32, None) if len(self._families) > 1 else None
+        self.means = column("mean", F64)
+        self._family = column("family", U32) if len(self._families) > 1 else None
         rounds = with_chance or any(family.rounds for family in self._families)
-        self.rounding = state.per_arm("rounding", F64, None) if rounds else None
+        self.rounding = column("rounding", F64) if rounds else None
         """A bound on the error of each mean, if any is worked out."""
-        self._chance = state.per_arm("chance", F64, None) if not all(one.binary for one in with_chance) else None
-        self._draw_means = state.per_arm("mean of draws", F64, None) if self._chance else self.means
+        self._chance = column("chance", F64) if not all(one.binary for one in with_chance) else None
+        self._draw_means = column("mean of draws", F64) if self._chance else self.means
 
     def set(self, arm: Value, pattern: Pattern, parameters: Mapping[str, Value], only: Value | None = None) -> None:
         family, chance = pattern.family, parameters.get("chance")
@@ -105,7 +108,7 @@ class Arms:
 
     def _sample(self, family: type[Family], arm: Index, random: Taped) -> Value:
         mean = self._draw_means[arm]
-        gathered = not (self.rounding or self.means.selects(arm) or self._state.variant.arms == 2)
+        gathered = not (self.rounding or 0 < self._state.variant.arms <= target().most_selected)
         if family.binary and gathered:  # for the gap, in any case
             return random.happens(mean).to(F32)
         return family.sample(random, mean, *self._terms_of(family, arm)).spread()
@@ -119,8 +122,4 @@ class Arms:
         for term in terms:
             used[term.kind] += 1
             name = f"term {term.kind.name} {used[term.kind]}"
-            yield (
-                self._state.per_arm(name, term.kind, None)
-                if term.lanes
-                else self._state.slot(name, term.kind, None, False)
-            )
+            yield self._column(name, term.kind) if term.lanes else self._state.slot(name, term.kind, None, False)

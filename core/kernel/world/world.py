@@ -30,7 +30,8 @@ class World:
         self.features = Features(state, lineup.features, shape.most_features)
         self._context = DrawnContext(state, self.features, bandit.context) if bandit.context else None
         self._templates = Templates(state, lineup, patterns, Weights(state, self.features))
-        self._arms = Arms(state, tape, lineup, patterns)
+        by_chance = bandit.drift or bandit.turnover is not None or any(pattern.drawn for pattern in patterns)
+        self._arms = Arms(state, tape, lineup, patterns, alike=not (by_chance or lineup.varying))
         self.means = self._arms.means
         self._epoch = state.slot("epoch", I64, None, in_lanes=False)
         self._template = state.per_arm("template", U32, None) if bandit.turnover is not None else None

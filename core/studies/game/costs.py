@@ -47,6 +47,7 @@ def costs(setup: Setup) -> Costs:
     update *= 1 - 0.5 * ~variants.unrolled * _by_agent(setup, lambda policy, _: policy.steady)
     updates = 1 if spec.feedback.immediate else 2
     agent = _by_agent(setup, lambda policy, arms: policy.nanoseconds(arms)) + updates * update
+    agent -= 0.11 * variants.fractions  # no Q is worked out
     agent += _by_agent(setup, lambda policy, _: policy.learning().window is not None) * 3 * update
     agent += _by_agent(setup, lambda policy, arms: (policy.learning().discount is not None) * (0.3 + 0.15 * arms))
     agent += _by_agent(setup, lambda policy, _: bool(policy.common("restart"))) * (2 + 2 * update)
