@@ -71,7 +71,7 @@ def costs(setup: Setup) -> Costs:
     ruled = _by_agent(setup, lambda policy, _: bool(policy.common("stop"))) > 0
     stops = ruled | (_by_agent(setup, lambda policy, _: policy.stops and not policy.fixed_budget) > 0)
     pull += spec.decides * (0.1 if setup.lineup.binary else 0.3 + 2 * update) + ruled * 2.2 * arms
-    pull = np.maximum(pull, (_LATENCY + LANES * pull) / lanes)
+    pull = np.maximum(pull, (_LATENCY * np.where(variants.fractions, 0.3, 1) + LANES * pull) / lanes)
     played = np.where(stops, _until_the_stop(setup.lengths), setup.lengths)
     after = 0 if setup.lineup.still else (setup.lengths - played) * (world + 0.5)
     game = played * pull + after + (0.25 + 0.5 * spec.decides) * setup.recorded.counts + 4
