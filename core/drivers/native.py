@@ -15,6 +15,8 @@ from banditgrid.core.spec.domains import Floats, Ints
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
+_SERIES_AT_ONCE = 64  # so that each is read on while its page and next line are at hand
+
 register_jitable(joins_at)
 register_jitable(merged_sums)
 register_jitable(with_run)
@@ -155,18 +157,22 @@ def drive(
 def moments_of(values: Floats, baselines: Ints) -> Floats:
     """[cell, order, series], of values [cell, series, run] less those of each cell's baseline, unless that is -1."""
     _, series, runs = values.shape
-    found, stack = np.zeros((len(baselines), 3, series)), np.zeros((64, 3, series))
-    for cell, baseline in enumerate(baselines):
-        top, weight = 0, 1.0 if baseline >= 0 else 0.0
-        for first in range(0, runs if baseline != cell else 0, LEAF):
-            stop = min(runs, first + LEAF)
-            for at in range(series):
-                own, theirs = values[cell, at], values[baseline if baseline >= 0 else cell, at]
-                shift, total, squares = own[first] - weight * theirs[first], 0.0, 0.0
-                for run in range(first, stop):
-                    total, squares = with_run(total, squares, own[run] - weight * theirs[run] - shift)
-                stack[top, 0, at], stack[top, 1, at], stack[top, 2, at] = shift, total, squares
-            top = _push(stack, top, first, stop, runs)
-        if baseline != cell:
-            _copy(stack[0].ravel(), found[cell].ravel())
+    found = np.zeros((len(baselines), 3, series))
+    for start in range(0, series, _SERIES_AT_ONCE):
+        stack = np.zeros((64, 3, min(_SERIES_AT_ONCE, series - start)))
+        for cell, baseline in enumerate(baselines):
+            if baseline == cell:
+                continue
+            top, weight, other = 0, 1.0 if baseline >= 0 else 0.0, baseline if baseline >= 0 else cell
+            for first in range(0, runs, LEAF):
+                stop = min(runs, first + LEAF)
+                for at in range(stack.shape[2]):
+                    own, theirs = values[cell, start + at, first:stop], values[other, start + at, first:stop]
+                    shift, total, squares = own[0] - weight * theirs[0], 0.0, 0.0
+                    for run in range(len(own)):
+                        total, squares = with_run(total, squares, own[run] - weight * theirs[run] - shift)
+                    stack[top, 0, at], stack[top, 1, at], stack[top, 2, at] = shift, total, squares
+                top = _push(stack, top, first, stop, runs)
+            for order in range(3):
+                _copy(stack[0, order], found[cell, order, start : start + stack.shape[2]])
     return found
