@@ -4,7 +4,6 @@ from typing import Literal
 import numpy as np
 
 from banditgrid.core.toolkit import (
-    F64,
     U32,
     Agent,
     Amount,
@@ -21,6 +20,7 @@ from banditgrid.core.toolkit import (
 )
 
 _Prior = float | tuple[float, ...]
+_THIRD = pow(3, -1, 2**32)  # of a word that is a multiple of 3
 
 
 class BayesOptimal(BetaPrior):
@@ -39,8 +39,9 @@ class BayesOptimal(BetaPrior):
 
     def choose(self, agent: Agent) -> Value:
         first, second = agent.arm(0), agent.arm(1)
-        own, both, wins = first.n.to(F64), (first.n + second.n).to(F64), second.total.to(U32)
-        entry = agent.precomputed(both * (both + 1) * (both + 2) / 6 + own * (own + 1) * 0.5 + first.total).to(U32)
+        own, both, wins = first.n.to(U32), first.n.to(U32) + second.n.to(U32), second.total.to(U32)
+        before = (both * (both + 1) >> 1) * ((both + 2) * _THIRD) + (own * (own + 1) >> 1)
+        entry = (agent.precomputed(before + first.total.to(U32)) + 2**52).reinterpreted().to(U32)
         advantage = where(wins >= entry >> 16, of(1, agent.kind), where(wins >= entry & 0xFFFF, 0, -1))
         return agent.highest(lambda arm: advantage * arm.index)
 
