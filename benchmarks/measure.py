@@ -61,8 +61,10 @@ def time_kernel(spec: SpecData, threads: int = 1) -> Timing:
 
 def grow(measure: Callable[[int], Timing], size: int, seconds: float) -> tuple[int, Timing]:
     """Raise `size` by whole multiples until `measure(size)` takes about `seconds`."""
-    while (timing := measure(size)).seconds < 0.6 * seconds:
+    timing = min((measure(size) for _ in range(2 if seconds else 1)), key=lambda one: one.seconds)  # or a stall ends it
+    while timing.seconds < 0.6 * seconds:
         size *= max(2, min(100, round(seconds / timing.seconds)))
+        timing = measure(size)
     return size, timing
 
 
