@@ -61,10 +61,18 @@ def translated(source: str, target: Target, assembly: bool = False) -> bytes:
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
         passes = llvm.create_pass_builder(translator, tuning)
         passes.getModulePassManager().run(module, passes)
-        if assembly or target.gpu:
-            translator.set_asm_verbosity(assembly)
-            return str(translator.emit_assembly(module)).encode()
-        return bytes(translator.emit_object(module))
+        if target.masks_stores or not target.has("avx2"):
+            return _emitted(module, translator, assembly, target.gpu)
+        # LLVM would make a masked store of any select that is stored where it came from, unless that is volatile.
+        with llvm.parse_assembly(str(module).replace("  store <", "  store volatile <"), context) as blending:
+            return _emitted(blending, translator, assembly, target.gpu)
+
+
+def _emitted(module: Any, translator: Any, assembly: bool, ptx: bool) -> bytes:
+    if assembly or ptx:
+        translator.set_asm_verbosity(assembly)
+        return str(translator.emit_assembly(module)).encode()
+    return bytes(translator.emit_object(module))
 
 
 def cached(source: str, target: Target) -> bytes:

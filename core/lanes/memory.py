@@ -55,12 +55,11 @@ class Array:
         self._store(self._row_address(index), of(value, self.kind).spread())
 
     def set_row_where(self, index: Operand, value: Operand, only: Value) -> None:
-        """LLVM makes a masked store of this, unless it is volatile. A volatile load spares it holding the row."""
-        address, blending = self._row_address(index), bool(only.lanes) and not target().masks_stores
-        old = self._load(address, target().width)
-        store = self._store(address, where(only, of(value, self.kind), old))
-        if blending:
-            old.code.__class__, store.__class__ = _VolatileLoad, _VolatileStore
+        """Where that is no masked store, a volatile load spares LLVM holding the row since its last read."""
+        old = self._load(address := self._row_address(index), target().width)
+        self._store(address, where(only, of(value, self.kind), old))
+        if only.lanes and not target().masks_stores:
+            old.code.__class__ = _VolatileLoad
 
     def gather(self, indices: Value, only: Value) -> Value:
         """The element at each lane's index, and 0 where `only` does not hold."""
@@ -124,8 +123,8 @@ class Array:
     def _load(self, address: Any, lanes: int) -> Value:
         return Value(writing.get().builder.load(address, align=self.kind.size, typ=self.kind.type(lanes)), self.kind)
 
-    def _store(self, address: Any, value: Value) -> Any:
-        return writing.get().builder.store(value.code, address, align=self.kind.size)
+    def _store(self, address: Any, value: Value) -> None:
+        writing.get().builder.store(value.code, address, align=self.kind.size)
 
 
 def _each(indices: Value, factor: int = 1) -> list[Value]:
@@ -160,17 +159,9 @@ class Elsewhere(Array):
         return writing.get().builder.inttoptr(position.code, ir.PointerType())
 
 
-class _Volatile:
-    """llvmlite has no such instructions."""
-
-    opname: str
+class _VolatileLoad(ir.LoadInstr):  # type: ignore[misc]
+    """llvmlite has no such instruction."""
 
     def descr(self, buffer: list[str]) -> None:
-        super().descr(buffer)  # type: ignore[misc]
-        buffer[-1] = buffer[-1].replace(self.opname, f"{self.opname} volatile", 1)
-
-
-class _VolatileLoad(_Volatile, ir.LoadInstr): ...  # type: ignore[misc]
-
-
-class _VolatileStore(_Volatile, ir.StoreInstr): ...  # type: ignore[misc]
+        super().descr(buffer)
+        buffer[-1] = buffer[-1].replace("load", "load volatile", 1)
